@@ -1,0 +1,20 @@
+"""Fireside's public API. Names load on first use, so that the command line starts quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from assistant.errors import FiresideError, MessageTooLong, NoVault, VaultInUse, WrongPassphrase
+
+if TYPE_CHECKING:
+    from assistant.core import Assistant
+    from assistant.records import NewMessage
+
+__all__ = ["Assistant", "FiresideError", "MessageTooLong", "NewMessage", "NoVault", "VaultInUse", "WrongPassphrase"]
+
+_LAZY_MODULES = {"Assistant": "assistant.core", "NewMessage": "assistant.records"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module 'assistant' has no attribute {name!r}")
+    return getattr(import_module(_LAZY_MODULES[name]), name)

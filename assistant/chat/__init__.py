@@ -1,0 +1,1 @@
+"""Chats and their turns: the prompt, its budget and the streamed reply."""

@@ -1,0 +1,50 @@
+"""Errors meant for the user. Each message says what to do, and never quotes what the user said."""
+
+
+class FiresideError(Exception):
+    exit_code = 1
+
+
+class BadInput(FiresideError, ValueError):
+    """An argument, a setting or a file that the user can correct."""
+
+
+class NotFound(FiresideError, LookupError):
+    """No record has the id that was asked for."""
+
+
+class NoVault(FiresideError):
+    exit_code = 10
+
+
+class VaultInUse(FiresideError):
+    exit_code = 11
+
+
+class WrongPassphrase(FiresideError):
+    exit_code = 12
+
+
+class VaultDamaged(FiresideError):
+    """The vault needs `fireside vault repair`."""
+
+
+class StorageError(FiresideError):
+    """A write failed, and nothing of it was stored."""
+
+
+class ModelError(FiresideError):
+    """A model can't be fetched, loaded or run."""
+
+
+class Cancelled(FiresideError):
+    """The user stopped a long piece of work."""
+
+
+class MessageTooLong(BadInput):
+    def __init__(self, size: int, limit: int, unit: str = "tokens") -> None:
+        super().__init__(
+            f"This message is {size:,} {unit} long, and the limit is {limit:,}. Shorten it, or send it in parts."
+        )
+        self.size = size
+        self.limit = limit

@@ -1,0 +1,1 @@
+"""The chat model, the encoders, and getting them onto this computer."""

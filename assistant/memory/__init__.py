@@ -1,0 +1,1 @@
+"""Writing: facts, how they change and fade, episodes and follow-ups."""

@@ -1,0 +1,1 @@
+"""Reading: the in-memory index, query understanding, ranking and the read gate."""

@@ -1,0 +1,214 @@
+"""What a vault holds: plain frozen data. Class names and fields are the stored format, so only add to them."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from datetime import date, datetime
+from secrets import token_hex
+from typing import Literal, Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+Role = Literal["user", "assistant"]
+FactKind = Literal[
+    "name", "health", "fact", "preference", "decision", "instruction", "temporary", "state", "plan", "event", "reference"
+]
+
+
+def new_id() -> str:
+    return token_hex(8)
+
+
+def aware(moment: datetime | None) -> datetime:
+    """The present for None, and local time for a naive moment."""
+    if moment is None:
+        return datetime.now().astimezone()
+    return moment if moment.utcoffset() is not None else moment.astimezone()
+
+
+@dataclass(frozen=True)
+class NewMessage:
+    """A message to store. `speaker` names the author in a chat between people."""
+
+    conversation: str | None
+    text: str
+    role: Role = "user"
+    speaker: str | None = None
+    at: datetime | None = None
+
+
+class Record(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True, gc=False):
+    id: str = field(default_factory=new_id)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The ids of the records that this one was derived from."""
+        return ()
+
+    def without(self, erased: Set[str]) -> Self | None:
+        """What is left once some of its sources are erased: nothing, unless a kind can drop just their part."""
+        return None
+
+
+class Conversation(Record, frozen=True, kw_only=True):
+    """A chat. Its id is the key that callers use."""
+
+    at: datetime
+    name: str = ""  # Chosen by the user. A title made from messages is a Title.
+    pinned: bool = False
+    project: str = ""
+    instructions: str = ""
+    model: str | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+
+
+class Message(Record, frozen=True, kw_only=True):
+    conversation: str
+    text: str
+    role: Role
+    at: datetime
+    position: int  # Order within the chat. Versions of one message share a position and a parent.
+    parent: str | None = None
+    chosen: bool = True  # False for versions that are kept, but neither shown nor remembered.
+    speaker: str | None = None
+    answers: str | None = None  # The message that our model wrote this reply to.
+    thinking: str = ""
+    stopped: bool = False
+    recalled: tuple[str, ...] = ()  # Ids, not words, so that erasing a memory leaves nothing of it here.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.conversation, self.answers) if self.answers else (self.conversation,)
+
+
+class Quote(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The user's own words, with secrets masked. Without a message, they were given to `remember`."""
+
+    text: str
+    at: datetime
+    message_id: str | None = None
+
+
+class Fact(Record, frozen=True, kw_only=True):
+    quotes: tuple[Quote, ...]  # Oldest first; a repeat adds one.
+    kind: FactKind = "fact"
+    subject: Literal["user", "other"] = "user"
+    confidence: float = 1.0
+    status: Literal["kept", "review"] = "kept"
+    edited: str = ""  # The user's own wording, which outranks the quotes.
+    pinned: bool = False
+    muted: bool = False
+    project: str = ""
+    on: date | None = None
+    valid_until: datetime | None = None  # When it was replaced or ended.
+    fades_at: datetime | None = None
+
+    @property
+    def text(self) -> str:
+        return self.edited or self.quotes[0].text
+
+    @property
+    def at(self) -> datetime:
+        return self.quotes[-1].at
+
+    @property
+    def message_ids(self) -> tuple[str, ...]:
+        return tuple(quote.message_id for quote in self.quotes if quote.message_id)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.message_ids
+
+    def without(self, erased: Set[str]) -> Self | None:
+        quotes = tuple(quote for quote in self.quotes if quote.message_id not in erased)
+        return replace(self, quotes=quotes) if quotes else None
+
+    def outdated(self, now: datetime) -> bool:
+        return self.valid_until is not None and self.valid_until <= now
+
+    def holds(self, now: datetime) -> bool:
+        faded = self.fades_at is not None and self.fades_at <= now and not self.pinned
+        return not faded and not self.outdated(now)
+
+
+class Episode(Record, frozen=True, kw_only=True):
+    """One stretch of a chat on one topic."""
+
+    conversation: str
+    message_ids: tuple[str, ...]
+    title: str
+    summary: str
+    at: datetime
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}: {self.summary}"
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.message_ids
+
+
+class Title(Record, frozen=True, kw_only=True):
+    """A chat's title, made from its messages."""
+
+    conversation: str
+    text: str
+    message_ids: tuple[str, ...]
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.message_ids
+
+
+class Embedding(Record, frozen=True, kw_only=True):
+    """The vectors of a message, fact or episode. The vault hands these to the index, and keeps no copy."""
+
+    of: str
+    encoder: str
+    vectors: bytes
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.of,)
+
+
+class Draft(Record, frozen=True, kw_only=True):
+    conversation: str
+    text: str
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.conversation,)
+
+
+class Verdict(Record, frozen=True, kw_only=True):
+    """The user's word that a memory did not belong under a reply."""
+
+    question: str
+    memory: str
+    wrong: bool  # Otherwise merely irrelevant.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.question, self.memory)
+
+
+class TurnLog(Record, frozen=True, kw_only=True):
+    reply: str
+    at: datetime
+    prompt_tokens: int
+    reply_tokens: int
+    first_token_seconds: float
+    seconds: float
+    memories: int
+    corrected: bool = False  # The user's message said that the reply before had misunderstood.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.reply,)
+
+
+AnyRecord = Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog

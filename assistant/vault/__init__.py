@@ -1,0 +1,1 @@
+"""Keys, sealing and the table that holds sealed rows."""

@@ -1,0 +1,1 @@
+"""The model catalogue and the small trained weights that ship with Fireside."""
