@@ -1,12 +1,12 @@
 """The unlocked vault's records in memory, and the one path by which they change."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from threading import RLock
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from assistant.errors import NotFound
-from assistant.records import Embedding, Message, Record
+from assistant.errors import FiresideError, NotFound
+from assistant.records import Conversation, Embedding, Message, Record
 
 if TYPE_CHECKING:
     from assistant.vault.vault import Vault
@@ -21,10 +21,12 @@ class Store:
     def __init__(self, vault: "Vault") -> None:
         self.vault = vault
         self.lock = RLock()
+        self.closed = False
         self._records: dict[str, Record] = {}
         self._by_kind: defaultdict[type[Record], dict[str, Record]] = defaultdict(dict)
         self._derived: defaultdict[str, list[str]] = defaultdict(list)
         self._unsaved: set[str] = set()
+        self._removed: set[str] = set()
         self._listeners: list[Listener] = []
 
     def subscribe(self, listener: Listener) -> None:
@@ -34,6 +36,9 @@ class Store:
     def load(self) -> None:
         for batch in self.vault.read():
             self._apply(batch, ())
+        # A chat whose own row was damaged must not hide its messages.
+        orphans = {m.conversation: m.at for m in self.all(Message) if m.conversation not in self._records}
+        self._apply([Conversation(id=key, at=at) for key, at in orphans.items()], ())
 
     def get(self, record_id: str | None, kind: type[R]) -> R | None:
         record = self._records.get(record_id) if record_id is not None else None
@@ -47,11 +52,17 @@ class Store:
 
     def all(self, kind: type[R]) -> list[R]:
         with self.lock:
+            self.require_open()
             return cast(list[R], list(self._by_kind[kind].values()))
+
+    def ids(self) -> list[str]:
+        with self.lock:
+            return list(self._records)
 
     def derived(self, source_id: str, kind: type[R]) -> list[R]:
         """The records of a kind that name this source."""
         with self.lock:
+            self.require_open()
             records = (self._records[record_id] for record_id in self._derived.get(source_id, ()))
             return [record for record in records if isinstance(record, kind)]
 
@@ -95,15 +106,22 @@ class Store:
             gone.update((e.id, e) for record_id in trimmed for e in self.derived(record_id, Embedding))
             return list(gone.values()), list(trimmed.values())
 
-    def clear(self) -> None:
+    def require_open(self) -> None:
+        if self.closed:
+            raise FiresideError("This vault was closed. Open it again.")
+
+    def close(self) -> None:
         with self.lock:
-            for held in (self._records, self._by_kind, self._derived, self._unsaved, self._listeners):
+            self.closed = True
+            for held in (self._records, self._by_kind, self._derived, self._unsaved, self._removed, self._listeners):
                 held.clear()
+            self.vault.close()
 
     def _change(self, put: Sequence[Record], remove: Iterable[str], *, erase: bool, unsaved: bool = False) -> None:
         with self.lock:
+            self.require_open()
             gone, trimmed = self.cascade(remove)
-            records = list({record.id: record for record in (*trimmed, *put)}.values())
+            records = list({record.id: record for record in (*trimmed, *self._still_valid(put))}.values())
             off_disk = set(self._unsaved)
             for record in records:
                 if unsaved or not off_disk.isdisjoint(record.sources):
@@ -113,7 +131,21 @@ class Store:
             if saved or deleted:
                 self.vault.commit(saved, deleted, erase=erase and bool(deleted))
             self._unsaved = off_disk - {record.id for record in gone}
+            self._removed.update(record.id for record in gone)
+            self._removed.difference_update(record.id for record in records)
             self._apply(records, gone)
+
+    def _still_valid(self, put: Sequence[Record]) -> Iterator[Record]:
+        """Slow work may finish after its source was erased, and must not bring the words back."""
+        revived = {record.id for record in put}
+        refused: set[str] = set()
+        for record in put:
+            missing = {s for s in record.sources if s in refused or (s in self._removed and s not in revived)}
+            rest = record.without(missing) if missing else record
+            if rest is None:
+                refused.add(record.id)
+            else:
+                yield rest
 
     def _apply(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         self._unlink(removed)

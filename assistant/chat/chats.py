@@ -1,0 +1,200 @@
+"""Chats and their messages: listing, adding, versions and drafts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from assistant.errors import BadInput, MessageTooLong
+from assistant.records import Conversation, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
+from assistant.text.sentences import shorten
+from assistant.vault.store import Store
+
+MAX_MESSAGE_CHARACTERS = 1_000_000
+_TITLE_CHARACTERS = 48
+
+
+@dataclass(frozen=True)
+class ChatSummary:
+    id: str
+    title: str
+    at: datetime  # Of its last message.
+    messages: int
+    pinned: bool
+    project: str
+    incognito: bool
+
+
+def check_text(text: str) -> None:
+    if not isinstance(text, str):
+        raise BadInput(f"Text must be a string, not {type(text).__name__}.")
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise MessageTooLong(len(text), MAX_MESSAGE_CHARACTERS, "characters")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise BadInput("This text is not valid Unicode. Convert it to UTF-8 and try again.") from None
+
+
+class Chats:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def listing(self) -> list[ChatSummary]:
+        """Pinned chats first, then the most recent."""
+        summaries = [self._summary(chat) for chat in self._store.all(Conversation)]
+        return sorted(summaries, key=lambda chat: (chat.pinned, chat.at), reverse=True)
+
+    def summary(self, key: str) -> ChatSummary:
+        return self._summary(self.get(key))
+
+    def last(self) -> str | None:
+        newest = max(self._store.all(Message), key=lambda message: message.at, default=None)
+        return newest.conversation if newest else None
+
+    def get(self, key: str) -> Conversation:
+        return self._store.require(key, Conversation)
+
+    def exists(self, key: str) -> bool:
+        return self._store.get(key, Conversation) is not None
+
+    def get_or_new(self, key: str | None, now: datetime) -> Conversation:
+        """The chat with this key, or one that is not stored yet."""
+        if key is None:
+            return Conversation(at=now)
+        if not isinstance(key, str) or not key:
+            raise BadInput("A conversation's key must be a string that is not empty. Pass None to start a new one.")
+        existing = self._store.get(key, Record)
+        if existing is not None and not isinstance(existing, Conversation):
+            raise BadInput("That key is the id of something other than a chat. Choose another.")
+        return existing or Conversation(id=key, at=now)
+
+    def start(self, *, incognito: bool = False, project: str = "", now: datetime | None = None) -> str:
+        """Make an empty chat. An incognito one lives in memory only."""
+        chat = Conversation(at=aware(now), project=project)
+        self._store.put(chat, unsaved=incognito)
+        return chat.id
+
+    def update(self, key: str, **changes: Any) -> None:
+        """Set fields of a Conversation: its name, pin, project, instructions, model or sampling."""
+        check_sampling(changes.get("temperature"), changes.get("max_tokens"), changes.get("top_p"))
+        with self._store.lock:
+            self._store.put(replace(self.get(key), **changes))
+
+    def message(self, message_id: str) -> Message:
+        return self._store.require(message_id, Message)
+
+    def last_log(self, key: str) -> TurnLog | None:
+        logs = (log for m in reversed(self._store.messages(key)) for log in self._store.derived(m.id, TurnLog))
+        return next(logs, None)
+
+    def compose(self, new_messages: Iterable[NewMessage]) -> tuple[list[Conversation], list[Message]]:
+        """Records for these messages at the ends of their chats, and for the chats that are new. Stores nothing."""
+        new_chats: list[Conversation] = []
+        messages: list[Message] = []
+        last: dict[str, Message | None] = {}
+        unnamed = new_id()
+        for new in new_messages:
+            _check(new)
+            at = aware(new.at)
+            chat = self.get_or_new(unnamed if new.conversation is None else new.conversation, at)
+            if chat.id not in last:
+                last[chat.id] = next(reversed(self._store.messages(chat.id)), None)
+                if not self.exists(chat.id):
+                    new_chats.append(chat)
+            before = last[chat.id]
+            last[chat.id] = message = Message(
+                conversation=chat.id,
+                text=new.text,
+                role=new.role,
+                at=at,
+                speaker=new.speaker,
+                position=before.position + 1 if before else 0,
+                parent=before.id if before else None,
+            )
+            messages.append(message)
+        return new_chats, messages
+
+    def versions(self, message_id: str) -> list[Message]:
+        """A message and the others written in its place, oldest first."""
+        message = self.message(message_id)
+        return self.versions_by_id(message.conversation).get(message_id, [message])
+
+    def versions_by_id(self, key: str) -> dict[str, list[Message]]:
+        """For each message of a chat that has several versions, all of them, oldest first."""
+        places: dict[tuple[str | None, int], list[Message]] = {}
+        for message in sorted(self._store.derived(key, Message), key=lambda m: m.at):
+            places.setdefault((message.parent, message.position), []).append(message)
+        return {message.id: group for group in places.values() if len(group) > 1 for message in group}
+
+    def choose(self, message_id: str) -> None:
+        """Show this version, with the newest messages that followed it."""
+        with self._store.lock:
+            step: Message | None = self.message(message_id)
+            if step is None or step.chosen:
+                return
+            everything = sorted(self._store.derived(step.conversation, Message), key=lambda m: m.at)
+            newest_child = {message.parent: message for message in everything}
+            changes = self.set_aside(step)
+            while step:
+                changes.append(replace(step, chosen=True))
+                step = newest_child.get(step.id)
+            self._store.put(*changes)
+
+    def set_aside(self, version: Message) -> list[Message]:
+        """The changes that take the messages from this one's place onwards out of the chat."""
+        shown = self._store.messages(version.conversation)
+        return [replace(message, chosen=False) for message in shown if message.position >= version.position]
+
+    def draft(self, key: str) -> str:
+        return next((draft.text for draft in self._store.derived(key, Draft)), "")
+
+    def save_draft(self, key: str, text: str) -> None:
+        with self._store.lock:
+            if self.exists(key) and text != self.draft(key):
+                old = [draft.id for draft in self._store.derived(key, Draft)]
+                self._store.discard(old, put=[Draft(conversation=key, text=text)] if text else [])
+
+    def prompt_history(self, limit: int = 200) -> list[str]:
+        """What the user sent, newest first. It is read from the messages, so erasing one erases it here."""
+        sent = [m for m in self._store.all(Message) if m.role == "user" and not self._store.is_unsaved(m.id)]
+        sent.sort(key=lambda message: message.at, reverse=True)
+        return list(dict.fromkeys(message.text for message in sent[:limit]))
+
+    def _summary(self, chat: Conversation) -> ChatSummary:
+        messages = self._store.messages(chat.id)
+        title = chat.name
+        if messages and not title:
+            titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
+            title = next(titles, None) or shorten(messages[0].text[:500], _TITLE_CHARACTERS)
+        return ChatSummary(
+            id=chat.id,
+            title=title or "New chat",
+            at=messages[-1].at if messages else chat.at,
+            messages=len(messages),
+            pinned=chat.pinned,
+            project=chat.project,
+            incognito=self._store.is_unsaved(chat.id),
+        )
+
+
+def check_sampling(temperature: float | None, max_tokens: int | None, top_p: float | None = None) -> None:
+    if temperature is not None and not 0 <= temperature <= 2:
+        raise BadInput("The temperature must be between 0 and 2.")
+    if max_tokens is not None and max_tokens < 1:
+        raise BadInput("The length of a reply must be at least 1 token.")
+    if top_p is not None and not 0 < top_p <= 1:
+        raise BadInput("Top-p must be above 0 and at most 1.")
+
+
+def _check(new: NewMessage) -> None:
+    if not isinstance(new, NewMessage):
+        raise BadInput(f"Each message must be a NewMessage, not {type(new).__name__}.")
+    check_text(new.text)
+    check_text(new.speaker or "")
+    if new.role not in ("user", "assistant"):
+        raise BadInput('A message\'s role must be "user" or "assistant".')
+    if new.at is not None and not isinstance(new.at, datetime):
+        raise BadInput("A message's time must be a datetime.")

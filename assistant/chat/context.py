@@ -1,0 +1,110 @@
+"""What each open chat shows the model: its window, and the memories that were sent with its turns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache
+
+from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
+from assistant.chat.tools import tools_for
+from assistant.chat.wording import Note, note_text
+from assistant.inference.protocol import ChatModel
+from assistant.memory.memory import Memory
+from assistant.recall.memories import Recollection
+from assistant.recall.recall import Recall
+from assistant.records import Conversation, Message
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """The exact prompt of a chat's last turn, and its parts as (name, text, tokens)."""
+
+    prompt: str
+    tokens: int
+    context_size: int
+    parts: list[tuple[str, str, int]]
+
+
+@dataclass
+class _Window:
+    start: int = 0
+    notes: dict[str, Note] = field(default_factory=dict)
+
+
+class Contexts:
+    def __init__(self, recall: Recall, memory: Memory) -> None:
+        self._recall = recall
+        self._memory = memory
+        self._windows: dict[str, _Window] = {}
+        self._last_sent: dict[str, Inspection] = {}
+
+    def build(
+        self,
+        model: ChatModel,
+        builder: PromptBuilder,
+        chat: Conversation,
+        history: Sequence[Message],
+        text: str,
+        found: Recollection,
+        now: datetime,
+        *,
+        make_room: bool = False,
+    ) -> Prompt:
+        window = self._windows.setdefault(chat.id, _Window())
+        profile = self._memory.profile(chat.project, now)
+
+        def note_for(shown: Sequence[Message], notes: Mapping[str, Note]) -> Note:
+            present = {message.id for message in shown} | {fact.id for fact in profile}
+            present |= {memory.id for note in notes.values() for memory in note.memories}
+            unseen = tuple(
+                memory
+                for memory in found.memories
+                if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
+            )
+            dated = any(note.today == now.date() for note in notes.values())
+            return Note(unseen, None if dated else now.date(), found.asks_memory and not found.memories)
+
+        given = Ingredients(
+            history=history,
+            text=text,
+            note_for=note_for,
+            profile=[fact.text for fact in profile],
+            instructions=chat.instructions,
+            summary_before=cache(lambda position: self._memory.summary(chat.id, position)),
+            notes={message_id: self._refreshed(note, now) for message_id, note in window.notes.items()},
+            start=window.start,
+            tools=tools_for(model),
+        )
+        prompt = builder.build(given, make_room=make_room)
+        window.start, window.notes = prompt.start, dict(prompt.notes)
+        return prompt
+
+    def sent(self, model: ChatModel, question: Message, prompt: Prompt) -> None:
+        self._windows[question.conversation].notes[question.id] = prompt.note
+        system, *turns = (turn.text for turn in prompt.turns)
+        notes = [text for note in (*prompt.notes.values(), prompt.note) if (text := note_text(note))]
+        spoken = [next((turn.removeprefix(note) for note in notes if turn.startswith(note)), turn) for turn in turns]
+        parts = {
+            "Instructions and profile": system,
+            "Recent turns": "\n\n".join(spoken[:-1]),
+            "Memories": "".join(notes).strip(),
+            "Message": spoken[-1],
+        }
+        self._last_sent[question.conversation] = Inspection(
+            prompt=model.decode(prompt.tokens),
+            tokens=len(prompt.tokens),
+            context_size=model.context_size,
+            parts=[(name, text, model.count(text)) for name, text in parts.items()],
+        )
+
+    def inspect(self, key: str) -> Inspection | None:
+        return self._last_sent.get(key)
+
+    def clear(self) -> None:
+        self._windows.clear()
+        self._last_sent.clear()
+
+    def _refreshed(self, note: Note, now: datetime) -> Note:
+        """A memory that was since corrected, muted or erased must not go on being shown as it was."""
+        memories = (self._recall.refreshed(memory, now) for memory in note.memories)
+        return replace(note, memories=tuple(memory for memory in memories if memory))

@@ -1,0 +1,116 @@
+"""Fits a chat into the model's context. The prompt grows only at its end, so that the model's cache stays valid."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from assistant.chat.wording import Note, note_text, system_text
+from assistant.errors import MessageTooLong
+from assistant.inference.protocol import ChatModel, Turn
+from assistant.records import Message
+
+RECENT_MESSAGES = 8  # Four exchanges stay verbatim whenever they fit at all.
+_TURN_OVERHEAD = 6  # A guess at a template's markers. The final count is exact.
+_SHARE_AFTER_A_STEP = 0.5
+_SHARE_BEFORE_AN_IDLE_STEP = 0.8
+
+
+@dataclass(frozen=True)
+class Prompt:
+    turns: list[Turn]
+    tokens: list[int]
+    note: Note
+    start: int  # The position of the first message in the window.
+    notes: Mapping[str, Note]
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    history: Sequence[Message]
+    text: str
+    note_for: Callable[[Sequence[Message], Mapping[str, Note]], Note]  # Given what the window already holds.
+    profile: Sequence[str] = ()
+    instructions: str = ""
+    summary_before: Callable[[int], str] = lambda _: ""
+    notes: Mapping[str, Note] = field(default_factory=dict)
+    start: int = 0
+    tools: Sequence[Mapping[str, Any]] = ()
+
+
+class PromptBuilder:
+    def __init__(self, model: ChatModel, reply_tokens: int) -> None:
+        self._model = model
+        self.budget = model.context_size - min(reply_tokens, model.context_size // 4)
+
+    def check_length(self, text: str, instructions: str) -> None:
+        frame = [Turn("system", system_text((), instructions, "")), Turn("user", "")]
+        limit = self.budget - len(self._model.encode(frame)) - _TURN_OVERHEAD
+        if (size := self._model.count(text)) > limit:
+            raise MessageTooLong(size, max(limit, 0))
+
+    def build(self, given: Ingredients, *, make_room: bool = False) -> Prompt:
+        """With `make_room`, old turns leave early, so that the new start can be evaluated while the user is idle."""
+        window = [message for message in given.history if message.position >= given.start]
+        if len(window) < RECENT_MESSAGES:
+            window = list(given.history[-RECENT_MESSAGES:])
+        limit = int(self.budget * _SHARE_BEFORE_AN_IDLE_STEP) if make_room else self.budget
+        if len(self._tail(window, limit)) == len(window):
+            prompt = self._render(given, window, given.notes)
+            if len(prompt.tokens) <= limit or (len(window) <= RECENT_MESSAGES and len(prompt.tokens) <= self.budget):
+                return prompt
+        # The cache is lost anyway, so take one large step, and drop the old notes with it.
+        kept = max(len(self._tail(window, int(self.budget * _SHARE_AFTER_A_STEP))), RECENT_MESSAGES)
+        return self._squeeze(given, self._tail(window[-kept:], self.budget))
+
+    def _squeeze(self, given: Ingredients, window: list[Message]) -> Prompt:
+        """Give things up, least needed first, until the prompt fits."""
+        most_memories: int | None = None
+        while True:
+            while window and window[0].role != "user" and len(window) > RECENT_MESSAGES:
+                window = window[1:]
+            prompt = self._render(given, window, {}, most_memories)
+            if len(prompt.tokens) <= self.budget:
+                return prompt
+            if len(window) > RECENT_MESSAGES:
+                window = window[1:]
+            elif given.summary_before(prompt.start) or given.tools:
+                given = replace(given, summary_before=lambda _: "", tools=())
+            elif len(prompt.note.memories) > 2:
+                most_memories = len(prompt.note.memories) - 1
+            elif window:
+                window = window[1:]
+            elif prompt.note.memories:
+                most_memories = len(prompt.note.memories) - 1
+            elif given.profile or prompt.note != Note():
+                given = replace(given, profile=(), note_for=lambda *_: Note())
+            else:
+                size = self._model.count(given.text)
+                raise MessageTooLong(size, max(size - len(prompt.tokens) + self.budget, 0))
+
+    def _tail(self, messages: Sequence[Message], tokens: int) -> list[Message]:
+        """The last messages that fit in about this many tokens."""
+        for kept, message in enumerate(reversed(messages)):
+            tokens -= self._model.count(message.text) + _TURN_OVERHEAD
+            if tokens < 0:
+                return list(messages[len(messages) - kept :])
+        return list(messages)
+
+    def _render(
+        self, given: Ingredients, window: Sequence[Message], notes: Mapping[str, Note], most_memories: int | None = None
+    ) -> Prompt:
+        after_history = given.history[-1].position + 1 if given.history else 0
+        start = window[0].position if window else after_history
+        notes = {message.id: notes[message.id] for message in window if message.id in notes}
+        note = given.note_for(window, notes)
+        note = replace(note, memories=note.memories[:most_memories])
+        summary = given.summary_before(start) if len(window) < len(given.history) else ""
+        turns = [
+            Turn("system", system_text(given.profile, given.instructions, summary)),
+            *(Turn(m.role, note_text(notes.get(m.id, Note())) + _spoken(m)) for m in window if m.text),
+            Turn("user", note_text(note) + given.text),
+        ]
+        return Prompt(turns, self._model.encode(turns, tools=given.tools), note, start, notes)
+
+
+def _spoken(message: Message) -> str:
+    return f"{message.speaker}: {message.text}" if message.speaker else message.text

@@ -1,0 +1,33 @@
+"""What recall and search return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from assistant.records import Role
+
+
+@dataclass(frozen=True)
+class Hit:
+    message_id: str
+    text: str
+    score: float
+    conversation: str
+    role: Role
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Recalled:
+    id: str  # Of the message, fact or episode.
+    text: str
+    message_ids: tuple[str, ...]
+    at: datetime
+    role: Role | None = "user"  # None for an episode's summary.
+    speaker: str | None = None
+    outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Recollection:
+    memories: tuple[Recalled, ...] = ()
+    asks_memory: bool = False  # The message asks for something that only the user can have told.

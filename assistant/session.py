@@ -1,0 +1,150 @@
+"""Assistant, with the further controls that our own front ends need. Nothing here is public API."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from assistant.chat.chats import Chats
+from assistant.chat.context import Inspection
+from assistant.chat.models import ModelChoice
+from assistant.chat.reply import Reply
+from assistant.chat.statistics import Statistics, gather
+from assistant.chat.turns import Request
+from assistant.core import Assistant
+from assistant.erasure import ErasurePlan
+from assistant.inference.protocol import Piece
+from assistant.memory.memory import Memory
+from assistant.recall.memories import Hit, Recalled
+from assistant.records import Message, aware
+from assistant.settings import Settings, load_settings, save_settings
+from assistant.vault.vault import Vault
+from assistant.worker import Priority
+
+
+@dataclass(frozen=True)
+class Status:
+    model: str | None  # None until one is loaded.
+    context_size: int
+    prompt_tokens: int
+    tokens_per_second: float
+
+
+class Session(Assistant):
+    """Every method may block, and any thread may call it."""
+
+    @classmethod
+    def open_with_keyring(cls, path: Path, model: ModelChoice = None) -> Self | None:
+        settings = load_settings()
+        vault = Vault.open_with_keyring(path)
+        return cls(vault, model, settings) if vault else None
+
+    @classmethod
+    def recover(cls, path: Path, recovery_key: str, new_passphrase: str, model: ModelChoice = None) -> Self:
+        settings = load_settings()
+        return cls(Vault.recover(path, recovery_key, new_passphrase), model, settings)
+
+    @property
+    def chats(self) -> Chats:
+        return self._chats
+
+    @property
+    def memory(self) -> Memory:
+        return self._memory
+
+    @property
+    def vault(self) -> Vault:
+        return self._store.vault
+
+    @property
+    def settings(self) -> Settings:
+        return self._models.settings
+
+    def change_settings(self, **changes: Any) -> Settings:
+        """Save settings and apply them. A new `encoder` takes effect at the next unlock."""
+        with self._worker.claim(Priority.TURN):
+            settings = self._models.settings = self._memory.settings = save_settings(**changes)
+            if "model" in changes:
+                self._models.default = settings.model
+            if changes.keys() & {"model", "context_tokens", "threads", "gpu_layers"}:
+                self._models.unload()
+            return settings
+
+    def load_models(self) -> None:
+        """Load everything that a turn needs. A message sent meanwhile waits."""
+        with self._worker.claim(Priority.TURN):
+            self._models.get()
+            self._recall.load_models()
+
+    def pieces(self, reply: Reply) -> Iterator[Piece]:
+        """Instead of iterating the reply: its tokens, thinking included."""
+        return iter(reply._stream)
+
+    def edit(self, message_id: str, text: str) -> Reply:
+        """Send a new version of one of the user's messages. The old one, and what followed it, are kept aside."""
+        old = self._chats.message(message_id)
+        return self._turns.send(text, old.conversation, Request(aware(None)), instead_of=old)
+
+    def regenerate(self, key: str) -> Reply:
+        return self._turns.regenerate(key, Request(aware(None)))
+
+    def open_with_follow_up(self, key: str) -> Message | None:
+        """In an empty chat, ask how a recent event went, if one is due."""
+        return self._turns.open_with_follow_up(key, aware(None))
+
+    def learn_from(self, key: str) -> None:
+        """Learn from one chat's new messages, and leave other idle work for later."""
+        with self._worker.claim(Priority.TURN):
+            self._memory.catch_up(key, aware(None))
+
+    def idle_step(self) -> bool:
+        """Do a little idle work, giving way to a turn or a draft. False once there is none left."""
+        with self._worker.claim(Priority.IDLE) as stopped:
+            return stopped() or self._idle_step(aware(None), stopped)
+
+    def embedding_progress(self) -> tuple[int, int]:
+        """How many memories have vectors from the present encoder, and how many there are."""
+        return self._recall.progress()
+
+    def find(self, words: str, limit: int = 50) -> list[Hit]:
+        """Messages by keyword alone, the last word as a prefix: quick enough for each key press, with no model."""
+        return self._recall.find(words, limit)
+
+    def recalled_for(self, reply: Message) -> list[Recalled]:
+        """The memories that a stored reply was given, less those since erased."""
+        return self._recall.resolve(reply.recalled, aware(None))
+
+    def mark_recall(self, reply: Message, memory_id: str, *, wrong: bool) -> None:
+        """A wrong memory is never recalled again; an irrelevant one not for messages like this."""
+        self._recall.mark(reply.answers or reply.id, memory_id, wrong=wrong)
+
+    def inspect(self, key: str) -> Inspection | None:
+        return self._turns.contexts.inspect(key)
+
+    def status(self, key: str | None) -> Status:
+        model = self._models.loaded
+        log = self._chats.last_log(key) if key else None
+        writing = log.seconds - log.first_token_seconds if log else 0
+        return Status(
+            model=model.name if model else None,
+            context_size=model.context_size if model else self.settings.context_tokens,
+            prompt_tokens=log.prompt_tokens + log.reply_tokens if log else 0,
+            tokens_per_second=(log.reply_tokens - 1) / writing if log and writing > 0 else 0,
+        )
+
+    def statistics(self) -> Statistics:
+        return gather(self._store, aware(None))
+
+    def plan_erasure(self, ids: Iterable[str]) -> ErasurePlan:
+        return self._eraser.plan(ids)
+
+    def erase(self, ids: Iterable[str]) -> None:
+        """Also the way to leave an incognito chat. Idle work or closing then rewrites the vault."""
+        self._eraser.erase(ids)
+
+    def erase_everything(self) -> None:
+        self._eraser.erase_everything()
+
+    def awaiting_yes(self, key: str) -> bool:
+        """Whether the last reply asked the user to confirm a "forget that…"."""
+        return key in self._commands.awaiting_yes
