@@ -1,0 +1,82 @@
+"""What is inside the seals: records, and the ledger that says which of them count."""
+
+import os
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+from msgspec import Struct
+
+from assistant.errors import BadInput
+from assistant.records import AnyRecord, Record, aware
+from assistant.vault.sealing import row_size
+
+MAX_RECORD_BYTES = 64 * 2**20
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    """Names a record's row, with enough to tell the user what it was should it be lost."""
+
+    row: bytes
+    id: str
+    kind: str
+    size: int
+    seconds: int | None
+
+    @property
+    def at(self) -> datetime | None:
+        return None if self.seconds is None else _EPOCH + timedelta(seconds=self.seconds)
+
+    def describe(self) -> str:
+        kind = "Chat" if self.kind == "Conversation" else self.kind
+        return f"{kind} {self.id!r}" + (f" of {self.at:%Y-%m-%d %H:%M} UTC" if self.at else "")
+
+
+class Ledger(Struct, frozen=True, array_like=True, gc=False):
+    """One change: first these ids are deleted, then these records are put."""
+
+    stamp: int  # Rises with each change, which tells a write that failed from the one that took its number.
+    deleted: list[str]
+    put: list[Entry]
+
+    @property
+    def copies(self) -> int:
+        """What was put can be told from the rows themselves, but a lost deletion would bring something back."""
+        return 2 if self.deleted else 1
+
+
+Item = tuple[Entry, bytes]  # With the record's JSON.
+
+encode_json = msgspec.json.Encoder().encode
+decode_record = msgspec.json.Decoder(AnyRecord).decode
+decode_ledger = msgspec.json.Decoder(Ledger).decode
+
+
+def entry_for(record: Record, row: bytes, size: int) -> Entry:
+    at = getattr(record, "at", None)
+    seconds = (aware(at) - _EPOCH) // timedelta(seconds=1) if isinstance(at, datetime) else None
+    in_range = seconds is not None and 0 <= seconds < 2**37
+    return Entry(row, record.id, type(record).__name__, size, seconds if in_range else None)
+
+
+def encode_record(record: Record) -> Item:
+    kind = type(record).__name__.lower()
+    try:
+        json = encode_json(record)
+        if len(json) > MAX_RECORD_BYTES:
+            raise BadInput(f"This {kind} is over {MAX_RECORD_BYTES // 2**20} MB, too large to store. Split it up.")
+        decode_record(json)  # Records aren't checked when made, and one that can't be read back would be lost.
+    except UnicodeEncodeError:
+        raise BadInput(
+            f"This {kind} is not valid Unicode: it holds a lone surrogate, as text read in the wrong encoding does. "
+            "Nothing was saved. Convert the text to UTF-8."
+        ) from None
+    except (msgspec.ValidationError, TypeError) as error:
+        _, _, field = str(error).rpartition(" - at `$.")
+        where = f" in `{field}" if field != str(error) else ""
+        raise BadInput(f"This {kind} has a value{where} that can't be stored. Nothing was saved.") from None
+    return entry_for(record, b"", row_size(len(json))), json
+
+
+def in_new_row(entry: Entry, json: bytes) -> Entry:
+    return Entry(os.urandom(16), entry.id, entry.kind, row_size(len(json)), entry.seconds)

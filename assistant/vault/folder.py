@@ -1,0 +1,119 @@
+"""A vault's folder: its lock, its header, and the swap from one generation to the next."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from assistant.errors import NoVault, StorageError, VaultDamaged, VaultInUse
+from assistant.vault import files
+from assistant.vault.generation import Generation
+from assistant.vault.header import RUN_REPAIR, Header
+
+HEADER = "vault.json"
+_GENERATIONS = "gen-" + "[0-9a-f]" * 16
+_KEPT = "kept-" + "[0-9a-f]" * 16
+_ORIGINAL_HEADER = "original.json"  # A generation that holds one is set aside, not destroyed.
+
+
+def holds_vault(path: Path) -> bool:
+    try:
+        return (path / HEADER).exists() or any(path.glob(f"{_GENERATIONS}/{HEADER}"))
+    except OSError as error:
+        raise StorageError(f"Can't look into {path}: {error.strerror}. Check its permissions.") from None
+
+
+def read_header(folder: Path) -> Header:
+    try:
+        return Header.parse((folder / HEADER).read_bytes())
+    except FileNotFoundError:
+        raise VaultDamaged(f"The vault's header, vault.json, is missing. {RUN_REPAIR}") from None
+
+
+class Folder:
+    """Holds the lock from when it is made until `release`."""
+
+    def __init__(self, path: Path | str, *, create: bool = False) -> None:
+        self.path = Path(path).expanduser().absolute()
+        files.forbid_core_dumps()
+        if not create and not holds_vault(self.path):
+            raise NoVault(f"There is no vault in {self.path}. Make one with `fireside init`.")
+        with files.storage_errors("The vault can't be opened", self.path):
+            with suppress(VaultDamaged):
+                read_header(self.path)  # Refuses a newer format before even the lock is touched.
+            if create:
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with suppress(PermissionError):  # Not every file system has modes.
+                    self.path.chmod(0o700)
+                files.sync_folder(self.path.parent)
+            self._lock = FileLock(self.path / "lock", mode=0o600, thread_local=False)
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                raise VaultInUse("The vault is open in another Fireside. Close that one, then try again.") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def spare_headers(self) -> list[Header]:
+        """The copies in generations that have been current, latest first."""
+        found = []
+        for generation in self.path.glob(_GENERATIONS):
+            with suppress(VaultDamaged):
+                found.append(read_header(generation))
+        return sorted(found, key=lambda header: header.rewrites, reverse=True)
+
+    def header(self) -> Header:
+        header = read_header(self.path)
+        for spare in self.spare_headers():
+            if spare.rewrites > header.rewrites and not (self.path / spare.generation / _ORIGINAL_HEADER).exists():
+                raise VaultDamaged(f"The vault's header, vault.json, is older than its data. {RUN_REPAIR}")
+        return header
+
+    def install(self, generation: Generation) -> None:
+        """Write the header that makes a generation current. This rename is the moment at which a rewrite happens."""
+        header = generation.stamped_header()
+        content = header.encode(generation.keys)
+        files.write_durably(self.path / HEADER, content)
+        generation.header = header
+        with suppress(OSError):  # `sweep` makes up for it.
+            files.write_durably(generation.folder / HEADER, content)
+
+    def replace_all_with(self, successor: Generation) -> list[Path]:
+        """Install a generation and set aside, not destroy, whatever was here. Returns where that lies."""
+        header = (self.path / HEADER).read_bytes() if (self.path / HEADER).exists() else b""
+        others = [other for other in self.path.glob(_GENERATIONS) if other != successor.folder]
+        for other in others:
+            files.write_durably(other / _ORIGINAL_HEADER, header)
+        self.install(successor)
+        with suppress(OSError):  # It has happened, and the next unlock sweeps again.
+            self.sweep(successor)
+        return [_kept_name(other) for other in others]
+
+    def sweep(self, current: Generation) -> None:
+        """Finish or drop whatever a rewrite left behind."""
+        (current.folder / _ORIGINAL_HEADER).unlink(missing_ok=True)
+        files.unfinished_name(self.path / HEADER).unlink(missing_ok=True)
+        for other in list(self.path.glob(_GENERATIONS)):
+            if other == current.folder:
+                continue
+            if (other / _ORIGINAL_HEADER).exists():
+                other.rename(_kept_name(other))
+            else:
+                files.destroy(other)
+        if not (current.folder / HEADER).exists():
+            files.write_durably(current.folder / HEADER, current.header.encode(current.keys))
+
+    def kept(self) -> list[Path]:
+        return sorted(self.path.glob(_KEPT))
+
+
+def _kept_name(generation: Path) -> Path:
+    return generation.with_name(generation.name.replace("gen-", "kept-"))

@@ -1,0 +1,204 @@
+"""One generation: a data key, and a table of rows sealed with it."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from assistant.errors import VaultDamaged
+from assistant.vault import files
+from assistant.vault.codec import Item, Ledger, encode_json, in_new_row
+from assistant.vault.header import RUN_REPAIR, Header
+from assistant.vault.keys import Keys, digest
+from assistant.vault.reading import Reading
+from assistant.vault.sealing import RowSealer, new_key, row_size, seal, unseal
+from assistant.vault.table import ROWS_PER_FILE, Column, Table, TableError, versions
+
+_ENTRIES_PER_LEDGER = 512
+_ERASURE_MARK = "erasure-due"
+
+
+@dataclass
+class Tally:
+    """All that appending needs to know of what is there."""
+
+    changes: int
+    stamp: int
+    sizes: dict[str, int]
+    live_bytes: int
+    retired_bytes: int
+    versions: int
+
+    @property
+    def waste_bytes(self) -> int:
+        return self.retired_bytes + self.changes * row_size(0)
+
+    def note(self, ledger: Ledger) -> None:
+        for record_id in (*ledger.deleted, *(entry.id for entry in ledger.put)):
+            size = self.sizes.pop(record_id, 0)
+            self.live_bytes -= size
+            self.retired_bytes += size
+        for entry in ledger.put:
+            self.sizes[entry.id] = entry.size
+            self.live_bytes += entry.size
+        self.changes += 1
+        self.stamp = ledger.stamp
+
+
+class Generation:
+    """Not thread-safe, but a `Reading` may go on while rows are appended."""
+
+    def __init__(self, root: Path, header: Header, keys: Keys, data_key: bytes) -> None:
+        self.folder = root / header.generation
+        self.header = header
+        self.keys = keys
+        self.damage: list[str] = []
+        self.data_key = data_key
+        self._sealers: dict[Column, RowSealer] = {
+            "record": RowSealer(data_key, header.purpose("record")),
+            "ledger": RowSealer(data_key, header.purpose("ledger")),
+        }
+        self._table: Table | None = None
+        self._tally: Tally | None = None
+
+    @classmethod
+    def open(cls, root: Path, header: Header, keys: Keys) -> Self:
+        for name in ("key", "key-spare"):
+            if data_key := read_key(root / header.generation / name, header, keys):
+                generation = cls(root, header, keys, data_key)
+                if name != "key":
+                    generation.damage.append("The data key's file is damaged or missing. Its spare was used.")
+                return generation
+        raise VaultDamaged(f"The data key that vault.json names is damaged or missing. {RUN_REPAIR}")
+
+    @classmethod
+    @contextmanager
+    def building(cls, root: Path, earlier: Header, keys: Keys) -> Iterator[Self]:
+        """An empty successor under a new key. If the block fails before installing it, it is removed."""
+        generation = cls(root, earlier.successor(), keys, new_key())
+        generation.folder.mkdir(mode=0o700)
+        try:
+            wrapped = seal(digest(keys.master, "data key"), generation.data_key, generation.header.purpose("key"))
+            for name in ("key", "key-spare"):
+                files.write_durably(generation.folder / name, wrapped)
+            generation._table = Table(generation.folder, create=True)
+            generation._tally = Tally(0, 0, {}, 0, 0, 1)
+            files.sync_folder(root)
+            yield generation
+        except BaseException:
+            with suppress(OSError):
+                if not generation.is_installed():
+                    files.destroy(generation.folder)
+            raise
+
+    def is_installed(self) -> bool:
+        try:
+            return self.header.generation.encode() in (self.folder.parent / "vault.json").read_bytes()
+        except FileNotFoundError:
+            return False
+
+    @property
+    def tally(self) -> Tally:
+        if self._tally is None:
+            self.reading()
+        assert self._tally is not None
+        return self._tally
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._tally is not None
+
+    @property
+    def erasure_due(self) -> bool:
+        return (self.folder / _ERASURE_MARK).exists()
+
+    def mark_erasure_due(self) -> None:
+        if not self.erasure_due:
+            files.write_durably(self.folder / _ERASURE_MARK, b"")
+
+    def reading(self, *, carve: bool = False) -> Reading:
+        reading = Reading(self.folder, self.header, self._sealers, carve=carve)
+        if self._tally is None:
+            sizes = {record_id: entry.size for record_id, entry in reading.live.items()}
+            self._tally = Tally(
+                reading.changes, reading.stamp, sizes, sum(sizes.values()), reading.retired_bytes, versions(self.folder)
+            )
+            self.note_damage(reading.problems)
+        return reading
+
+    def note_damage(self, problems: Iterable[str]) -> None:
+        self.damage = list(dict.fromkeys((*self.damage, *problems)))
+
+    def intact_batches(self, reading: Reading) -> Iterator[list[Item]]:
+        """For copying: ends in an error if the copy would quietly lack something."""
+        yield from reading.batches()
+        if reading.problems:
+            self.note_damage(reading.problems)
+            raise VaultDamaged(f"The vault is damaged, so this can't be finished. {reading.problems[0]} {RUN_REPAIR}")
+
+    def append(self, put: Sequence[Item], delete: Sequence[str] = ()) -> None:
+        """One atomic change. No two of `put` may share an id."""
+        tally = self.tally
+        stamp = max(time.time_ns(), tally.stamp + 1)
+        records: list[bytes] = []
+        ledger_rows: list[bytes] = []
+        ledgers: list[Ledger] = []
+        for start in range(0, len(put) or 1, _ENTRIES_PER_LEDGER):
+            change = tally.changes + len(ledgers) + 1
+            ledger = Ledger(stamp + len(ledgers), [] if ledgers else list(delete), [])
+            for entry, json in put[start : start + _ENTRIES_PER_LEDGER]:
+                ledger.put.append(placed := in_new_row(entry, json))
+                records.append(self._sealers["record"].seal(placed.row, change, json))
+            for _ in range(ledger.copies):
+                ledger_rows.append(self._sealers["ledger"].seal(os.urandom(16), change, encode_json(ledger)))
+            ledgers.append(ledger)
+        table = self._writer()
+        try:
+            table.append(records, ledger_rows)
+            for ledger in ledgers:
+                tally.note(ledger)
+        except BaseException:
+            self._table = self._tally = None  # Only the disk knows how far it got.
+            raise
+        tally.versions += 1
+
+    def fill(self, batches: Iterable[Sequence[Item]]) -> None:
+        """Copy records in, and read them back."""
+        held: dict[str, Item] = {}
+        for batch in batches:
+            held.update((item[0].id, item) for item in batch)
+            if len(held) >= ROWS_PER_FILE:
+                self.append(list(held.values()))
+                held.clear()
+        if held:
+            self.append(list(held.values()))
+        check = self.reading()
+        if sum(map(len, check.batches())) != len(self.tally.sizes) or check.problems:
+            raise OSError("the new copy did not read back as it was written, so the disk may be failing")
+
+    def compact(self) -> None:
+        self.tally.versions = 1  # Also if it fails, so that a full disk is not tried at every commit.
+        self._writer().compact()
+
+    def stamped_header(self) -> Header:
+        return replace(self.header, changes=self._tally.changes) if self._tally else self.header
+
+    def _writer(self) -> Table:
+        if self._table is None:
+            try:
+                self._table = Table(self.folder)
+            except TableError:
+                raise VaultDamaged(f"Nothing was saved, as the table's manifest is damaged. {RUN_REPAIR}") from None
+        return self._table
+
+
+def read_key(path: Path, header: Header, keys: Keys) -> bytes | None:
+    try:
+        return unseal(digest(keys.master, "data key"), path.read_bytes(), header.purpose("key"))
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,97 @@
+"""The LanceDB table. It is only appended to, and is handed nothing but sealed rows."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from assistant.vault.files import sync_folder
+
+Column = Literal["record", "ledger"]
+
+ROWS_PER_FILE = 4096
+_NAME = "records"
+# Lance never calls fsync without this, and `connect` ignores it.
+_DURABLE = {"local_fsync": "true"}
+_CACHE_BYTES = 8 * 2**20
+_PAGE_ROWS = {"record": ROWS_PER_FILE, "ledger": 16 * ROWS_PER_FILE}
+
+
+class TableError(OSError):
+    """Lance could not do what was asked."""
+
+
+@contextmanager
+def _lance_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Lance raises many types, and its messages are mostly paths in its own source.
+        code = re.search(r"os error (\d+)", str(error))
+        raise TableError(os.strerror(int(code[1])) if code else "LanceDB could not use the table") from error
+
+
+def data_files(folder: Path) -> list[Path]:
+    return sorted((folder / f"{_NAME}.lance" / "data").glob("*.lance"))
+
+
+def versions(folder: Path) -> int:
+    """How many commits there have been since the last compaction."""
+    return len(list((folder / f"{_NAME}.lance" / "_versions").glob("*.manifest")))
+
+
+class Table:
+    """Sees the rows that were there when it was opened, and those that it appends."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.
+        import lancedb
+        import pyarrow
+
+        # Uncompressed, a row lies whole in its file, where repair can find it.
+        plain = {"lance-encoding:compression": "none"}
+        self._schema = pyarrow.schema([pyarrow.field(name, pyarrow.binary(), metadata=plain) for name in _PAGE_ROWS])
+        with _lance_errors():
+            session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES)
+            database = lancedb.connect(folder, session=session)
+            self._table: Any
+            if create:
+                self._table = database.create_table(_NAME, schema=self._schema, storage_options=_DURABLE)
+                sync_folder(folder)
+            else:
+                self._table = database.open_table(_NAME, storage_options=_DURABLE)
+
+    def append(self, records: Sequence[bytes], ledgers: Sequence[bytes]) -> None:
+        """Atomic, and on the disk when it returns."""
+        import pyarrow
+
+        columns = [[*records, *[None] * len(ledgers)], [*[None] * len(records), *ledgers]]
+        with _lance_errors():
+            self._table.add(pyarrow.table(columns, schema=self._schema))
+
+    def count(self) -> int:
+        with _lance_errors():
+            return int(self._table.count_rows())
+
+    def scan(self, column: Column) -> Iterator[list[bytes]]:
+        # By pages, as one query would read ahead without bound.
+        page = _PAGE_ROWS[column]
+        for offset in range(0, self.count(), page):
+            with _lance_errors():
+                values = self._table.search().select([column]).offset(offset).limit(page).to_arrow()[column]
+                values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.
+                rows = values.drop_null().to_pylist()
+            yield rows
+
+    def compact(self) -> None:
+        """Merge small files and drop old versions. No other `Table` on this folder may be in use."""
+        warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")  # It warns of just that.
+        with _lance_errors():
+            self._table.optimize(
+                cleanup_older_than=timedelta(0),
+                delete_unverified=True,
+                compaction_options={"target_rows_per_fragment": ROWS_PER_FILE},
+            )

@@ -1,0 +1,207 @@
+"""An unlocked vault: sealed records in one folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged
+from assistant.records import Conversation, Record
+from assistant.vault import files, os_keyring
+from assistant.vault.backup import write_backup
+from assistant.vault.codec import Entry, decode_record, encode_record
+from assistant.vault.folder import Folder, holds_vault
+from assistant.vault.generation import Generation
+from assistant.vault.header import Header, current_format
+from assistant.vault.keys import Keys, SecretSlot, digest, new_recovery_key
+from assistant.vault.sealing import new_key
+from assistant.vault.writer import Writer
+
+_LOST_NAMED = 20
+
+
+class Vault:
+    """Safe to use from several threads. Get one from `create`, `open`, `open_with_keyring` or `recover`."""
+
+    def __init__(self, folder: Folder, generation: Generation) -> None:
+        self.path = folder.path
+        self.recovery_key: str | None = None  # Set by `create` alone.
+        self._writer = Writer(folder, generation)
+
+    @staticmethod
+    def exists(path: Path | str) -> bool:
+        return holds_vault(Path(path).expanduser())
+
+    @classmethod
+    def create(cls, path: Path | str, passphrase: str) -> Self:
+        taken = BadInput(f"There is already a vault in {path}. Open it, or choose another profile.")
+        if cls.exists(path):
+            raise taken
+        recovery_key = new_recovery_key()
+        header, keys = Header.new(passphrase, recovery_key)
+        with ExitStack() as on_failure, files.storage_errors("The vault was not created", Path(path)):
+            folder = on_failure.enter_context(Folder(path, create=True))
+            if cls.exists(path):
+                raise taken
+            with Generation.building(folder.path, header, keys) as generation:
+                folder.replace_all_with(generation)
+            on_failure.pop_all()
+        vault = cls(folder, generation)
+        vault.recovery_key = recovery_key
+        return vault
+
+    @classmethod
+    def open(cls, path: Path | str, passphrase: str) -> Self:
+        vault = cls._unlock(path, lambda header: header.unlock(passphrase))
+        assert vault is not None
+        return vault
+
+    @classmethod
+    def open_with_keyring(cls, path: Path | str) -> Self | None:
+        """None if the keyring is off for this vault, or does not give up the key."""
+
+        def from_keyring(header: Header) -> Keys | None:
+            if header.keyring and (secret := os_keyring.load(header.keyring)):
+                return header.checked(keys) if (keys := header.keyring.open(secret)) else None
+            return None
+
+        return cls._unlock(path, from_keyring)
+
+    @classmethod
+    def recover(cls, path: Path | str, recovery_key: str, new_passphrase: str) -> Self:
+        vault = cls._unlock(path, lambda header: header.unlock_with_recovery_key(recovery_key))
+        assert vault is not None
+        try:
+            vault.change_passphrase(new_passphrase)
+        except BaseException:
+            with suppress(FiresideError):
+                vault.close()
+            raise
+        return vault
+
+    @classmethod
+    def _unlock(cls, path: Path | str, get_keys: Callable[[Header], Keys | None]) -> Self | None:
+        with ExitStack() as on_failure, files.storage_errors("The vault can't be opened", Path(path)):
+            folder = on_failure.enter_context(Folder(path))
+            header = folder.header()
+            if (keys := get_keys(header)) is None:
+                return None
+            vault = cls(folder, Generation.open(folder.path, header, keys))
+            if header.format < current_format():
+                vault._writer.rewrite()
+            # A full disk or a damaged row must not lock the user out. `purge_pending` then stays true.
+            with suppress(OSError, StorageError, VaultDamaged):
+                vault._writer.sweep()
+                vault.purge()
+            on_failure.pop_all()
+            return vault
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Finish a pending purge and lock the vault. It is locked even if the purge raises."""
+        self.recovery_key = None
+        self._writer.close()
+
+    @property
+    def damage(self) -> list[str]:
+        """What has been found wrong so far. It is complete once `read` has ended."""
+        return list(self._writer.generation.damage) if self._writer.is_open else []
+
+    @property
+    def disk_bytes(self) -> int:
+        return files.size_of(self.path)
+
+    def read(self) -> Iterator[list[Record]]:
+        """Every intact record, in batches and in no order. In a damaged vault, a record's sources may be missing."""
+        with self._writer.reading() as (generation, reading):
+            unknown = 0
+            for batch in reading.batches():
+                records = []
+                for _, json in batch:
+                    try:
+                        records.append(decode_record(json))
+                    except msgspec.DecodeError:
+                        unknown += 1
+                yield records
+            if generation is not self._writer.generation and reading.problems:
+                raise FiresideError("The vault was rewritten while it was being read. Read it again.")
+            found = reading.problems + [f"Lost: {entry.describe()}." for entry in reading.lost[:_LOST_NAMED]]
+            if len(reading.lost) > _LOST_NAMED:
+                found.append(f"Lost: {len(reading.lost) - _LOST_NAMED:,} more, which `fireside vault verify` lists.")
+            if unknown:
+                found.append(f"Records that only a newer Fireside can read: {unknown:,}. They are kept.")
+            generation.note_damage(found)
+            if chats := stand_in_chats(reading.lost):
+                yield chats
+
+    def commit(self, put: Sequence[Record], delete: Sequence[str] = (), *, erase: bool = False) -> None:
+        """Delete, then add or replace by id: all or nothing, and durable on return. `erase` makes a purge due."""
+        items = [encode_record(record) for record in {record.id: record for record in put}.values()]
+        self._writer.commit(items, delete, erase)
+
+    @property
+    def purge_pending(self) -> bool:
+        return self._writer.purge_pending
+
+    def purge(self) -> None:
+        """Take whatever has been erased off the disk, by a rewrite under a new key. Commits may go on meanwhile."""
+        self._writer.purge()
+
+    def tidy(self) -> None:
+        """Do now, in idle time, the upkeep that a later commit would have to do."""
+        self._writer.upkeep(idle=True)
+
+    def keyed_hash(self, data: bytes) -> str:
+        """The same for the whole life of this vault and its backups, and meaningless without its keys."""
+        return digest(self._writer.generation.keys.lasting, "marker", data).hex()
+
+    def check_passphrase(self, passphrase: str) -> bool:
+        return self._writer.generation.header.passphrase.open(passphrase) is not None
+
+    def change_passphrase(self, new: str) -> None:
+        with self._writer.long_work, files.storage_errors("The passphrase was not changed", self.path):
+            before = self._writer.generation
+            try:
+                self._writer.rewrite(new)
+            except OSError:
+                if self._writer.generation is before:
+                    raise  # Otherwise it has changed, and `purge` removes what is left of the old generation.
+
+    @property
+    def keyring_enabled(self) -> bool:
+        return self._writer.generation.header.keyring is not None
+
+    def enable_keyring(self) -> None:
+        with self._writer.long_work:
+            secret, generation = new_key(), self._writer.generation
+            earlier, slot = generation.header.keyring, SecretSlot.make(secret, generation.keys)
+            os_keyring.save(slot, secret)
+            self._writer.set_keyring_slot(slot)
+            if earlier:
+                os_keyring.remove(earlier)
+
+    def disable_keyring(self) -> None:
+        with self._writer.long_work:
+            if slot := self._writer.generation.header.keyring:
+                self._writer.set_keyring_slot(None)
+                os_keyring.remove(slot)
+
+    def backup(self, file: Path | str) -> int:
+        """Write one encrypted file, which today's passphrase or the recovery key opens. Returns how many records."""
+        with self._writer.long_work, self._writer.reading() as (generation, reading):
+            write_backup(Path(file).expanduser(), generation, generation.intact_batches(reading))
+            return len(reading.live)
+
+
+def stand_in_chats(lost: Sequence[Entry]) -> list[Record]:
+    """Blank chats in place of lost ones, whose messages would otherwise be out of reach."""
+    long_ago = datetime.fromtimestamp(0, UTC)
+    return [Conversation(id=entry.id, at=entry.at or long_ago) for entry in lost if entry.kind == "Conversation"]
