@@ -140,7 +140,7 @@ class Assistant:
         if expired := self._memory.expired_chats(now):
             self._eraser.erase(expired)
             return True
-        if self._recall.step(stopped) or self._memory.step(now, stopped):
+        if self._recall.step() or self._memory.step(now, stopped):
             return True
         if self._store.vault.purge_pending:
             self._store.vault.purge()

@@ -1,0 +1,85 @@
+"""The sentence encoders and the cross-encoder. Each loads on first use, once a process, from a local folder."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assistant.errors import ModelError
+from assistant.inference.shelf import Shelf
+
+Floats = NDArray[np.float32]
+
+DIMENSIONS = 384
+_ENCODER_TOKENS = 256
+_RERANKER_TOKENS = 128
+# Fast tokenizers refuse to be shared between threads.
+_lock = RLock()
+
+
+class Encoder:
+    def __init__(self, name: str, query_prefix: str = "", passage_prefix: str = "") -> None:
+        self.name = name
+        self._query_prefix = query_prefix
+        self._passage_prefix = passage_prefix
+
+    def load(self) -> Any:
+        with _lock:
+            return _load("SentenceTransformer", Shelf().path(self.name), _ENCODER_TOKENS)
+
+    def queries(self, texts: Sequence[str]) -> Floats:
+        return self._encode([self._query_prefix + text for text in texts])
+
+    def passages(self, texts: Sequence[str]) -> Floats:
+        return self._encode([self._passage_prefix + text for text in texts])
+
+    def _encode(self, texts: list[str]) -> Floats:
+        if not texts:
+            return np.zeros((0, DIMENSIONS), np.float32)
+        with _lock:
+            return np.asarray(self.load().encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
+
+
+class Reranker:
+    name = "ms-marco-MiniLM-L6-v2"
+
+    def load(self) -> Any:
+        with _lock:
+            return _load("CrossEncoder", Shelf().path(self.name), _RERANKER_TOKENS)
+
+    def scores(self, query: str, passages: Sequence[str]) -> Floats:
+        """Logits: above zero, the passage probably answers the query."""
+        if not passages:
+            return np.zeros(0, np.float32)
+        with _lock:
+            # Small batches of like length waste less on padding.
+            pairs = [(query, passage) for passage in passages]
+            scores = self.load().predict(pairs, batch_size=4, activation_fn=lambda x: x, show_progress_bar=False)
+            return np.asarray(scores, np.float32)
+
+
+@cache
+def _load(class_name: str, folder: Path, most_tokens: int) -> Any:
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    import sentence_transformers
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model = getattr(sentence_transformers, class_name)(
+            str(folder), device="cpu", local_files_only=True, model_kwargs={"dtype": torch.float32}
+        )
+    except Exception as error:
+        raise ModelError(
+            f"The encoder in {folder} can't be loaded ({type(error).__name__}). "
+            f"Run `fireside models remove {folder.name}`, then `fireside models pull {folder.name}`."
+        ) from error
+    model.max_seq_length = most_tokens
+    return model

@@ -1,0 +1,205 @@
+"""The search index over messages, facts and episodes. It lives in memory, and follows the store under its lock."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assistant.inference.encoders import Floats
+from assistant.recall.keywords import Keywords, Rows
+from assistant.recall.vectors import Vectors
+from assistant.records import Conversation, Embedding, Episode, Fact, Message, Record
+from assistant.vault.store import Store
+
+Indexed = Message | Fact | Episode
+Mask = NDArray[np.bool_]
+
+
+class Kind(IntEnum):
+    NONE = 0  # Removed, set aside, or not read from the vault yet.
+    MESSAGE = 1
+    FACT = 2
+    EPISODE = 3
+
+
+# Row 0 stands for "no such row", so that a missing neighbour needs no special case.
+_COLUMNS = {
+    "kind": np.int8,
+    "at": np.float64,
+    "on": np.int32,  # A fact's event, as an ordinal day.
+    "position": np.int32,
+    "chat": np.int32,
+    "project": np.int32,
+    "speaker": np.int32,
+    "by_user": np.bool_,
+    "asks": np.bool_,
+    "previous": np.intp,
+    "next": np.intp,
+    "first_vector": np.intp,
+    "vectors": np.intp,
+}
+
+
+class Index:
+    def __init__(self, store: Store, encoder_name: str) -> None:
+        self._store = store
+        self._encoder_name = encoder_name
+        self.keywords = Keywords()
+        self.vectors = Vectors()
+        self.records: list[Indexed | None] = [None]
+        self.rows: dict[str, int] = {}
+        self.chats: dict[str, int] = {}
+        self.projects: dict[str, int] = {"": 0}
+        self.speakers: dict[str, int] = {"": 0}
+        self.unembedded: dict[str, None] = {}
+        self._columns = {name: np.zeros(1024, dtype) for name, dtype in _COLUMNS.items()}
+        self._embedded_as: dict[int, str] = {}
+        self._block_starts: list[int] = []
+        self._block_rows: list[int] = []
+        self._changed_chats: set[str] = set()
+        store.subscribe(self._follow)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, column: str) -> NDArray[np.int32]:
+        while self._changed_chats:
+            self._relink(self._changed_chats.pop())
+        return self._columns[column][: len(self)]  # type: ignore[return-value]
+
+    def visible(self, kind: Kind, project: str | None) -> Mask:
+        """A project sees its own rows and those in no project. None sees all."""
+        mask: Mask = self["kind"] == kind
+        if project is not None and len(self.projects) > 1:
+            mask &= np.isin(self["project"], (0, self.projects.get(project, 0)))
+        return mask
+
+    def attach(self, embedding: Embedding) -> None:
+        """Take in a record's vectors, which may come before the record or before they are stored."""
+        if embedding.encoder != self._encoder_name:
+            return
+        row = self._row(embedding.of)
+        if self._embedded_as.get(row) != embedding.id:
+            self._detach(row)
+            self._embedded_as[row] = embedding.id
+            start, count = self.vectors.append(embedding.vectors)
+            self._columns["first_vector"][row], self._columns["vectors"][row] = start, count
+            self._block_starts.append(start)
+            self._block_rows.append(row)
+            self.unembedded.pop(embedding.of, None)
+
+    def is_attached(self, embedding: Embedding) -> bool:
+        return self._embedded_as.get(self.rows.get(embedding.of, 0)) == embedding.id
+
+    def similarities(self, queries: Floats) -> tuple[Floats, Floats]:
+        """For each query and row, the likeness to the whole text and to its best passage; NaN without vectors."""
+        whole, best = np.full((2, len(queries), len(self)), np.nan, np.float32)
+        if self._block_starts:
+            each = self.vectors.similarities(queries)
+            starts, rows = np.array(self._block_starts), np.array(self._block_rows)
+            current = (self["first_vector"][rows] == starts) & (self["vectors"][rows] > 0)
+            whole[:, rows[current]] = each[starts[current]].T
+            best[:, rows[current]] = np.maximum.reduceat(each, starts)[current].T
+        return whole, best
+
+    def whole_vectors(self, rows: Rows) -> Floats:
+        """Zero for a row that has none yet."""
+        embedded = self["vectors"][rows] > 0
+        taken = self.vectors.take(self["first_vector"][rows[embedded]].astype(np.intp))
+        vectors = np.zeros((len(rows), taken.shape[1]), np.float32)
+        vectors[embedded] = taken
+        return vectors
+
+    def passage_vectors(self, row: int) -> Floats:
+        start, count = int(self["first_vector"][row]), int(self["vectors"][row])
+        return self.vectors.take(np.arange(start + 1, start + count))
+
+    def close(self) -> None:
+        self.keywords.close()
+        self.vectors = Vectors()
+        for held in (self.records, self.rows, self.chats, self.projects, self.speakers):
+            held.clear()
+
+    def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
+        dropped = []
+        for record in removed:
+            if isinstance(record, Embedding) and self.is_attached(record):
+                self._detach(self.rows[record.of])
+            elif isinstance(record, Indexed) and record.id in self.rows:
+                self._detach(self.rows[record.id])
+                dropped.append(self._drop(record))
+        texts = []
+        for record in put:
+            if self._store.is_unsaved(record.id):
+                continue
+            if isinstance(record, Embedding):
+                self.attach(record)
+            elif isinstance(record, Conversation):
+                self._changed_chats.add(record.id)
+            elif isinstance(record, Message) and not record.chosen:
+                dropped.append(self._drop(record))
+            elif isinstance(record, Indexed) and self._add(record):
+                texts.append((self.rows[record.id], record.text))
+        self.keywords.remove(dropped)
+        self.keywords.put(texts)
+
+    def _add(self, record: Indexed) -> bool:
+        """Return whether its text is new to the index."""
+        row = self._row(record.id)
+        earlier, self.records[row] = self.records[row], record
+        columns = self._columns
+        columns["at"][row] = record.at.timestamp()
+        if isinstance(record, Fact):
+            columns["kind"][row] = Kind.FACT
+            columns["on"][row] = record.on.toordinal() if record.on else 0
+            columns["project"][row] = self.projects.setdefault(record.project, len(self.projects))
+        else:
+            columns["kind"][row] = Kind.MESSAGE if isinstance(record, Message) else Kind.EPISODE
+            columns["chat"][row] = self.chats.setdefault(record.conversation, len(self.chats) + 1)
+            self._changed_chats.add(record.conversation)
+        if isinstance(record, Message):
+            columns["position"][row] = record.position
+            columns["by_user"][row] = record.role == "user"
+            columns["asks"][row] = "?" in record.text or "？" in record.text
+            columns["speaker"][row] = self.speakers.setdefault(record.speaker or "", len(self.speakers))
+        if earlier and earlier.text != record.text:
+            self._detach(row)
+        if row not in self._embedded_as:
+            self.unembedded[record.id] = None
+        return not earlier or earlier.text != record.text
+
+    def _drop(self, record: Indexed) -> int:
+        row = self._row(record.id)
+        self.records[row] = None
+        self._columns["kind"][row] = Kind.NONE
+        self.unembedded.pop(record.id, None)
+        if not isinstance(record, Fact):
+            self._changed_chats.add(record.conversation)
+        return row
+
+    def _detach(self, row: int) -> None:
+        if self._embedded_as.pop(row, None):
+            self.vectors.wipe(int(self._columns["first_vector"][row]), int(self._columns["vectors"][row]))
+            self._columns["vectors"][row] = 0
+            if record := self.records[row]:
+                self.unembedded[record.id] = None
+
+    def _row(self, record_id: str) -> int:
+        row = self.rows.setdefault(record_id, len(self.records))
+        if row == len(self.records):
+            self.records.append(None)
+            if row == len(self._columns["kind"]):
+                self._columns = {name: np.pad(column, (0, row)) for name, column in self._columns.items()}
+        return row
+
+    def _relink(self, key: str) -> None:
+        chat = self._store.get(key, Conversation)
+        if chat is None or key not in self.chats:
+            return
+        rows = [self.rows[message.id] for message in self._store.messages(key) if message.id in self.rows]
+        self._columns["previous"][rows] = [0, *rows[:-1]][: len(rows)]
+        self._columns["next"][rows] = [*rows[1:], 0][: len(rows)]
+        if chat.project or len(self.projects) > 1:
+            in_chat = self._columns["chat"] == self.chats[key]
+            self._columns["project"][in_chat] = self.projects.setdefault(chat.project, len(self.projects))

@@ -1,0 +1,149 @@
+"""The reading side's one entrance: search, recall, and the vectors that learning borrows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from assistant.errors import BadInput
+from assistant.inference.encoders import Encoder, Floats, Reranker
+from assistant.recall import ranking
+from assistant.recall.embedder import Embedder
+from assistant.recall.gate import ReadGate
+from assistant.recall.index import Index, Indexed, Kind
+from assistant.recall.memories import Hit, Recalled, Recollection
+from assistant.recall.presenting import Presenter
+from assistant.recall.query import Query, understand
+from assistant.records import Embedding, Fact, Message, Record, Verdict
+from assistant.settings import Settings
+from assistant.text.words import content_words, words
+from assistant.vault.store import Store
+
+ENCODERS = {
+    "english": Encoder("e5-small-v2", "query: ", "passage: "),
+    "multilingual": Encoder("granite-embedding-97m-multilingual-r2"),
+}
+RERANKED_IN_A_SEARCH = 24
+
+
+class Recall:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._encoder = ENCODERS[settings.encoder]
+        self._reranker = Reranker()
+        self._index = Index(store, self._encoder.name)
+        self._embedder = Embedder(store, self._index, self._encoder)
+        self._presenter = Presenter(store, self._index)
+        self._gate = ReadGate(store, self._index, self._presenter, self._encoder)
+
+    def load_models(self) -> None:
+        self._encoder.load()
+        self._gate.load_models()
+
+    def search(self, text: str, k: int, now: datetime) -> list[Hit]:
+        if k < 0:
+            raise BadInput("The number of results can't be negative.")
+        self._store.require_open()
+        if not k or not text.strip():
+            return []
+        self._embedder.catch_up()
+        query = understand(text, now, self._encoder, list(self._index.speakers))
+        with self._store.lock:
+            allowed = self._index.visible(Kind.MESSAGE, None)
+            evidence = ranking.gather(self._index, query)
+            best = ranking.shortlist(self._index, query, evidence, allowed, max(k, ranking.SHORTLIST))
+            messages = [m for row in best.rows if isinstance(m := self._index.records[row], Message)]
+            texts = [self._for_reranker(message, query) for message in messages[:RERANKED_IN_A_SEARCH]]
+        scores = ranking.rerank(self._reranker, query, best.scores, texts)
+        return [_hit(messages[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:k]]
+
+    def find(self, typed: str, limit: int) -> list[Hit]:
+        """The newest messages that hold every typed word."""
+        with self._store.lock:
+            rows = self._index.keywords.with_all(parts) if (parts := words(typed)[:32]) else np.zeros(0, np.intp)
+            rows = rows[self._index["kind"][rows] == Kind.MESSAGE]
+            newest = rows[np.argsort(-self._index["at"][rows])[:limit]]
+            return [_hit(m, 1) for row in newest if isinstance(m := self._index.records[row], Message)]
+
+    def recall(self, text: str, key: str | None, now: datetime, before: int | None = None) -> Recollection:
+        """With `before`, the message is already stored at that position of its chat."""
+        self._store.require_open()
+        if not text.strip():
+            return Recollection()
+        self._embedder.catch_up()
+        return self._gate.choose(text, key, now, before)
+
+    def resolve(self, ids: Iterable[str], now: datetime) -> list[Recalled]:
+        with self._store.lock:
+            records = (self._store.get(record_id, Record) for record_id in ids)
+            return [self._presenter.present(record, now) for record in records if isinstance(record, Indexed)]
+
+    def refreshed(self, memory: Recalled, now: datetime) -> Recalled | None:
+        """A memory that was recalled earlier, as it stands now."""
+        with self._store.lock:
+            record = self._index.records[self._index.rows.get(memory.id, 0)]
+            if record is None or self._presenter.is_silenced(record):
+                return None
+            if isinstance(record, Message):
+                return replace(memory, outdated=self._presenter.is_outdated(record, now))
+            return self._presenter.present(record, now)
+
+    def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
+        self._store.require(memory_id, Record)
+        self._store.put(Verdict(question=question_id, memory=memory_id, wrong=wrong))
+
+    def embeddings_for(self, records: Sequence[Indexed]) -> list[Embedding]:
+        return self._embedder.embeddings_for(records)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors that compare with those of stored records."""
+        return self._encoder.passages(texts)
+
+    def vectors(self, record_ids: Sequence[str]) -> Floats:
+        with self._store.lock:
+            rows = np.array([self._index.rows.get(record_id, 0) for record_id in record_ids], np.intp)
+            vectors = self._index.whole_vectors(rows)
+            lacking = {
+                n: r.text for n, row in enumerate(rows) if not vectors[n].any() and (r := self._index.records[row])
+            }
+        vectors[list(lacking)] = self.embed(list(lacking.values()))
+        return vectors
+
+    def similar_facts(self, text: str, k: int) -> list[tuple[Fact, float]]:
+        """Facts, past ones too, with their cosine; shared words raise a fact's place."""
+        self._embedder.catch_up()
+        vector = self.embed([text])[0]
+        with self._store.lock:
+            rows = np.flatnonzero(self._index.visible(Kind.FACT, None))
+            cosines = self._index.whole_vectors(rows) @ vector
+            shared = np.zeros(len(self._index), np.float32)
+            for word in list(dict.fromkeys(content_words(text)))[:24]:
+                if found := self._index.keywords.matches(word):
+                    shared[found[0]] += found[1]
+            order = np.argsort(-(cosines + 0.04 * np.tanh(shared[rows] / 5)))[:k]
+            return [(f, float(cosines[n])) for n in order if isinstance(f := self._index.records[rows[n]], Fact)]
+
+    def step(self) -> bool:
+        return self._embedder.step()
+
+    def progress(self) -> tuple[int, int]:
+        with self._store.lock:
+            total = int(np.count_nonzero(self._index["kind"]))
+            return total - len(self._index.unembedded), total
+
+    def clear_cache(self) -> None:
+        self._gate.clear_cache()
+
+    def close(self) -> None:
+        with self._store.lock:
+            self._index.close()
+
+    def _for_reranker(self, message: Message, query: Query) -> str:
+        previous = self._index.records[int(self._index["previous"][self._index.rows[message.id]])]
+        excerpt = self._presenter.excerpt(message, query.vector, query.words)
+        return ranking.shown_to_reranker(message, excerpt, previous if isinstance(previous, Message) else None)
+
+
+def _hit(message: Message, score: float) -> Hit:
+    return Hit(message.id, message.text, score, message.conversation, message.role, message.at)

@@ -1,0 +1,61 @@
+"""Vectors at one byte a dimension, in the vault and in memory, searched exactly."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assistant.inference.encoders import DIMENSIONS, Floats
+
+_PACKED = np.dtype([("scale", "<f4"), ("values", "i1", DIMENSIONS)])
+_PAGE = 16_384  # Pages let the table grow without ever being copied.
+_CHUNK = 256  # So few vectors stay in the CPU's cache once widened to floats.
+
+
+def pack(vectors: Floats) -> bytes:
+    packed = np.empty(len(vectors), _PACKED)
+    packed["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
+    packed["values"] = np.round(vectors / packed["scale"][:, None])
+    return packed.tobytes()
+
+
+class Vectors:
+    def __init__(self) -> None:
+        self._pages: list[NDArray[np.void]] = []
+        self.count = 0
+
+    def append(self, data: bytes) -> tuple[int, int]:
+        """Return where these packed vectors start, and how many they are."""
+        rest = np.frombuffer(data, _PACKED)
+        start = self.count
+        while len(rest):
+            offset = self.count % _PAGE
+            if offset == 0:
+                self._pages.append(np.zeros(_PAGE, _PACKED))
+            fitting, rest = rest[: _PAGE - offset], rest[_PAGE - offset :]
+            self._pages[-1][offset : offset + len(fitting)] = fitting
+            self.count += len(fitting)
+        return start, self.count - start
+
+    def wipe(self, start: int, count: int) -> None:
+        for place in range(start, start + count):
+            self._pages[place // _PAGE][place % _PAGE] = 0
+
+    def take(self, places: NDArray[np.intp]) -> Floats:
+        packed = np.empty(len(places), _PACKED)
+        page_numbers = places // _PAGE
+        for number in np.unique(page_numbers):
+            on_page = page_numbers == number
+            packed[on_page] = self._pages[number][places[on_page] % _PAGE]
+        vectors: Floats = packed["values"] * packed["scale"][:, None]
+        return vectors
+
+    def similarities(self, queries: Floats) -> Floats:
+        """One row a vector, and one column a query."""
+        result = np.empty((self.count, len(queries)), np.float32)
+        columns = np.ascontiguousarray(queries.T)
+        for number, page in enumerate(self._pages):
+            out = result[number * _PAGE : (number + 1) * _PAGE]
+            values = page["values"][: len(out)]
+            for start in range(0, len(out), _CHUNK):
+                np.matmul(values[start : start + _CHUNK].astype(np.float32), columns, out=out[start : start + _CHUNK])
+            out *= page["scale"][: len(out), None]
+        return result
