@@ -215,7 +215,7 @@ def _narrowed(span: Span, portion: re.Match[str], now: datetime) -> Span:
             "late": (end - third, end),
             "before": (start - reach, start + _ONE_DAY * (end - start > _ONE_DAY)),
             "after": (end, end + reach),
-            "since": (start, now),
+            "since": (min(start, now), now),
             "around": (start - week / 2, end + week / 2),
         }[portion.lastgroup or ""]
         if end - start > _ONE_DAY or portion.lastgroup in ("before", "after", "since")
@@ -259,5 +259,6 @@ _READERS = [
         (r"(?P<which>last|this|next) (?P<unit>week|month|year)", _calendar_unit),
         (r"(?P<unit>week|month|year)(?P<earlier> before last)", _calendar_unit),
         (r"(?:(?<=\bin )|(?<=\bof )|(?<=since )|(?<=during ))(?P<year>(?:19|20)\d\d)", _year),
+        (r"on the (?P<day>[0-3]?\d)(?:st|nd|rd|th)(?= *(?:[?.,!]|$))", _day_of_month),
     )
 ]  # fmt: skip
