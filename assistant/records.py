@@ -11,7 +11,17 @@ from msgspec.structs import replace
 
 Role = Literal["user", "assistant"]
 FactKind = Literal[
-    "name", "health", "fact", "preference", "decision", "instruction", "temporary", "state", "plan", "event", "reference"
+    "name",
+    "health",
+    "fact",
+    "preference",
+    "decision",
+    "instruction",
+    "temporary",
+    "state",
+    "plan",
+    "event",
+    "reference",
 ]
 
 
@@ -89,6 +99,7 @@ class Quote(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str
     at: datetime
     message_id: str | None = None
+    codes: tuple[tuple[str, str], ...] = ()  # References with their labels, such as ("order", "7731-AB").
 
 
 class Fact(Record, frozen=True, kw_only=True):
@@ -104,10 +115,17 @@ class Fact(Record, frozen=True, kw_only=True):
     on: date | None = None
     valid_until: datetime | None = None  # When it was replaced or ended.
     fades_at: datetime | None = None
+    speaker: str | None = None
+    delicate: bool = False  # Sad or medical.
+    over_on: date | None = None  # The last day of a coming event, after which it can be asked about.
+    asked: bool = False
+    about: Quote | None = None  # The question or earlier fact without which the words make no sense.
+    reworded: str | None = None  # By a chat model, and checked. Empty if its wording was refused.
 
     @property
     def text(self) -> str:
-        return self.edited or self.quotes[0].text
+        said = self.quotes[0].text
+        return self.edited or self.reworded or (f"{said} (in reply to: {self.about.text})" if self.about else said)
 
     @property
     def at(self) -> datetime:
@@ -119,11 +137,11 @@ class Fact(Record, frozen=True, kw_only=True):
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return self.message_ids
+        return (*self.message_ids, self.about.message_id) if self.about and self.about.message_id else self.message_ids
 
     def without(self, erased: Set[str]) -> Self | None:
         quotes = tuple(quote for quote in self.quotes if quote.message_id not in erased)
-        return replace(self, quotes=quotes) if quotes else None
+        return replace(self, quotes=quotes, about=None, reworded=None) if quotes else None
 
     def outdated(self, now: datetime) -> bool:
         return self.valid_until is not None and self.valid_until <= now
@@ -131,6 +149,79 @@ class Fact(Record, frozen=True, kw_only=True):
     def holds(self, now: datetime) -> bool:
         faded = self.fades_at is not None and self.fades_at <= now and not self.pinned
         return not faded and not self.outdated(now)
+
+
+class Change(Record, frozen=True, kw_only=True):
+    """Why a fact became history. The fact's `valid_until` is the time of its earliest Change."""
+
+    fact: str
+    how: Literal["replaces", "ends", "reports"]
+    by: str  # The newer fact.
+    at: datetime
+    message_id: str | None = None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.fact, self.by, self.message_id) if self.message_id else (self.fact, self.by)
+
+
+class Studied(Record, frozen=True, kw_only=True):
+    """Learning has seen this message, and will not look at it again."""
+
+    message_id: str
+    pretend: bool = False  # Part of a story or a role-play, as the next turns may be too.
+    withdrawn: bool = False  # Another version was chosen since.
+    set_aside: tuple[Fact, ...] = ()  # Its facts with the user's changes, until this version is chosen again.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.message_id,)
+
+
+class Barred(Record, frozen=True, kw_only=True):
+    """Its id is a keyed hash of words, and their time, that the user rejected or had forgotten."""
+
+
+class Feedback(Record, frozen=True, kw_only=True):
+    """The user kept or rejected a fact, which tunes the gates."""
+
+    message_id: str
+    text: str
+    kept: bool
+    undid_change: bool = False
+    features: bytes = b""  # The write gate's view of the text, filled in while idle.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.message_id,)
+
+
+class Reflection(Record, frozen=True, kw_only=True):
+    """Something noticed across chats. It shapes replies only once approved."""
+
+    key: str  # What it is about, so that a dismissed one is not proposed again.
+    text: str
+    evidence: tuple[Quote, ...]
+    status: Literal["proposed", "approved", "dismissed"] = "proposed"
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(quote.message_id for quote in self.evidence if quote.message_id)
+
+    def without(self, erased: Set[str]) -> Self | None:
+        evidence = tuple(quote for quote in self.evidence if quote.message_id not in erased)
+        return replace(self, evidence=evidence) if len(evidence) > 1 else None
+
+
+class Outlined(Record, frozen=True, kw_only=True):
+    """A chat's episodes and title are up to date while its chosen messages have this digest."""
+
+    conversation: str
+    digest: str
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.conversation,)
 
 
 class Episode(Record, frozen=True, kw_only=True):
@@ -141,6 +232,7 @@ class Episode(Record, frozen=True, kw_only=True):
     title: str
     summary: str
     at: datetime
+    polished: bool = False  # A chat model has had its turn at the summary.
 
     @property
     def text(self) -> str:
@@ -211,4 +303,5 @@ class TurnLog(Record, frozen=True, kw_only=True):
         return (self.reply,)
 
 
-AnyRecord = Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog
+_Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
+AnyRecord = Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog | _Learned

@@ -1,0 +1,149 @@
+"""The two trained classifiers of the writing side: what a sentence is, and how it bears on an earlier fact."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assistant.errors import Cancelled, ModelError
+
+if TYPE_CHECKING:
+    from assistant.inference.tuned_network import Network
+
+Floats = NDArray[np.float32]
+
+BASE = "nli-deberta-v3-xsmall"
+KEPT_KINDS = (
+    *("name", "health", "fact", "preference", "decision", "instruction"),
+    *("temporary", "state", "plan", "event", "reference"),
+)
+PASSED_KINDS = ("chat", "question", "request", "general", "hypothetical", "fiction", "pasted")
+KINDS = KEPT_KINDS + PASSED_KINDS
+OTHER, DELICATE = len(KINDS), len(KINDS) + 1
+RELATIONS = ("beside", "repeats", "replaces", "ends", "reports")
+_TOKENS_A_BATCH = 256
+_lock = RLock()
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some sentences of a message, as spans of its characters, and the turns that led up to them."""
+
+    context: str
+    text: str
+    spans: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The probabilities for one sentence."""
+
+    kinds: dict[str, float]
+    other: float
+    delicate: float
+    features: Floats
+
+    @property
+    def keep(self) -> float:
+        return sum(self.kinds[kind] for kind in KEPT_KINDS)
+
+
+def read(passages: Sequence[Passage], stopped: Callable[[], bool] = bool) -> list[list[Reading]]:
+    readings: list[list[Reading]] = [[] for _ in passages]
+    if not passages:
+        return readings
+    with _running() as network:
+        encodings = [network.encode(passage.context, passage.text) for passage in passages]
+        for batch in _batches(encodings, stopped):
+            spans = [passages[n].spans for n in batch]
+            logits, features = network.sentences(_weights("gate"), [encodings[n] for n in batch], spans)
+            owners = [n for n in batch for _ in passages[n].spans]
+            for n, row, vector in zip(owners, logits, features, strict=True):
+                kinds = dict(zip(KINDS, row[:OTHER].softmax(0).tolist(), strict=True))
+                other, delicate = row[OTHER:].sigmoid().tolist()
+                readings[n].append(Reading(kinds, other, delicate, vector.numpy()))
+    return readings
+
+
+def relate(pairs: Sequence[tuple[str, str]], stopped: Callable[[], bool] = bool) -> list[dict[str, float]]:
+    """For each (earlier, later) pair, the probability of each of RELATIONS."""
+    relations: list[dict[str, float]] = [{} for _ in pairs]
+    if not pairs:
+        return relations
+    with _running() as network:
+        encodings = [network.encode(later, earlier) for earlier, later in pairs]
+        for batch in _batches(encodings, stopped):
+            rows = network.pairs(_weights("change"), [encodings[n] for n in batch]).softmax(1).tolist()
+            for n, row in zip(batch, rows, strict=True):
+                relations[n] = dict(zip(RELATIONS, row, strict=True))
+    return relations
+
+
+def is_everyday_word(word: str) -> bool:
+    """The encoder's vocabulary is sorted by frequency, which saves shipping a word list."""
+    with _running() as network:
+        rank: int | None = network.tokenizer.token_to_id(f"▁{word}")
+    return rank is not None and rank < 1500
+
+
+def load() -> None:
+    with _running():
+        pass
+
+
+def _batches(encodings: Sequence[Any], stopped: Callable[[], bool]) -> Iterator[list[int]]:
+    """Of like length, to waste little on padding, and small, so that a stop is soon heard."""
+    waiting = sorted(range(len(encodings)), key=lambda n: -len(encodings[n]))
+    while waiting:
+        if stopped():
+            raise Cancelled("Learning was interrupted.")
+        longest = len(encodings[waiting[0]])
+        batch = [n for n in waiting[: max(1, _TOKENS_A_BATCH // longest)] if len(encodings[n]) >= 0.7 * longest]
+        del waiting[: len(batch)]
+        yield batch
+
+
+@contextmanager
+def _running() -> Iterator["Network"]:
+    from assistant.inference.shelf import Shelf
+
+    with _lock:
+        network = _network(Shelf().path(BASE))
+        import torch
+
+        with torch.inference_mode():
+            yield network
+
+
+@cache
+def _network(folder: Path) -> "Network":
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    import transformers
+
+    from assistant.inference.tuned_network import Network
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return Network(folder)
+    except Exception as error:
+        raise ModelError(
+            f"The encoder in {folder} can't be loaded ({type(error).__name__}). "
+            f"Run `fireside models remove {BASE}`, then `fireside models pull {BASE}`."
+        ) from error
+
+
+@cache
+def _weights(task: str) -> dict[str, Any]:
+    from safetensors.torch import load
+
+    stored = load(files("assistant.models").joinpath(f"{task}.safetensors").read_bytes())
+    return {name: tensor.float() for name, tensor in stored.items()}

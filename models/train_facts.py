@@ -1,0 +1,192 @@
+"""Train the write gate or the change model: `python -m models.train_facts gate|change`."""
+
+import argparse
+import random
+import re
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from assistant.inference.tuned import BASE, DELICATE, KEPT_KINDS, KINDS, OTHER, PASSED_KINDS, RELATIONS
+from assistant.inference.tuned_network import RANK, Network
+from assistant.text.sentences import split_sentences
+from assistant.text.words import content_words
+from models.labelled import Line, Pair, change_pairs, gate_lines
+
+SEED = 1
+EPOCHS = 3
+BATCH = 16
+LEARNING_RATE = 1.5e-3
+REPLIES = (
+    *("Sure, here you go.", "Got it.", "Is there anything else I can help with?", "That makes sense."),
+    *("What would you like to know?", "Hope that helps!", "How can I help?", "It depends on a few things."),
+    *("Would you like more detail?", "That sounds lovely.", "Let me know how it goes.", "What do you think?"),
+)
+
+
+def retyped(text):
+    """The same words as another person might type them, character for character in the same places."""
+    chance = random.random()
+    if chance < 0.15 and len(text.lower()) == len(text):
+        return text.lower().rstrip(".")
+    if chance < 0.35 and text.isascii():
+        text = re.sub(r"\bi\b", "I", text[:1].upper() + text[1:])
+        return text + "." if text[-1].isalnum() and not re.match(r"Wh|How|Is|Do|Can|Are", text) else text
+    return text
+
+
+def joined(first, second):
+    """Two lines as one message, of which at most one states a fact."""
+    start = first.text if first.text[-1] in ".!?" else first.text + "."
+    text = f"{start} {second.text}"
+    if first.kept:
+        return replace(first, text=text, marked=first.marked or ((0, len(start)),))
+    shift = len(start) + 1
+    marked = tuple((a + shift, b + shift) for a, b in second.marked or ((0, len(second.text)),))
+    return replace(second, text=text, marked=marked)
+
+
+def gate_examples(network):
+    lines = gate_lines(held_back=False)
+    alone = [line for line in lines if not line.context and len(line.text) < 70]
+    talk = [line for line in alone if line.kind in ("chat", "question", "general")]
+    ordinary = [line for line in alone if line.kind not in ("fiction", "pasted", "hypothetical")]
+    # News of a change is a fact too, of whichever kind.
+    news = [p.later for p in change_pairs(held_back=False) if p.relation in ("replaces", "ends") and len(p.later) > 38]
+    lines += [Line("", False, False, text, (), "") for text in random.sample(news, 200)]
+    for line in lines:
+        if line.kind and not line.context and len(line.text) < 90:
+            chance = random.random()
+            if chance < 0.1:
+                line = joined(random.choice(talk), line)
+            elif chance < 0.15 and line.kept:
+                line = joined(line, random.choice(talk))
+            elif chance < 0.27:
+                line = replace(line, context=f"U: {random.choice(ordinary).text} || A: {random.choice(REPLIES)}")
+        text, spans, end = retyped(line.text), [], 0
+        for sentence in split_sentences(text):
+            start = text.index(sentence, end)
+            spans.append((start, end := start + len(sentence)))
+        yield network.encode(line.context, text), spans, line
+
+
+def allowed_kinds(line, span, sentences):
+    """A line has one label, which says less about each of its sentences when it has several."""
+    inside = not line.marked or any(start < span[1] and span[0] < stop for start, stop in line.marked)
+    if not line.kind:
+        return KEPT_KINDS if sentences == 1 else (*KEPT_KINDS, "chat")
+    if not inside:
+        return PASSED_KINDS[:5]
+    if sentences == 1 or line.kind in ("fiction", "pasted") or (line.kept and (line.marked or span[1] - span[0] > 24)):
+        return (line.kind,)
+    return (line.kind, "chat", "question", "request")
+
+
+def gate_loss(network, weights, batch):
+    logits, _ = network.sentences(weights, [example[0] for example in batch], [example[1] for example in batch])
+    rows = [(line, allowed_kinds(line, span, len(spans))) for _, spans, line in batch for span in spans]
+    allowed = torch.tensor([[kind in kinds for kind in KINDS] for _, kinds in rows])
+    kept = torch.arange(len(KINDS)) < len(KEPT_KINDS)
+    same_side = (allowed[:, kept].any(1, keepdim=True) & kept) | (allowed[:, ~kept].any(1, keepdim=True) & ~kept)
+    scores = logits[:, :OTHER].log_softmax(1)
+    loss = -sum(scores.masked_fill(~mask, -1e4).logsumexp(1).mean() for mask in (allowed, same_side))
+    facts = torch.tensor([line.kept and kinds == (line.kind,) for line, kinds in rows])
+    traits = torch.tensor([[line.other, line.delicate] for line, _ in rows], dtype=torch.float32)
+    errors = binary_cross_entropy_with_logits(logits[:, OTHER:], traits, reduction="none")
+    return loss - 0.03 * scores.mean() + 0.5 * errors[facts].sum() / len(rows)
+
+
+def change_examples(network):
+    """The written pairs, and for each earlier fact some messages that have nothing to do with it."""
+    pairs = change_pairs(held_back=False)
+    lines = [line for line in gate_lines(held_back=False) if len(line.text) < 130]
+    changes = [pair.later for pair in pairs if pair.relation != "beside" and len(pair.later) > 25]
+    facts = [line.text for line in lines if line.kept]
+    tastes = [line.text for line in lines if line.kind == "preference"]
+    talk = defaultdict(list)
+    for line in lines:
+        for word in content_words(line.text) if not line.kept else ():
+            talk[word].append(line.text)
+    for earlier in dict.fromkeys(pair.earlier for pair in list(pairs)):
+        own = content_words(earlier)
+        if set(own).isdisjoint(content_words(later := random.choice(changes))):
+            pairs.append(Pair(earlier, later, "beside"))
+        near = [text for word in own if len(talk[word]) < 15 for text in talk[word]]
+        if random.random() < 0.5:
+            pairs.append(Pair(earlier, random.choice(near if near and random.random() < 0.5 else facts), "beside"))
+    pairs += [
+        Pair(random.choice(tastes), random.choice(random.choice((tastes, changes))), "beside") for _ in range(150)
+    ]
+    for pair in pairs:
+        yield network.encode(retyped(pair.later), retyped(pair.earlier)), RELATIONS.index(pair.relation)
+
+
+def change_loss(network, weights, batch):
+    logits = network.pairs(weights, [encoding for encoding, _ in batch])
+    return cross_entropy(logits, torch.tensor([label for _, label in batch]), label_smoothing=0.03)
+
+
+def first_weights(network, task):
+    weights = {}
+    for name, linear in network.adapted.items():
+        weights[f"{name}.down"] = torch.randn(linear.in_features, RANK) / linear.in_features**0.5
+        weights[f"{name}.up"] = torch.zeros(RANK, linear.out_features)
+    inference = network.model.classifier.weight
+    if task == "change":
+        labels = network.model.config.label2id
+        nearest = ("neutral", "entailment", "contradiction", "contradiction", "neutral")
+        weights["head"] = 0.4 * inference[[labels[label] for label in nearest]]
+    else:
+        weights["head"] = torch.zeros(DELICATE + 1, inference.shape[1])
+    weights["bias"] = torch.zeros(len(weights["head"]))
+    return {name: tensor.requires_grad_() for name, tensor in weights.items()}
+
+
+def train(network, task):
+    examples, loss_of = (gate_examples, gate_loss) if task == "gate" else (change_examples, change_loss)
+    batches = []
+    for _ in range(EPOCHS):
+        ordered = sorted(examples(network), key=lambda example: len(example[0]) + 4 * random.random())
+        epoch = [ordered[n : n + BATCH] for n in range(0, len(ordered), BATCH)]
+        batches += random.sample(epoch, len(epoch))
+    weights = first_weights(network, task)
+    optimiser = torch.optim.AdamW(weights.values(), LEARNING_RATE, betas=(0.9, 0.98))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 40, 1 - n / len(batches)))
+    losses = []
+    for number, batch in enumerate(batches, 1):
+        loss = loss_of(network, weights, batch)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        losses.append(loss.item())
+        if number % 50 == 0:
+            print(
+                f"{number}/{len(batches)}: loss {sum(losses[-50:]) / 50:.3f}, {time.process_time():.0f} s", flush=True
+            )
+    return {name: tensor.detach().half() for name, tensor in weights.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=("gate", "change"))
+    parser.add_argument("--base", type=Path, help=f"a folder that holds {BASE}, instead of the installed one")
+    args = parser.parse_args()
+    random.seed(SEED)
+    torch.manual_seed(SEED)
+    torch.set_num_threads(1)
+    if not args.base:
+        from assistant.inference.shelf import Shelf
+
+        args.base = Shelf().path(BASE)
+    save_file(train(Network(args.base), args.task), Path(__file__).with_name(f"{args.task}.safetensors"))
+
+
+if __name__ == "__main__":
+    main()
