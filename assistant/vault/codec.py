@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from assistant.errors import BadInput
-from assistant.records import AnyRecord, Record, aware
+from assistant.records import AnyRecord, Conversation, Record, aware
 from assistant.vault.sealing import row_size
 
 MAX_RECORD_BYTES = 64 * 2**20
@@ -80,3 +80,8 @@ def encode_record(record: Record) -> Item:
 
 def in_new_row(entry: Entry, json: bytes) -> Entry:
     return Entry(os.urandom(16), entry.id, entry.kind, row_size(len(json)), entry.seconds)
+
+
+def stand_in_chats(lost: list[Entry]) -> list[Record]:
+    """Blank chats in place of lost ones, whose messages would otherwise be out of reach."""
+    return [Conversation(id=entry.id, at=entry.at or _EPOCH) for entry in lost if entry.kind == "Conversation"]

@@ -9,9 +9,8 @@ from filelock import FileLock, Timeout
 from assistant.errors import NoVault, StorageError, VaultDamaged, VaultInUse
 from assistant.vault import files
 from assistant.vault.generation import Generation
-from assistant.vault.header import RUN_REPAIR, Header
+from assistant.vault.header import HEADER, RUN_REPAIR, Header
 
-HEADER = "vault.json"
 _GENERATIONS = "gen-" + "[0-9a-f]" * 16
 _KEPT = "kept-" + "[0-9a-f]" * 16
 _ORIGINAL_HEADER = "original.json"  # A generation that holds one is set aside, not destroyed.
@@ -97,6 +96,9 @@ class Folder:
             self.sweep(successor)
         return [_kept_name(other) for other in others]
 
+    def has_leftovers(self, current: Generation) -> bool:
+        return any(other != current.folder for other in self.path.glob(_GENERATIONS))
+
     def sweep(self, current: Generation) -> None:
         """Finish or drop whatever a rewrite left behind."""
         (current.folder / _ORIGINAL_HEADER).unlink(missing_ok=True)
@@ -108,7 +110,9 @@ class Folder:
                 other.rename(_kept_name(other))
             else:
                 files.destroy(other)
-        if not (current.folder / HEADER).exists():
+        try:
+            read_header(current.folder)
+        except VaultDamaged:
             files.write_durably(current.folder / HEADER, current.header.encode(current.keys))
 
     def kept(self) -> list[Path]:

@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from assistant.errors import VaultDamaged
 from assistant.vault import files
 from assistant.vault.codec import Item, Ledger, encode_json, in_new_row
-from assistant.vault.header import RUN_REPAIR, Header
+from assistant.vault.header import HEADER, RUN_REPAIR, Header
 from assistant.vault.keys import Keys, digest
 from assistant.vault.reading import Reading
 from assistant.vault.sealing import RowSealer, new_key, row_size, seal, unseal
 from assistant.vault.table import ROWS_PER_FILE, Column, Table, TableError, versions
 
+KEY_FILES = ("key", "key-spare")
 _ENTRIES_PER_LEDGER = 512
 _ERASURE_MARK = "erasure-due"
 
@@ -68,7 +69,7 @@ class Generation:
 
     @classmethod
     def open(cls, root: Path, header: Header, keys: Keys) -> Self:
-        for name in ("key", "key-spare"):
+        for name in KEY_FILES:
             if data_key := read_key(root / header.generation / name, header, keys):
                 generation = cls(root, header, keys, data_key)
                 if name != "key":
@@ -84,7 +85,7 @@ class Generation:
         generation.folder.mkdir(mode=0o700)
         try:
             wrapped = seal(digest(keys.master, "data key"), generation.data_key, generation.header.purpose("key"))
-            for name in ("key", "key-spare"):
+            for name in KEY_FILES:
                 files.write_durably(generation.folder / name, wrapped)
             generation._table = Table(generation.folder, create=True)
             generation._tally = Tally(0, 0, {}, 0, 0, 1)
@@ -98,7 +99,7 @@ class Generation:
 
     def is_installed(self) -> bool:
         try:
-            return self.header.generation.encode() in (self.folder.parent / "vault.json").read_bytes()
+            return self.header.generation.encode() in (self.folder.parent / HEADER).read_bytes()
         except FileNotFoundError:
             return False
 
@@ -182,8 +183,8 @@ class Generation:
             raise OSError("the new copy did not read back as it was written, so the disk may be failing")
 
     def compact(self) -> None:
-        self.tally.versions = 1  # Also if it fails, so that a full disk is not tried at every commit.
         self._writer().compact()
+        self.tally.versions = 1
 
     def stamped_header(self) -> Header:
         return replace(self.header, changes=self._tally.changes) if self._tally else self.header

@@ -18,6 +18,7 @@ from assistant.vault.sealing import new_key
 # records are read, and a vault of an older format is rewritten when it is unlocked.
 MIGRATIONS: list[Callable[[bytes], bytes]] = []
 
+HEADER = "vault.json"
 RUN_REPAIR = "Run `fireside vault repair`."
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 
@@ -30,7 +31,7 @@ class Reading:
         self.changes = header.changes
         self.stamp = 0
         self.retired_bytes = 0
-        self.unknown_changes = 0  # Their ledger is lost.
+        self.unknown_changes: list[str] = []  # Each tells of a run of changes whose ledger is lost.
         self._folder = folder
         self._migrations = MIGRATIONS[header.format - 1 :]
         self._sealers = sealers
@@ -48,12 +49,7 @@ class Reading:
     @property
     def problems(self) -> list[str]:
         found = self._broken_files + [f"{fault}: {count:,}." for fault, count in self._faults.items() if count]
-        if self.unknown_changes:
-            found.append(
-                f"Changes missing from the vault's ledger: {self.unknown_changes:,}. "
-                "What they stored may be lost, and what they deleted may be back."
-            )
-        return found
+        return found + self.unknown_changes
 
     def batches(self) -> Iterator[list[Item]]:
         listed, unseal = self._listed, self._sealers["record"].unseal
@@ -92,7 +88,7 @@ class Reading:
         self._faults[_MISSING] += max(0, sum(len(found) < found[0].copies for found in ledgers.values()) - altered)
         expected = len(seen) + sum(len(found[0].put) for found in ledgers.values())
         gaps = len(ledgers) < max([self.changes, *ledgers])
-        if gaps or altered or self._table is None or self._table.count() != expected:
+        if gaps or altered or self._table is None or self._table.rows_at_opening != expected:
             ledgers.update(self._ledgers_from_rows(set(ledgers)))
         return ledgers
 
@@ -108,7 +104,7 @@ class Reading:
 
     def _apply(self, ledgers: dict[int, list[Ledger]]) -> None:
         live, listed = self.live, self._listed
-        known = 0
+        last_known = 0
         for change in sorted(ledgers):
             candidates = ledgers[change]
             ledger = max(candidates, key=lambda candidate: candidate.stamp) if len(candidates) > 1 else candidates[0]
@@ -118,7 +114,9 @@ class Reading:
                     self.retired_bytes += entry.size
             if 0 < ledger.stamp <= self.stamp:
                 continue  # The rest of a write that failed.
-            known += ledger.stamp > 0
+            if ledger.stamp:
+                self._note_gap(change - last_known - 1, ledger.stamp)
+                last_known = change
             self.changes = max(self.changes, change)
             self.stamp = max(self.stamp, ledger.stamp)
             for record_id in ledger.deleted:
@@ -128,7 +126,19 @@ class Reading:
         for entry in live.values():
             listed[entry.row] = entry
             self.retired_bytes -= entry.size
-        self.unknown_changes = self.changes - known
+        self._note_gap(self.changes - last_known, 0)
+
+    def _note_gap(self, changes: int, next_stamp: int) -> None:
+        if changes:
+            when = "".join(
+                f", {word} {datetime.fromtimestamp(stamp // 10**9, UTC):%Y-%m-%d %H:%M} UTC"
+                for word, stamp in (("after", self.stamp), ("before", next_stamp))
+                if stamp
+            )
+            self.unknown_changes.append(
+                f"Changes missing from the ledger: {changes:,}{when}. "
+                "What they stored may be gone, and what they deleted may be back."
+            )
 
     def _scan(self, column: Column) -> Iterator[list[bytes]]:
         """May repeat rows once it has turned to the files."""

@@ -18,7 +18,8 @@ _NAME = "records"
 # Lance never calls fsync without this, and `connect` ignores it.
 _DURABLE = {"local_fsync": "true"}
 _CACHE_BYTES = 8 * 2**20
-_PAGE_ROWS = {"record": ROWS_PER_FILE, "ledger": 16 * ROWS_PER_FILE}
+# The ledger comes first in each file, so that a truncated one can still tell what it held.
+_PAGE_ROWS = {"ledger": 16 * ROWS_PER_FILE, "record": ROWS_PER_FILE}
 
 
 class TableError(OSError):
@@ -44,7 +45,7 @@ def versions(folder: Path) -> int:
 
 
 class Table:
-    """Sees the rows that were there when it was opened, and those that it appends."""
+    """A scan sees the rows that were there when it was opened."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.
@@ -63,23 +64,20 @@ class Table:
                 sync_folder(folder)
             else:
                 self._table = database.open_table(_NAME, storage_options=_DURABLE)
+            self.rows_at_opening: int = self._table.count_rows()
 
     def append(self, records: Sequence[bytes], ledgers: Sequence[bytes]) -> None:
         """Atomic, and on the disk when it returns."""
         import pyarrow
 
-        columns = [[*records, *[None] * len(ledgers)], [*[None] * len(records), *ledgers]]
+        columns = [[*ledgers, *[None] * len(records)], [*[None] * len(ledgers), *records]]
         with _lance_errors():
             self._table.add(pyarrow.table(columns, schema=self._schema))
-
-    def count(self) -> int:
-        with _lance_errors():
-            return int(self._table.count_rows())
 
     def scan(self, column: Column) -> Iterator[list[bytes]]:
         # By pages, as one query would read ahead without bound.
         page = _PAGE_ROWS[column]
-        for offset in range(0, self.count(), page):
+        for offset in range(0, self.rows_at_opening, page):
             with _lance_errors():
                 values = self._table.search().select([column]).offset(offset).limit(page).to_arrow()[column]
                 values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged
-from assistant.records import Conversation, Record
+from assistant.records import Record
 from assistant.vault import files, os_keyring
 from assistant.vault.backup import write_backup
-from assistant.vault.codec import Entry, decode_record, encode_record
+from assistant.vault.codec import decode_record, encode_record, stand_in_chats
 from assistant.vault.folder import Folder, holds_vault
 from assistant.vault.generation import Generation
 from assistant.vault.header import Header, current_format
@@ -199,9 +198,3 @@ class Vault:
         with self._writer.long_work, self._writer.reading() as (generation, reading):
             write_backup(Path(file).expanduser(), generation, generation.intact_batches(reading))
             return len(reading.live)
-
-
-def stand_in_chats(lost: Sequence[Entry]) -> list[Record]:
-    """Blank chats in place of lost ones, whose messages would otherwise be out of reach."""
-    long_ago = datetime.fromtimestamp(0, UTC)
-    return [Conversation(id=entry.id, at=entry.at or long_ago) for entry in lost if entry.kind == "Conversation"]

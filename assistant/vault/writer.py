@@ -45,7 +45,8 @@ class Writer:
         self._generation: Generation | None = generation
         self._meanwhile: _Meanwhile | None = None
         self._readers = 0
-        self._unswept = False
+        self._unswept = folder.has_leftovers(generation)
+        self._commits_before_retry = 0
 
     @property
     def generation(self) -> Generation:
@@ -81,6 +82,7 @@ class Writer:
                 self.generation.append(put, delete)
             if self._meanwhile is not None:
                 self._meanwhile.note(put, delete, erase)
+            self._commits_before_retry -= 1
         self.upkeep(idle=False)
 
     def upkeep(self, *, idle: bool) -> None:
@@ -88,8 +90,9 @@ class Writer:
         if not self.long_work.acquire(blocking=False):
             return
         try:
-            with suppress(OSError, VaultDamaged):
-                self._upkeep(idle)
+            self._upkeep(idle)
+        except (OSError, VaultDamaged):
+            self._commits_before_retry = COMPACT_AFTER_COMMITS
         finally:
             self.long_work.release()
 
@@ -99,14 +102,18 @@ class Writer:
             # Compaction deletes files that a reader, or a repair, may need.
             if generation is None or not generation.is_loaded or generation.damage or self._readers:
                 return
-            tally = generation.tally
-            if tally.versions <= (_COMPACT_WHEN_IDLE_AFTER if idle else COMPACT_AFTER_COMMITS):
+            if self._commits_before_retry > 0:
                 return
-            generation.compact()
+            tally = generation.tally
             wasteful = tally.waste_bytes > tally.live_bytes * (0.5 if idle else 1) + _TOLERATED_WASTE_BYTES
             slow_to_open = idle and tally.changes > _REWRITE_WHEN_IDLE_AFTER_CHANGES
-        if wasteful or slow_to_open:
-            self.rewrite()
+            if not wasteful and not slow_to_open:
+                if tally.versions <= (_COMPACT_WHEN_IDLE_AFTER if idle else COMPACT_AFTER_COMMITS):
+                    return
+                with suppress(OSError):  # A damaged old manifest would stop it for ever, but not a rewrite.
+                    generation.compact()
+                    return
+        self.rewrite()
 
     def purge(self) -> None:
         outcome = "What you forgot is out of use, but its sealed copy is still on the disk until a rewrite succeeds"
@@ -119,6 +126,7 @@ class Writer:
     def rewrite(self, new_passphrase: str | None = None) -> None:
         """Move to a new generation. Commits wait only while the ledger is read, and for the swap."""
         with self.long_work:
+            self.sweep()
             old = self.generation
             header, keys = old.header, old.keys
             if new_passphrase is not None:
@@ -154,7 +162,6 @@ class Writer:
                     self._generation = new
 
     def sweep(self) -> None:
-        self._unswept = True
         self.folder.sweep(self.generation)
         self._unswept = False
 

@@ -1,0 +1,115 @@
+"""Checking a vault and rebuilding a damaged one. Both work on vaults that will not open."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from assistant.errors import FiresideError, VaultDamaged
+from assistant.vault import files
+from assistant.vault.codec import Entry, Item, decode_record, encode_record, stand_in_chats
+from assistant.vault.folder import Folder, read_header
+from assistant.vault.generation import KEY_FILES, Generation, read_key
+from assistant.vault.header import RUN_REPAIR, Header
+
+_BEYOND_REPAIR = "so the vault can't be repaired. Restore a backup with `fireside vault restore`."
+
+
+@dataclass(frozen=True)
+class Report:
+    records: int  # Intact, or within reach of a repair.
+    problems: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)  # What no repair can bring back.
+    kept: list[Path] = field(default_factory=list)  # Where a repair left the damaged original.
+    kept_holds_erased: bool = False  # An erasure was unfinished, so the original still holds what was forgotten.
+
+
+def verify(path: Path | str, passphrase: str = "", *, recovery_key: str | None = None) -> Report:
+    """Check every row, and change nothing. It opens with `recovery_key` if there is one."""
+    with Folder(path) as folder, files.storage_errors("The vault can't be checked", folder.path):
+        return _examine(*_unlock(folder, passphrase, recovery_key))[0]
+
+
+def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None) -> Report:
+    """Copy all that survives to a new generation. With `recovery_key`, `passphrase` is a new one to set.
+
+    A sound vault is left as it is.
+    """
+    with Folder(path) as folder, files.storage_errors("The vault was not repaired", folder.path):
+        old, problems = _unlock(folder, passphrase, recovery_key)
+        report, lost = _examine(old, problems)
+        if not report.problems:
+            return report
+        header, keys = old.header, old.keys
+        if recovery_key is not None:
+            header, keys = header.with_passphrase(passphrase, keys)
+        holds_erased = old.erasure_due
+        with Generation.building(folder.path, header, keys) as new:
+            new.fill(_survivors(old, lost))
+            kept = folder.replace_all_with(new)
+        return replace(report, records=len(new.tally.sizes), kept=kept, kept_holds_erased=holds_erased)
+
+
+def _unlock(folder: Folder, passphrase: str, recovery_key: str | None) -> tuple[Generation, list[str]]:
+    headers, problems = _headers(folder)
+    refusals: list[FiresideError] = []
+    for header in headers:
+        try:
+            keys = header.unlock(passphrase) if recovery_key is None else header.unlock_with_recovery_key(recovery_key)
+        except FiresideError as refusal:
+            refusals.append(refusal)
+            continue
+        if refusals:
+            problems.append("The vault's header, vault.json, has been altered.")
+        try:
+            return Generation.open(folder.path, header, keys), problems
+        except VaultDamaged:
+            raise VaultDamaged(f"The data key and its spare are both damaged or missing, {_BEYOND_REPAIR}") from None
+    if refusals and not isinstance(refusals[-1], VaultDamaged):
+        raise refusals[-1]
+    raise VaultDamaged(f"The header, vault.json, and its spare are both damaged or missing, {_BEYOND_REPAIR}")
+
+
+def _headers(folder: Folder) -> tuple[list[Header], list[str]]:
+    """The headers worth trying, best first, and what is wrong with them."""
+    try:
+        header = folder.header()
+    except VaultDamaged as error:
+        return folder.spare_headers()[:1], [str(error).removesuffix(RUN_REPAIR).strip()]
+    if not (folder.path / header.generation).is_dir():
+        return folder.spare_headers()[:1] or [header], ["The vault's header, vault.json, names data that is not here."]
+    with suppress(VaultDamaged):  # A crash can leave it unwritten, and the next unlock mends it.
+        if (spare := read_header(folder.path / header.generation)) != header:
+            return [header, spare], []
+    return [header], []
+
+
+def _examine(generation: Generation, problems: list[str]) -> tuple[Report, list[Entry]]:
+    for name in KEY_FILES:
+        if read_key(generation.folder / name, generation.header, generation.keys) is None:
+            problems.append(f"The data key's file `{name}` is damaged or missing.")
+    reading = generation.reading()
+    records = sum(map(len, reading.batches()))
+    problems += reading.problems
+    if problems:
+        reading = generation.reading(carve=True)
+        records = sum(map(len, reading.batches()))
+    lost = [entry.describe() for entry in reading.lost] + reading.unknown_changes
+    return Report(records, problems, lost), reading.lost
+
+
+def _survivors(old: Generation, lost: list[Entry]) -> Iterator[list[Item]]:
+    reading = old.reading(carve=True)
+    present = reading.live.keys() - {entry.id for entry in lost}
+
+    def is_wanted(entry: Entry, json: bytes) -> bool:
+        # The vectors of a lost message still tell its words, and nobody could ask to forget them.
+        with suppress(msgspec.DecodeError):
+            return entry.kind != "Embedding" or decode_record(json).of in present
+        return True
+
+    for batch in reading.batches():
+        yield [item for item in batch if is_wanted(*item)]
+    yield [encode_record(chat) for chat in stand_in_chats(reading.lost)]
