@@ -70,10 +70,10 @@ class Session(Assistant):
                 self._models.unload()
             return settings
 
-    def load_models(self) -> None:
-        """Load everything that a turn needs. A message sent meanwhile waits."""
+    def load_models(self, key: str | None = None) -> None:
+        """Load everything that a turn in this chat needs. A message sent meanwhile waits."""
         with self._worker.claim(Priority.TURN):
-            self._models.get()
+            self._models.get(self._chats.get_or_new(key, aware(None)).model)
             self._recall.load_models()
 
     def pieces(self, reply: Reply) -> Iterator[Piece]:

@@ -77,6 +77,20 @@ class Chats:
         self._store.put(chat, unsaved=incognito)
         return chat.id
 
+    def ensure(self, key: str) -> None:
+        """Store a chat that has had only a key so far."""
+        with self._store.lock:
+            if not self.exists(key):
+                self._store.put(self.get_or_new(key, aware(None)))
+
+    def drop_if_empty(self, key: str) -> None:
+        """Remove a chat with no message, no draft and no setting of its own."""
+        with self._store.lock:
+            chat = self._store.get(key, Conversation)
+            untouched = chat is not None and chat == Conversation(id=key, at=chat.at)
+            if untouched and not (self._store.derived(key, Message) or self.draft(key)):
+                self._store.discard([key])
+
     def update(self, key: str, **changes: Any) -> None:
         """Set fields of a Conversation: its name, pin, project, instructions, model or sampling."""
         check_sampling(changes.get("temperature"), changes.get("max_tokens"), changes.get("top_p"))
@@ -169,6 +183,8 @@ class Chats:
         if messages and not title:
             titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
             title = next(titles, None) or shorten(messages[0].text[:500], _TITLE_CHARACTERS)
+        elif not title and (draft := self.draft(chat.id)):
+            title = shorten(f"Draft: {draft[:500]}", _TITLE_CHARACTERS)
         return ChatSummary(
             id=chat.id,
             title=title or "New chat",

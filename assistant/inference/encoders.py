@@ -23,8 +23,9 @@ _lock = RLock()
 
 
 class Encoder:
-    def __init__(self, name: str, query_prefix: str = "", passage_prefix: str = "") -> None:
+    def __init__(self, name: str, query_prefix: str = "", passage_prefix: str = "", multilingual: bool = False) -> None:
         self.name = name
+        self.multilingual = multilingual
         self._query_prefix = query_prefix
         self._passage_prefix = passage_prefix
 
@@ -51,6 +52,11 @@ class Reranker:
     def load(self) -> Any:
         with _lock:
             return _load("CrossEncoder", Shelf().path(self.name), _RERANKER_TOKENS)
+
+    def is_rare(self, word: str) -> bool:
+        """A word that the vocabulary must spell out in pieces is mostly a name or a code."""
+        with _lock:
+            return len(self.load().tokenizer.tokenize(word)) >= 3
 
     def scores(self, query: str, passages: Sequence[str]) -> Floats:
         """Logits: above zero, the passage probably answers the query."""

@@ -68,7 +68,7 @@ class Presenter:
             return text if len(text) <= MEMORY_CHARACTERS else shorten(text, MEMORY_CHARACTERS)
         wanted = set(words)
         closeness = np.array([0.02 * len(wanted.intersection(content_words(piece))) for piece in pieces])
-        vectors = self._index.passage_vectors(self._index.rows[message.id])
+        vectors = self._index.passage_vectors(self._index.rows.get(message.id, 0))
         if len(vectors) == len(pieces):
             closeness += vectors @ vector
         best = pieces[int(closeness.argmax())]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from assistant.inference.encoders import Encoder, Floats
+from assistant.inference.encoders import Floats
 from assistant.records import Role
 from assistant.text.periods import Period, find_period
 from assistant.text.words import content_words, words
@@ -36,7 +36,7 @@ def clipped(text: str) -> str:
     return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]} {text[-half:]}"
 
 
-def understand(text: str, now: datetime, encoder: Encoder, speakers: Iterable[str]) -> Query:
+def understand(text: str, vector: Floats, now: datetime, speakers: Iterable[str]) -> Query:
     text = clipped(text)
     period = find_period(text, now)
     said = words(text)
@@ -51,7 +51,7 @@ def understand(text: str, now: datetime, encoder: Encoder, speakers: Iterable[st
     return Query(
         text=text,
         words=tuple(sorted(keywords or named.values() or dict.fromkeys(said), key=len, reverse=True)[:_MOST_WORDS]),
-        vector=encoder.queries([text])[0],
+        vector=vector,
         period=period,
         speaker=next(iter(named)) if len(named) == 1 else None,
         role=role,

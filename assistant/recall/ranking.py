@@ -55,6 +55,7 @@ class Evidence:
 
     whole: Floats
     passage: Floats
+    also: Floats  # The best passage's likeness to a second vector, which costs little in the same pass.
     matches: list[tuple[Rows, Floats]]  # For each word of the query.
 
 
@@ -72,9 +73,10 @@ class Shortlist:
         return Shortlist(self.rows[order], {name: values[order] for name, values in self.features.items()})
 
 
-def gather(index: Index, query: Query) -> Evidence:
-    whole, passage = index.similarities(query.vector[None])
-    return Evidence(whole[0], passage[0], [found for word in query.words if (found := index.keywords.matches(word))])
+def gather(index: Index, query: Query, also: Floats | None = None) -> Evidence:
+    whole, passage = index.similarities(np.array([query.vector] if also is None else [query.vector, also]))
+    matches = [found for word in query.words if (found := index.keywords.matches(word))]
+    return Evidence(whole[0], passage[0], passage[-1], matches)
 
 
 def shortlist(index: Index, query: Query, evidence: Evidence, allowed: Mask, count: int = SHORTLIST) -> Shortlist:

@@ -14,7 +14,7 @@ from assistant.recall.gate import ReadGate
 from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Hit, Recalled, Recollection
 from assistant.recall.presenting import Presenter
-from assistant.recall.query import Query, understand
+from assistant.recall.query import Query, clipped, understand
 from assistant.records import Embedding, Fact, Message, Record, Verdict
 from assistant.settings import Settings
 from assistant.text.words import content_words, words
@@ -22,7 +22,7 @@ from assistant.vault.store import Store
 
 ENCODERS = {
     "english": Encoder("e5-small-v2", "query: ", "passage: "),
-    "multilingual": Encoder("granite-embedding-97m-multilingual-r2"),
+    "multilingual": Encoder("granite-embedding-97m-multilingual-r2", multilingual=True),
 }
 RERANKED_IN_A_SEARCH = 24
 
@@ -48,7 +48,7 @@ class Recall:
         if not k or not text.strip():
             return []
         self._embedder.catch_up()
-        query = understand(text, now, self._encoder, list(self._index.speakers))
+        query = understand(text, self._encoder.queries([clipped(text)])[0], now, list(self._index.speakers))
         with self._store.lock:
             allowed = self._index.visible(Kind.MESSAGE, None)
             evidence = ranking.gather(self._index, query)

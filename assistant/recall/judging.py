@@ -1,0 +1,137 @@
+"""Scores candidate memories for one standalone query. A score is the log-odds that the memory is wanted."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from assistant.inference.encoders import Encoder, Floats, Reranker
+from assistant.recall.candidates import Scope, find_candidates
+from assistant.recall.heads import Wish, load_heads
+from assistant.recall.index import Index, Indexed
+from assistant.recall.memories import Recalled
+from assistant.recall.presenting import Presenter
+from assistant.recall.query import Query
+from assistant.recall.signals import in_other_script, shared_words, signals
+from assistant.records import Episode, Fact, Message, Verdict
+from assistant.text.periods import Period
+from assistant.text.sentences import shorten
+from assistant.text.words import content_words, fold
+from assistant.vault.store import Store
+
+_JUDGED = 14
+_RERANKED_CHARACTERS = 240
+_QUESTION = re.compile(
+    r"[?？]\W*$|^\W*(?:what|whats|who|where|when|why|how|which|is|are|do|does|did|can|could|should|explain)\b", re.IGNORECASE
+)
+_ABOUT_THE_PAST = re.compile(r"\b(?:before|used to|previous\w*|former\w*|old|earlier|originally|back then|ex)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Judged:
+    memory: Recalled
+    score: float
+    answers: float  # The log-odds that it answers the question.
+
+
+class Judge:
+    def __init__(self, store: Store, index: Index, presenter: Presenter, encoder: Encoder) -> None:
+        self._store = store
+        self._index = index
+        self._presenter = presenter
+        self._encoder = encoder
+        self.reranker = Reranker()
+
+    def judge(
+        self, query: Query, wish: Wish, scope: Scope, period: Period | None = None, unsaved: Sequence[Message] = ()
+    ) -> list[Judged]:
+        """Best first. An incognito chat's messages are in no index, so they are handed in."""
+        heads = load_heads(self._encoder.name)
+        with self._store.lock:
+            records = [*self._shortlist(query, wish, scope, period), *unsaved]
+            memories = [self._presenter.present(record, scope.now, query.vector, query.words) for record in records]
+            vectors = np.array([self._closest_vector(record, query) for record in records], np.float32)
+            priors = np.array([self._prior(r, m, query, wish) for r, m in zip(records, memories, strict=True)])
+        if not records:
+            return []
+        lacking = np.flatnonzero(~vectors.any(axis=1))
+        vectors[lacking] = self._encoder.passages([memories[n].text for n in lacking])
+        texts = [f"{m.speaker}: {m.text}" if m.speaker else m.text for m in memories]
+        reranked = self.reranker.scores(query.text, [shorten(text, _RERANKED_CHARACTERS) for text in texts])
+        logits = heads.judge(signals(heads, query.text, query.vector, wish, texts, vectors, reranked))
+        likeness = heads.likeness(query.vector, vectors)
+        for n, text in enumerate(texts):
+            shared, total = shared_words(query.text, text)
+            if in_other_script(query.text) or in_other_script(text):
+                # The judge rests on an English reranker, so here it is the words that decide.
+                by_words = 1.1 * min(len(shared), 4) + 4 * len(shared) / max(total, 1) - 4.3
+                logits[n] = max(by_words, 14 * (likeness[n] - 0.5)) if self._encoder.multilingual else by_words
+            elif any(self.reranker.is_rare(word) for word in shared):
+                logits[n] += 2  # A shared name or code is seldom chance.
+        logits += priors[:, None]
+        judged = [Judged(memory, *row) for memory, row in zip(memories, logits.tolist(), strict=True)]
+        return sorted(judged, key=lambda one: -one.score)
+
+    def _shortlist(self, query: Query, wish: Wish, scope: Scope, period: Period | None) -> list[Indexed]:
+        found = find_candidates(self._index, load_heads(self._encoder.name), query, wish, scope, period)
+        advice = wish.intents["advice"] > 0.5
+        episodes = (episode for episode in found.episodes if isinstance(episode, Episode) and len(episode.message_ids) > 3)
+        chosen: list[Indexed] = []
+        quoted = set(scope.skipped)
+
+        def take(records: Iterable[Indexed], count: int) -> None:
+            chosen.extend(islice(usable(records), min(count, _JUDGED - len(chosen))))
+
+        def usable(records: Iterable[Indexed]) -> Iterator[Indexed]:
+            for record in records:
+                if record.id in quoted or self._presenter.is_silenced(record):
+                    continue
+                if isinstance(record, Fact):
+                    if scope.skipped.issuperset(record.message_ids or [record.id]) or (advice and not record.holds(scope.now)):
+                        continue
+                    # A message that is little more than its fact need not be judged twice.
+                    sources = (self._store.get(message_id, Message) for message_id in record.message_ids)
+                    quoted.update(m.id for m in sources if m and len(m.text) < len(record.text) + 15)
+                quoted.add(record.id)
+                yield record
+
+        take(found.facts, 9 if advice else 4)
+        take(found.messages, 2 if advice else 7)
+        take(episodes, wish.intents["review"] > 0.3 and not period)
+        take(found.implied, 3 if len(found.facts) else _JUDGED)
+        return chosen
+
+    def _closest_vector(self, record: Indexed, query: Query) -> Floats:
+        row = self._index.rows.get(record.id, 0)
+        vectors = np.vstack([self._index.whole_vectors(np.array([row])), self._index.passage_vectors(row)])
+        closest: Floats = vectors[(vectors @ query.vector).argmax()]
+        return closest
+
+    def _prior(self, record: Indexed, memory: Recalled, query: Query, wish: Wish) -> float:
+        """What the kind of memory says, whatever its words."""
+        reviewing = max(wish.intents["review"], query.role == "assistant")
+        prior = -6.0 if self._was_called_irrelevant(record, query) else 0.0
+        if _ABOUT_THE_PAST.search(query.text):
+            prior += memory.outdated
+        elif memory.outdated:
+            prior -= 1 + 4 * wish.intents["advice"]
+        if isinstance(record, Fact):
+            return prior + wish.intents["advice"] * (record.kind == "health")
+        if not isinstance(record, Message) or record.speaker or self._store.derived(record.id, Fact):
+            return prior
+        if record.role == "assistant":
+            # Our own words are no evidence about the user, least of all where they only repeat a memory.
+            return prior - (1 - reviewing) * (5 if record.recalled else 3) - (query.role == "user")
+        if set(content_words(record.text[:300])) == set(content_words(query.text)) and _QUESTION.search(record.text):
+            return prior - 12
+        return prior - (1 - reviewing) * (2.5 if _QUESTION.search(record.text) else 1.5 * wish.intents["advice"])
+
+    def _was_called_irrelevant(self, record: Indexed, query: Query) -> bool:
+        for verdict in self._store.derived(record.id, Verdict):
+            if verdict.memory == record.id and (question := self._store.get(verdict.question, Message)):
+                shared, total = shared_words(query.text, question.text)
+                if fold(query.text) == fold(question.text) or len(shared) >= max(total / 2, 1):
+                    return True
+        return False

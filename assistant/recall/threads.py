@@ -1,0 +1,95 @@
+"""A chat's topics, and the standalone queries that they give a message such as "and the day after?"."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from dateutil.relativedelta import relativedelta
+
+from assistant.recall.heads import Intents
+from assistant.records import Message
+from assistant.text.periods import Period, find_period
+from assistant.text.sentences import shorten
+from assistant.text.words import content_words
+
+_CONTEXT_CHARACTERS = 160
+_FEWEST_WORDS_FOR_A_TOPIC = 3
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|what about|how about)\b|\b(?:he|hes|she|shes|him|her|his|they|them|their|it|its|that|those|there|one)\b",
+    re.IGNORECASE,
+)
+_STEP_IN_TIME = re.compile(
+    r"\b(?P<unit>day|night|week|weekend|month|year) (?P<way>after|before)\b(?! (?:yesterday|tomorrow|last|next))"
+    r"|\bthe (?P<way2>next|following|previous) (?P<unit2>day|morning|night|week|weekend|month|year)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Thread:
+    """A run of messages on one topic."""
+
+    opener: Message
+    intents: Intents
+    messages: list[Message] = field(default_factory=list)
+
+    @property
+    def is_aside(self) -> bool:
+        """A quick question of general knowledge, after which talk may well go back to the topic before."""
+        return self.intents["general"] + self.intents["social"] > 0.5 and len(self.messages) <= 6
+
+    def context(self) -> str:
+        """The opener, and the user's last words that carry anything."""
+        said = [m for m in self.messages if m.role == "user" and len(content_words(m.text[:300])) >= 2]
+        texts = dict.fromkeys(message.text for message in (self.opener, *said[-1:]))
+        return " ".join(shorten(text[:1000], _CONTEXT_CHARACTERS) for text in texts)
+
+
+def split_threads(history: Sequence[Message], intents_of: Callable[[str], Intents]) -> list[Thread]:
+    threads: list[Thread] = []
+    for message in history:
+        if message.role == "user" and (not threads or _opens_topic(message, threads[-1], intents_of)):
+            threads.append(Thread(message, intents_of(message.text)))
+        if threads:
+            threads[-1].messages.append(message)
+    return threads
+
+
+def leans_on_the_chat(text: str, intents: Intents) -> bool:
+    leaning = intents["followup"] + intents["resume"]
+    short = len(content_words(text)) <= 6
+    return leaning > 0.4 or (short and bool(_POINTS_BACK.search(text) or _STEP_IN_TIME.search(text)))
+
+
+def period_in_context(text: str, history: Sequence[Message], now: datetime) -> Period | None:
+    """For "and the day after?" or "what about Friday?": the earlier question, at the time that is now meant."""
+    asked = [message for message in history if message.role == "user"]
+    step, own = _STEP_IN_TIME.search(text), find_period(text, now)
+    if not asked or not (step or own):
+        return None
+    earlier = period_in_context(asked[-1].text, asked[:-1], asked[-1].at) or find_period(asked[-1].text, asked[-1].at)
+    if earlier is None:
+        return None
+    if step:
+        unit = (step["unit"] or step["unit2"]).lower()
+        length = {"w": relativedelta(weeks=1), "y": relativedelta(years=1)}.get(unit[0], relativedelta(days=1))
+        length = relativedelta(months=1) if unit == "month" else length
+        length *= -1 if (step["way"] or step["way2"]).lower() in ("before", "previous") else 1
+        return replace(earlier, start=earlier.start + length, end=earlier.end + length)
+    return replace(own, rest=earlier.rest) if own and not content_words(own.rest) else None
+
+
+def _opens_topic(message: Message, thread: Thread, intents_of: Callable[[str], Intents]) -> bool:
+    said = set(content_words(message.text[:1000]))
+    before = thread.messages[-1]
+    answers_a_question = before.role == "assistant" and "?" in before.text[-200:] and "?" not in message.text
+    if len(said) < _FEWEST_WORDS_FOR_A_TOPIC * (2 if answers_a_question else 1) - 1:
+        return False
+    intents = intents_of(message.text)
+    if thread.intents["social"] > 0.5:
+        return True
+    if intents["followup"] + intents["social"] > 0.4:
+        return False
+    topic = {word for earlier in (thread.opener, *thread.messages[-4:]) for word in content_words(earlier.text[:600])}
+    return len(said & topic) < len(said) / 4

@@ -1,0 +1,30 @@
+"""The terminal app. Importing this package imports nothing of Textual."""
+
+import os
+import sys
+
+from assistant.errors import BadInput, FiresideError
+from assistant.tui.terminal import crash_report, private_output
+
+# Each makes Textual write key presses or the screen to a file or a socket. It reads them when imported.
+_RECORDING_VARIABLES = ("TEXTUAL", "TEXTUAL_DEBUG", "TEXTUAL_LOG", "TEXTUAL_SCREENSHOT")
+
+
+def run(profile: str, passphrase: str | None) -> None:
+    """Show the app until the user quits. A passphrase is used once, at the start."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise BadInput("The chat screen needs a terminal. In a script or a pipe, use `fireside ask`.")
+    for variable in _RECORDING_VARIABLES:
+        os.environ.pop(variable, None)
+    from assistant.tui.app import Fireside
+
+    app = Fireside(profile, passphrase)
+    with private_output():
+        try:
+            app.run()
+        finally:
+            app.release()
+    if isinstance(app.failure, FiresideError):
+        raise app.failure from None
+    if app.failure:
+        raise FiresideError(crash_report(app.failure)) from None

@@ -1,0 +1,110 @@
+"""Where a message is typed, with earlier messages on the up key and completion of slash commands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+from textual.widgets import TextArea
+
+from assistant.text.display import printable
+from assistant.tui import keys
+from assistant.tui.common.base import fireside
+from assistant.tui.common.rows import Row, Rows
+
+
+class Completions(Rows[keys.Command], can_focus=False):
+    def __init__(self) -> None:
+        super().__init__(self._row)
+
+    def offer(self, typed: str) -> None:
+        begun = typed[1:].lower() if typed.startswith("/") else None
+        matches = [command for command in keys.SLASH if begun is not None and command.name.startswith(begun)]
+        if matches != self.items:
+            self.display = bool(matches)
+            self.show(matches, 0)
+
+    def _row(self, command: keys.Command) -> Row:
+        usage = f"/{command.name} {command.argument.upper()}"
+        return Row(command.title, command.keys(fireside(self).keymap), lead=f"{usage:16}")
+
+
+class Composer(TextArea):
+    @dataclass
+    class Submitted(Message):
+        text: str
+
+    @dataclass
+    class Commanded(Message):
+        name: str
+        argument: str
+
+    @dataclass
+    class Paged(Message):
+        down: bool
+
+    def __init__(self, completions: Completions) -> None:
+        super().__init__(compact=True, highlight_cursor_line=False)
+        self.cursor_blink = False
+        self.sent: Sequence[str] = ()  # Newest first.
+        self._completions = completions
+        self._recalled = -1
+
+    def put(self, text: str) -> None:
+        self._recalled = -1
+        self.load_text(printable(text))
+        self.move_cursor(self.document.end)
+
+    def on_text_area_changed(self) -> None:
+        self._completions.offer(self.text)
+
+    def on_key(self, event: events.Key) -> None:
+        if self._handled(event.key):
+            event.stop()
+            event.prevent_default()
+
+    def run_command(self, command: keys.Command, argument: str = "") -> None:
+        self.put("")
+        self.post_message(self.Commanded(command.name, argument if command.argument else ""))
+
+    def _handled(self, key: str) -> bool:
+        self._completions.offer(self.text)  # Quick typing gets here before the news of the last change does.
+        offered = self._completions.current
+        if key == "enter":
+            self._enter(offered)
+        elif key in ("shift+enter", "alt+enter", "ctrl+j"):
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        elif key in ("pageup", "pagedown"):
+            self.post_message(self.Paged(key == "pagedown"))
+        elif offered and key == "tab":
+            self.put(f"/{offered.name}{' ' if offered.argument else ''}")
+        elif offered and key in ("up", "down"):
+            self._completions.action_move(1 if key == "down" else -1)
+        else:
+            return key in ("up", "down") and self._recall(1 if key == "up" else -1)
+        return True
+
+    def _enter(self, offered: keys.Command | None) -> None:
+        text = self.text
+        word, _, argument = text.partition(" ")
+        named = next((command for command in keys.SLASH if word.lower() == f"/{command.name}"), offered)
+        if named and (named.argument or not argument.strip()):
+            self.run_command(named, argument.strip())
+        elif text.startswith("/") and text[1:].strip().isalpha():
+            self.notify("There is no such command. Type / to list them, or start with a space to send it as it is.")
+        elif text.strip():
+            self.put("")
+            self.post_message(self.Submitted(text.strip("\n")))
+
+    def _recall(self, step: int) -> bool:
+        """Step through what was sent, but never over something newly typed."""
+        shown = printable(self.sent[self._recalled]) if 0 <= self._recalled < len(self.sent) else ""
+        if not self.text:
+            self._recalled = -1
+        elif self.text != shown or not self.cursor_at_end_of_text:
+            return False
+        wanted = self._recalled + step
+        if -1 <= wanted < len(self.sent):
+            self.put(self.sent[wanted] if wanted >= 0 else "")
+            self._recalled = wanted
+        return True

@@ -1,0 +1,69 @@
+"""How each entry of the transcript looks."""
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from assistant.text.display import printable
+from assistant.tui.chat.entries import Entry, Learned, Notice, Recollected, Said
+from assistant.tui.chat.markdown import Line, Typesetter
+from assistant.tui.common.words import counted, day, day_and_time, one_line
+
+COMMAND = "command"  # The key, in a style's meta, of what a click there does.
+
+
+def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
+    colours = typesetter.colours
+    match entry:
+        case Said():
+            return _message(entry, typesetter, unfolded)
+        case Recollected(memory=memory):
+            when = _clickable(day(memory.at), "source", colours.memory)
+            lead = Text.assemble(("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": ")
+            return [_fitted(typesetter, lead, memory.text, Text())]
+        case Learned():
+            lead = Text("? to review: " if entry.doubtful else "✓ remembered: ", colours.memory)
+            undo = Text.assemble("  ", _clickable("undo", "unlearn", colours.muted))
+            return [_fitted(typesetter, lead, entry.text, undo)]
+        case Notice():
+            colour = colours.error if entry.failure else colours.warning
+            lines = typesetter.lines(Text(printable(entry.text), colour), indent=2)
+            return [[Segment("  " if n else "! ", Style(color=colour)), *line] for n, line in enumerate(lines)]
+
+
+def _message(said: Said, typesetter: Typesetter, unfolded: bool) -> list[Line]:
+    colours = typesetter.colours
+    lines = [[], *typesetter.lines(_heading(said, typesetter))]
+    if said.thinking:
+        label = f"{'▾' if unfolded else '▸'} thinking, {counted(len(said.thinking.split()), 'word')}"
+        lines += typesetter.lines(Text.assemble((label, Style(color=colours.muted, meta={COMMAND: "thinking"}))))
+        if unfolded:
+            thoughts = typesetter.lines(Text(printable(said.thinking.strip()), f"italic {colours.muted}"), indent=2)
+            lines += [[Segment("  "), *line] for line in thoughts]
+    if said.role == "user" or said.aside:
+        bar = [Segment("┃ ", Style(color=colours.muted))] if said.role == "user" else []
+        return lines + [[*bar, *line] for line in typesetter.lines(Text(printable(said.text.strip("\n"))), indent=2)]
+    return lines + typesetter.markdown(said.text)
+
+
+def _heading(said: Said, typesetter: Typesetter) -> Text:
+    colours = typesetter.colours
+    name = one_line(said.speaker) if said.speaker else "You" if said.role == "user" else "Fireside"
+    heading = Text.assemble((name, "bold" if said.role == "user" else f"bold {colours.ember}"))
+    remarks = [day_and_time(said.at) if said.at and said.role == "user" else "", said.remark]
+    heading.append("".join(f"  {remark}" for remark in remarks if remark), colours.muted)
+    if len(said.versions) > 1:
+        heading.append("  ‹ ", Style(color=colours.ember, meta={COMMAND: "older_version"}))
+        heading.append(f"{said.versions.index(said.id) + 1}/{len(said.versions)}", colours.muted)
+        heading.append(" › ", Style(color=colours.ember, meta={COMMAND: "newer_version"}))
+    return heading
+
+
+def _clickable(label: str, command: str, colour: str) -> Text:
+    return Text(label, Style(color=colour, underline=True, meta={COMMAND: command}))
+
+
+def _fitted(typesetter: Typesetter, lead: Text, words: str, tail: Text) -> Line:
+    middle = Text(one_line(words))
+    middle.truncate(max(1, typesetter.width - lead.cell_len - tail.cell_len), overflow="ellipsis")
+    return typesetter.lines(Text.assemble(lead, middle, tail, style=typesetter.colours.muted, no_wrap=True))[0]

@@ -1,0 +1,104 @@
+"""What can be done with one message or memory."""
+
+from textual import on
+
+from assistant.text.display import printable
+from assistant.tui.chat.entries import Entry, Learned, Recollected, Said, commands_for
+from assistant.tui.chat.markdown import code_blocks
+from assistant.tui.chat.sending import Sending
+from assistant.tui.chat.transcript import Transcript
+from assistant.tui.common.dialogs import Pick
+from assistant.tui.common.erasing import erase_if_confirmed
+from assistant.tui.common.rows import Row
+from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.common.words import counted
+
+
+class Selecting(Sending):
+    @on(Transcript.Requested)
+    def _requested(self, event: Transcript.Requested) -> None:
+        self._carry_out(event.command, event.entry)
+
+    def action_messages(self) -> None:
+        if self.transcript.entries:
+            self.transcript.focus()
+
+    def action_edit(self) -> None:
+        self._on_last("edit_message", "There is no message of yours to edit yet.")
+
+    def action_copy(self) -> None:
+        self._on_last("copy_message", "There is no reply to copy yet.", replies_only=True)
+
+    def action_code(self) -> None:
+        self._on_last("copy_code", "No reply in this chat has a code block.", replies_only=True)
+
+    def action_undo(self) -> None:
+        self._on_last("unlearn", "Nothing has been remembered from this chat.")
+
+    async def go_to_message(self, message_id: str) -> None:
+        message = await off_thread(self.session.chats.message, message_id)
+        await self.switch_to(message.conversation, message.id)
+
+    def _on_last(self, command: str, otherwise: str, *, replies_only: bool = False) -> None:
+        for entry in reversed(self.transcript.entries):
+            if command in commands_for(entry) and not (replies_only and getattr(entry, "role", "") == "user"):
+                self._carry_out(command, entry)
+                return
+        self.notify(otherwise)
+
+    @task
+    async def _carry_out(self, command: str, entry: Entry) -> None:
+        match command, entry:
+            case "copy_message", Said():
+                self._copy(entry.text, "the message")
+            case "copy_code", Said():
+                await self._copy_code(entry.text)
+            case "source", Recollected(memory=memory) if memory.message_ids:
+                await self.go_to_message(memory.message_ids[0])
+            case "source", Recollected():
+                self.notify("You added this to memory yourself, so there is no message to go to.")
+            case _ if self.turns:
+                self.notify("Wait for the reply to end, or stop it with Esc.")
+            case "edit_message", Said():
+                self.start_editing(entry.id, entry.text)
+            case "rewrite", _:
+                self.action_regenerate()
+            case _:
+                await self._change(command, entry)
+                self.background.wake()
+                self.refresh_all()
+
+    async def _change(self, command: str, entry: Entry) -> None:
+        session = self.session
+        match command, entry:
+            case "older_version" | "newer_version", Said(versions=versions):
+                step = 1 if command == "newer_version" else -1
+                await off_thread(session.chats.choose, versions[(versions.index(entry.id) + step) % len(versions)])
+                self.leftovers = ()
+            case "forget_message", Said():
+                if await erase_if_confirmed(self, session, entry.id, "Forget this message?"):
+                    self.after_erasure()
+            case "wrong" | "irrelevant", Recollected():
+                await off_thread(session.mark_recall, entry.reply, entry.memory.id, wrong=command == "wrong")
+                scope = "again" if command == "wrong" else "for messages like this"
+                self.notify(f"Marked as {command}: it won't be recalled {scope}.")
+            case "unlearn", Learned():
+                await off_thread(session.memory.reject, entry.fact_id)
+                self.notify("Undone. The message itself stays in the chat, and can be recalled.")
+
+    def after_erasure(self) -> None:
+        """Drop the copies of erased words that the screen may still hold."""
+        self.leftovers = self.composer.sent = ()
+        self.composer.history.clear()
+
+    async def _copy_code(self, text: str) -> None:
+        blocks = code_blocks(text)
+        rows = [Row(code, " · ".join(filter(None, (name, counted(code.count("\n") + 1, "line"))))) for name, code in blocks]
+        if not blocks:
+            self.notify("This message has no code block.")
+        elif (index := await self.app.push_screen_wait(Pick("Copy which?", rows)) if blocks[1:] else 0) is not None:
+            self._copy(blocks[index][1], "the code")
+
+    def _copy(self, text: str, what: str) -> None:
+        self.app.copy_to_clipboard(printable(text))
+        self.notify(f"Copied {what}.")

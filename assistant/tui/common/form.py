@@ -1,0 +1,104 @@
+"""Labelled inputs, with the reason shown in place when they are refused."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup, VerticalGroup
+from textual.message import Message
+from textual.widgets import Button, Input, Label, Static
+
+from assistant.errors import FiresideError
+from assistant.text.display import printable
+from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.common.words import plain
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    value: str = ""
+    placeholder: str = ""
+    secret: bool = False
+    suggestions: Sequence[str] = ()
+
+
+class Form(VerticalGroup):
+    """Calls `submit` off the UI thread with one string for each field."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "app.focus_previous", show=False),
+        Binding("down", "app.focus_next", show=False),
+    ]
+
+    @dataclass
+    class Accepted(Message):
+        result: Any
+
+    def __init__(
+        self, fields: Sequence[Field], submit: Callable[..., Any], verb: str, *others: Button, busy: str = ""
+    ) -> None:
+        super().__init__()
+        self._fields = fields
+        self._submit = submit
+        self._buttons = [Button(verb, variant="primary", id="submit", compact=True), *others]
+        self._busy_words = busy
+        self.busy = False
+        self.refusal: FiresideError | None = None
+
+    def compose(self) -> ComposeResult:
+        from textual.suggester import SuggestFromList
+
+        label_width = max((len(field.label) for field in self._fields), default=0) + 2
+        for field in self._fields:
+            suggester = SuggestFromList([printable(s) for s in field.suggestions]) if field.suggestions else None
+            box = Input(printable(field.value), printable(field.placeholder), password=field.secret, compact=True)
+            box.suggester, box.cursor_blink = suggester, False
+            label = Label(plain(field.label))
+            label.styles.width = label_width
+            yield HorizontalGroup(label, box, classes="field")
+        yield Static(id="outcome")
+        yield HorizontalGroup(*self._buttons, classes="buttons")
+
+    def say(self, words: str, *, refused: bool = False) -> None:
+        outcome = self.query_one("#outcome", Static)
+        outcome.update(plain(words))
+        outcome.set_class(refused, "refused")
+        outcome.display = bool(words)
+
+    @on(Input.Submitted)
+    def _next_secret_or_submit(self, event: Input.Submitted) -> None:
+        event.stop()
+        boxes = list(self.query(Input))
+        later = boxes[boxes.index(event.input) + 1 :]
+        if later and later[0].password:
+            later[0].focus()
+        else:
+            self.submit()
+
+    @on(Button.Pressed, "#submit")
+    def _pressed(self) -> None:
+        self.submit()
+
+    @task
+    async def submit(self) -> None:
+        if self.busy:
+            return
+        boxes = list(self.query(Input))
+        self.busy, self.refusal = True, None
+        self.say(self._busy_words)
+        try:
+            result = await off_thread(self._submit, *(box.value for box in boxes))
+        except FiresideError as error:
+            self.busy, self.refusal = False, error
+            self.say(str(error), refused=True)
+            secrets = [box for box in boxes if box.password]
+            for box in secrets:
+                box.clear()
+            if secrets:
+                secrets[0].focus()
+        else:
+            self.post_message(self.Accepted(result))

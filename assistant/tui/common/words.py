@@ -1,0 +1,51 @@
+"""Values as the screens word them."""
+
+from datetime import date, datetime
+
+from textual.content import Content
+
+from assistant.errors import FiresideError
+from assistant.text.display import printable
+
+
+def plain(text: str) -> Content:
+    """Text that is neither parsed as markup nor obeyed by the terminal."""
+    return Content(printable(text))
+
+
+def one_line(text: str, limit: int = 400) -> str:
+    return printable(" ".join(text[:limit].split()))
+
+
+def day(moment: date, today: date | None = None) -> str:
+    if isinstance(moment, datetime):
+        moment = moment.astimezone().date()
+    same_year = moment.year == (today or date.today()).year
+    return f"{moment.day} {moment:%b}" if same_year else f"{moment.day} {moment:%b %Y}"
+
+
+def time_or_day(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local:%H:%M}" if local.date() == date.today() else day(local)
+
+
+def day_and_time(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local:%H:%M}" if local.date() == date.today() else f"{day(local)}, {local:%H:%M}"
+
+
+def size(count: float) -> str:
+    if count >= 1e9:
+        return f"{count / 1e9:.1f} GB"
+    return f"{count / 1e6:.0f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def explain(error: Exception) -> str:
+    """Only our own errors are known not to quote the user."""
+    if isinstance(error, FiresideError):
+        return str(error)
+    return f"That failed with an unexpected {type(error).__name__}. Try again, or run `fireside doctor`."

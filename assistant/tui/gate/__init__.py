@@ -1,0 +1,1 @@
+"""The way in: making a vault, unlocking it and recovering it."""

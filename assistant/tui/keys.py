@@ -1,0 +1,137 @@
+"""Every command and its key. The bindings, slash commands, palette and help screen all come from here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys
+
+_UNBOUND = "unbound-"
+_MODIFIERS = {"ctrl", "alt", "shift", "super", "meta"}
+_NAMED_KEYS = {key.value for key in Keys} | {"space", "slash"}
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # Of its action, its slash command and its entry under [keys] in the settings.
+    key: str
+    title: str
+    hint: str = ""  # Its label in the bottom line, if it has a place there.
+    argument: str = ""  # What may follow its slash command.
+
+    def keys(self, keymap: Mapping[str, str]) -> str:
+        """As the help screen shows them."""
+        return " or ".join(spell(key) for key in keymap.get(self.name, self.key).split(",") if key)
+
+
+CHAT = (
+    Command("new", "ctrl+n", "Start a new chat", "New"),
+    Command("chats", "ctrl+o", "Go to the list of chats", "Chats"),
+    Command("search", "ctrl+f", "Search all chats", "Search", "words"),
+    Command("memory", "ctrl+t", "See and change what is remembered", "Memory"),
+    Command("palette", "ctrl+p", "Find a command", "Commands"),
+    Command("help", "f1", "Show the keys and commands", "Help"),
+    Command("stop", "escape", "Stop the reply"),
+    Command("regenerate", "ctrl+r", "Write the last reply again"),
+    Command("edit", "", "Edit your last message"),
+    Command("copy", "", "Copy the last reply"),
+    Command("code", "", "Copy a code block of the last reply"),
+    Command("undo", "", "Undo the last thing remembered in this chat"),
+    Command("messages", "ctrl+up", "Select a message or a memory"),
+    Command("incognito", "ctrl+g", "Start or leave a chat that stores nothing"),
+    Command("remember", "", "Add a fact to memory", argument="fact"),
+    Command("rename", "", "Rename this chat", argument="name"),
+    Command("pin", "", "Pin or unpin this chat"),
+    Command("delete", "", "Erase this chat"),
+    Command("project", "", "Put this chat in a project", argument="name"),
+    Command("options", "f2", "Set this chat's instructions, model and sampling"),
+    Command("inspect", "f3", "Show the exact prompt"),
+    Command("models", "f4", "Switch or download a model"),
+    Command("stats", "", "Show statistics"),
+    Command("settings", "", "Change settings, keys and the passphrase"),
+    Command("theme", "", "Switch between light and dark"),
+    Command("pause", "", "Pause or resume background work"),
+)
+ANYWHERE = (
+    Command("lock", "ctrl+l", "Lock the vault"),
+    Command("quit", "ctrl+q", "Lock the vault and quit"),
+)
+SELECTED = (
+    Command("copy_message", "c", "Copy the message", "Copy"),
+    Command("copy_code", "y", "Copy one of its code blocks", "Code"),
+    Command("edit_message", "e", "Edit your message and send it again", "Edit"),
+    Command("rewrite", "r", "Write the last reply again", "Regenerate"),
+    Command("older_version", "left", "Show the version before", "Older"),
+    Command("newer_version", "right", "Show the version after", "Newer"),
+    Command("thinking", "t", "Fold or unfold the model's thinking", "Thinking"),
+    Command("source", "enter", "Go to where the memory came from", "Source"),
+    Command("wrong", "w", "Mark the memory as wrong", "Wrong"),
+    Command("irrelevant", "i", "Mark the memory as irrelevant here", "Irrelevant"),
+    Command("unlearn", "u", "Undo what was remembered", "Undo"),
+    Command("forget_message", "d", "Erase the message", "Forget"),
+)
+CHAT_LIST = (
+    Command("rename_chat", "r", "Rename the chat", "Rename"),
+    Command("pin_chat", "p", "Pin or unpin the chat", "Pin"),
+    Command("delete_chat", "d", "Erase the chat", "Delete"),
+)
+MEMORY = (
+    Command("keep_fact", "k", "Keep a doubtful fact or a reflection", "Keep"),
+    Command("reject_fact", "x", "Reject it", "Reject"),
+    Command("add_fact", "a", "Add a fact", "Add"),
+    Command("edit_fact", "e", "Reword the fact", "Edit"),
+    Command("pin_fact", "p", "Pin it, so that it holds in every chat", "Pin"),
+    Command("mute_fact", "m", "Mute it, so that it is never brought up", "Mute"),
+    Command("forget_fact", "d", "Erase it, with the words it came from", "Forget"),
+    Command("find_fact", "slash", "Search the list", "Search"),
+)
+SLASH = (*CHAT, *ANYWHERE)
+GROUPS = {
+    "In a chat": SLASH,
+    "On a selected message or memory": SELECTED,
+    "In the list of chats": CHAT_LIST,
+    "On the memory screen": MEMORY,
+}
+BY_NAME = {command.name: command for group in GROUPS.values() for command in group}
+
+
+def bindings(commands: Iterable[Command], action: str = "{}", *, priority: bool = False) -> list[BindingType]:
+    """A command without a key gets one that nobody can press, so that the settings can replace it."""
+    return [
+        Binding(c.key or _UNBOUND + c.name, action.format(c.name), c.hint, bool(c.hint), priority=priority, id=c.name)
+        for c in commands
+    ]
+
+
+def spell(key: str) -> str:
+    signs = {"escape": "Esc", "slash": "/", "left": "←", "right": "→", "up": "↑", "down": "↓"}
+    return "+".join(signs.get(part) or (part if len(key) == 1 else part.capitalize()) for part in key.split("+"))
+
+
+def normalized(keys: str) -> str:
+    """ "Ctrl+N, F5" as Textual writes it. A lone letter keeps its case."""
+    written = (key.replace(" ", "") for key in keys.split(","))
+    return ",".join(key if len(key) == 1 else key.lower() for key in written)
+
+
+def problem_with(name: str, keys: str, keymap: Mapping[str, str]) -> str | None:
+    if name not in BY_NAME:
+        return f"There is no command `{name}` to give a key. The help screen lists them."
+    group = next(group for group in GROUPS.values() if BY_NAME[name] in group)
+    for key in keys.split(","):
+        *modifiers, base = key.split("+")
+        if not (set(modifiers) <= _MODIFIERS and (len(base) == 1 or base in _NAMED_KEYS)):
+            return f"`{key}` is not a key. Write it like ctrl+b, alt+n or f5."
+        if group is SLASH and (key in ("enter", "space", "backspace", "tab") or len(key) == 1):
+            return f"`{key}` is needed for typing. For `{name}`, choose a key such as ctrl+b or f5."
+        for other in (*group, *SLASH):
+            if other.name != name and key in keymap.get(other.name, other.key).split(","):
+                return f"`{key}` already belongs to `{other.name}`. Choose another key for `{name}`."
+    return None
+
+
+def checked_keymap(written: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """The usable part of the [keys] settings, and what is wrong with the rest."""
+    keymap = {name.lower(): normalized(keys) for name, keys in written.items()}
+    problems = {name: problem for name, keys in keymap.items() if (problem := problem_with(name, keys, keymap))}
+    return {name: keys for name, keys in keymap.items() if name not in problems}, list(problems.values())

@@ -1,0 +1,1 @@
+"""Full screens that open over the chat."""

@@ -1,0 +1,36 @@
+"""What reaches the terminal besides the app's own frames."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from traceback import walk_tb
+
+_FRAMES_REPORTED = 8
+
+
+@contextmanager
+def private_output() -> Iterator[None]:
+    """Let Textual draw on duplicates, since native libraries write to descriptors 1 and 2 and redirect them."""
+    with ExitStack() as restore, Path(os.devnull).open("wb") as nowhere:
+        for descriptor, name in ((1, "__stdout__"), (2, "__stderr__")):
+            original = getattr(sys, name)
+            original.flush()
+            duplicate = restore.enter_context(os.fdopen(os.dup(descriptor), "w", encoding="utf-8", errors="replace"))
+            restore.callback(setattr, sys, name, original)
+            restore.callback(os.dup2, duplicate.fileno(), descriptor)
+            restore.callback(original.flush)
+            setattr(sys, name, duplicate)
+            os.dup2(nowhere.fileno(), descriptor)
+        yield
+
+
+def crash_report(error: BaseException) -> str:
+    """Where it failed and nothing else: an exception's message and variables may hold what the user said."""
+    places = [
+        f"  {'/'.join(Path(frame.f_code.co_filename).parts[-3:])}:{line} in {frame.f_code.co_name}"
+        for frame, line in walk_tb(error.__traceback__)
+    ]
+    heading = f"Fireside stopped on an unexpected {type(error).__name__}. Sent messages are safe; start it again."
+    return "\n".join([heading, "To report it, quote these lines:", *places[-_FRAMES_REPORTED:]])

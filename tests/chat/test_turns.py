@@ -1,0 +1,202 @@
+from datetime import datetime
+from threading import Event, Thread
+
+import pytest
+
+from assistant import FiresideError, MessageTooLong, NewMessage
+from assistant.errors import BadInput, ModelError
+from assistant.inference.protocol import Piece, ToolCall
+from assistant.session import Session
+from tests.conftest import PASSPHRASE
+
+
+def say(session, text, chat="chat", **options):
+    return "".join(session.chat(text, chat, **options))
+
+
+def texts(session, chat="chat"):
+    return [message.text for message in session.messages(chat)]
+
+
+def test_the_message_is_stored_before_the_reply_starts(session, model):
+    reply = session.chat("Good evening.", "chat")
+    assert (texts(session), model.prompts) == (["Good evening."], [])
+    assert "".join(reply) == "I see."
+    assert texts(session) == ["Good evening.", "I see."]
+
+
+def test_a_stopped_reply_is_kept_as_far_as_it_got(session, model):
+    model.replies = ["one two three four five"]
+    reply = session.chat("Count for me.", "chat")
+    pieces = iter(reply)
+    seen = next(pieces) + next(pieces)
+    stopper = Thread(target=reply.stop)
+    stopper.start()
+    stopper.join()
+    assert (seen, list(pieces)) == ("one two", [])
+    assert [(m.text, m.stopped) for m in session.messages("chat")][1] == ("one two", True)
+
+
+def test_leaving_the_loop_stops_the_reply(session, model):
+    model.replies = ["one two three"]
+    for _ in session.chat("Count for me.", "chat"):
+        break
+    assert texts(session)[1] == "one"
+
+
+def test_an_unread_reply_is_finished_before_the_next_turn(session, model):
+    model.replies = ["first reply", "second reply"]
+    first = session.chat("Hello.", "chat")
+    assert say(session, "Hello again.") == "second reply"
+    assert "".join(first) == "first reply"
+    assert texts(session) == ["Hello.", "first reply", "Hello again.", "second reply"]
+
+
+def test_closing_keeps_a_reply_under_way(session, model, vault_path):
+    model.replies = ["one two three"]
+    pieces = iter(session.chat("Count for me.", "chat"))
+    next(pieces)
+    session.close()
+    assert model.cache == []
+    with pytest.raises(FiresideError, match="closed"):
+        session.messages("chat")
+    with Session.open(vault_path, PASSPHRASE) as reopened:
+        assert texts(reopened) == ["Count for me.", "one"]
+
+
+def test_a_failed_turn_does_not_break_the_chat(session, model):
+    model.replies = [ModelError("It broke."), "Back again."]
+    with pytest.raises(ModelError):
+        say(session, "Hello.")
+    assert say(session, "Still there?") == "Back again."
+    assert texts(session) == ["Hello.", "Still there?", "Back again."]
+
+
+def test_a_message_too_long_is_refused_with_its_size_and_a_limit_that_holds(session):
+    with pytest.raises(MessageTooLong, match="5,000 tokens") as refusal:
+        session.chat("word " * 4999 + "word", "chat")
+    assert texts(session) == []
+    assert say(session, " ".join(["word"] * refusal.value.limit)) == "I see."
+
+
+@pytest.mark.parametrize("options", [{"text": "  "}, {"text": "\ud800"}, {"text": "hi", "temperature": -1}, {"text": "hi", "max_tokens": 0}])
+def test_bad_input_is_refused_and_stores_nothing(session, options):
+    with pytest.raises(BadInput):
+        session.chat(conversation="chat", **options)
+    assert session.chats.listing() == []
+
+
+def test_without_a_model_everything_but_chat_works(vault_path, encoders):
+    with Session.create(vault_path, PASSPHRASE) as session:
+        (message,) = session.add_messages([NewMessage("chat", "The gate code is on the fridge.")])
+        assert session.search("gate")[0].message_id == message.id
+        with pytest.raises(ModelError, match="No chat model"):
+            session.chat("Hello.")
+
+
+def test_memories_go_beside_the_message_once_and_the_prompt_only_grows(session, model):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.", at=datetime(2026, 3, 2))])
+    say(session, "Where does my brother keep his bees?")
+    say(session, "What does my brother keep?")
+    first, second = model.prompts
+    assert "2 March 2026" in first
+    assert first.index("Sibiu") > first.index("<user>")
+    assert second.startswith(first)
+    assert second.count("Sibiu") == 1
+
+
+def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    session.prepare("Where does my brother keep", "chat")
+    assert [chat.id for chat in session.chats.listing()] == ["old"]
+    assert "Sibiu" in model.decode(model.cache)
+    model.evaluated = 0
+    say(session, "Where does my brother keep his bees?")
+    assert model.evaluated < 12
+
+
+def test_a_personal_question_that_finds_nothing_is_not_left_to_a_small_model(session, model):
+    model.replies = ["Your aunt is called Mabel."]
+    assert "haven't told me" in say(session, "What is my aunt called?")
+
+
+def test_a_capable_model_is_told_that_nothing_was_found(session, model):
+    model.parameters = 4_000_000_000
+    say(session, "What is my aunt called?")
+    assert "has not told you" in model.prompts[0]
+
+
+def test_thinking_is_stored_apart_from_the_reply(session, model):
+    model.replies = [[Piece("Let me see.", thinking=True), Piece("Hello!")]]
+    assert say(session, "Hello.") == "Hello!"
+    assert session.messages("chat")[1].thinking == "Let me see."
+
+
+def test_a_tool_can_search_but_cannot_save_what_the_user_never_said(session, model):
+    model.parameters, model.supports_tools = 4_000_000_000, True
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    calls = [
+        ToolCall("search_memory", {"query": "Where does my brother keep bees?"}),
+        ToolCall("save_memory", {"text": "The user owns a yacht."}),
+    ]
+    model.replies = [calls, "Done."]
+    assert say(session, "Hello.") == "Done."
+    assert "Sibiu" in model.prompts[1]
+    assert "not saved" in model.prompts[1]
+    assert not [fact for fact in session.facts() if "yacht" in fact.text]
+
+
+def test_idle_work_gives_way_to_a_reply(session, model):
+    writing, may_go_on = Event(), Event()
+    model.before_each_piece = lambda: (writing.set(), may_go_on.wait())
+    reply = session.chat("I keep bees.", "chat")
+    session.prepare("a draft", "chat")
+    assert session.idle_step()
+    assert model.cache == []
+    reader = Thread(target=list, args=[reply])
+    reader.start()
+    writing.wait()
+    may_go_on.set()
+    reader.join()
+    assert texts(session) == ["I keep bees.", "I see."]
+
+
+def test_only_the_chosen_version_is_shown_and_remembered(session, model):
+    model.replies = ["About Bergen.", "About Tromso.", "More about Tromso."]
+    say(session, "I live in Bergen.")
+    original = session.messages("chat")[0]
+    "".join(session.edit(original.id, "I live in Tromso."))
+    "".join(session.regenerate("chat"))
+    assert texts(session) == ["I live in Tromso.", "More about Tromso."]
+    assert "Bergen" not in model.prompts[-1]
+    assert [m.text for m in session.chats.versions(session.messages("chat")[1].id)] == ["About Tromso.", "More about Tromso."]
+    session.consolidate()
+    assert not [item for item in (*session.search("Bergen"), *session.facts()) if "Bergen" in item.text]
+
+    session.chats.choose(original.id)
+    session.consolidate()
+    assert texts(session) == ["I live in Bergen.", "About Bergen."]
+    assert [fact.text for fact in session.facts()] == ["I live in Bergen."]
+
+
+def test_an_incognito_chat_recalls_but_stores_and_teaches_nothing(session, model, vault_path):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    key = session.chats.start(incognito=True)
+    say(session, "I am allergic to quince.", key)
+    say(session, "Where does my brother keep his bees?", key)
+    assert "quince" in model.prompts[-1]
+    assert "Sibiu" in model.prompts[-1]
+    session.consolidate()
+    assert not [item for item in (*session.search("quince"), *session.facts()) if "quince" in item.text]
+    session.close()
+    with Session.open(vault_path, PASSPHRASE) as reopened:
+        assert [chat.id for chat in reopened.chats.listing()] == ["old"]
+        assert reopened.statistics().turns == 0
+
+
+def test_statistics_come_from_the_turns(session):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    say(session, "Where does my brother keep his bees?")
+    say(session, "No, I meant the sum of 2 and 2.", "other")
+    figures = session.statistics()
+    assert (figures.turns, figures.recall_share, figures.unresolved_references, figures.messages) == (2, 0.5, 1, 5)
