@@ -1,0 +1,156 @@
+"""What every command shares: the profile, its passphrase, the unlocked session, and asking before harm."""
+
+import getpass
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from assistant.cli.output import note
+from assistant.errors import BadInput, Cancelled, NotFound, WrongPassphrase
+
+if TYPE_CHECKING:
+    from assistant.session import Session
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+_TRIES = 3
+_LONGEST_PASSPHRASE = 4096
+_SHORTEST_ID = 4
+
+
+@dataclass
+class Options:
+    """Those that may stand before or after any command."""
+
+    profile: str | None = None
+    passphrase_file: Path | None = None
+
+
+options = Options()
+
+
+def group(help: str) -> typer.Typer:
+    return typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
+
+
+def profile() -> str:
+    from assistant.settings import DEFAULT_PROFILE
+
+    return DEFAULT_PROFILE if options.profile is None else options.profile
+
+
+def folder() -> Path:
+    from assistant.settings import profile_folder
+
+    return profile_folder(profile())
+
+
+@contextmanager
+def unlocked(model: str | None = None) -> Iterator["Session"]:
+    """The profile's session, opened by the passphrase file, the keyring or the keyboard, in that order."""
+    from assistant.settings import load_settings
+
+    with _open(folder(), model or load_settings().model) as session:
+        if session.vault.damage:
+            note("Part of this vault is damaged. `fireside vault verify` tells what, and `vault repair` mends it.")
+        yield session
+
+
+def given_passphrase() -> str | None:
+    path = options.passphrase_file or os.environ.get("FIRESIDE_PASSPHRASE_FILE")
+    return first_line(Path(path), "passphrase") if path else None
+
+
+def passphrase(prompt: str = "Passphrase") -> str:
+    return given_passphrase() or typed(prompt)
+
+
+def new_passphrase(option: str = "--passphrase-file") -> str:
+    for _ in range(_TRIES):
+        if not (chosen := typed("Choose a passphrase", option)):
+            note("Type a passphrase. A few unrelated words make a good one.")
+        elif chosen == typed("Type it again", option):
+            return chosen
+        else:
+            note("The two differ.")
+    raise Cancelled("No passphrase was chosen, and nothing was changed.")
+
+
+def typed(prompt: str, option: str = "--passphrase-file") -> str:
+    """A secret from the keyboard. Never from standard input, which may be a message."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", getpass.GetPassWarning)
+        try:
+            return getpass.getpass(f"{prompt}: ")
+        except getpass.GetPassWarning:
+            raise BadInput(f"There is no terminal to ask at. Put the secret in a file, and add {option} FILE.") from None
+
+
+def first_line(path: Path, holding: str) -> str:
+    try:
+        with path.expanduser().open(encoding="utf-8-sig", errors="replace") as file:
+            line = file.readline(_LONGEST_PASSPHRASE + 1).removesuffix("\n")
+    except OSError as error:
+        # The name is left out, in case the secret itself was given in its place.
+        raise BadInput(f"Can't read the {holding} file: {error.strerror}. Give the path of a file.") from None
+    if "\ufffd" in line or "\0" in line:
+        raise BadInput(f"{path} is not in UTF-8. Save it again as UTF-8.")
+    if not line.strip():
+        raise BadInput(f"The first line of {path} is empty. Put the {holding} on the first line.")
+    if len(line) > _LONGEST_PASSPHRASE:
+        raise BadInput(f"The first line of {path} is over {_LONGEST_PASSPHRASE:,} characters. Is it the right file?")
+    return line
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Return only if the user agrees."""
+    if yes:
+        return
+    note(f"{question} [y/N] ", end="")
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not (answer and sys.stdin.isatty()):
+        note()
+    if answer.strip().lower() not in ("y", "yes"):
+        raise Cancelled("Nothing was changed." if answer else "Nothing was changed. In a script, add --yes.")
+
+
+def resolve(typed_id: str, ids: Iterable[str], noun: str, lister: str) -> str:
+    """The id that was typed, or the only one that starts so."""
+    known, start = set(ids), typed_id.strip().lower()
+    if typed_id in known:
+        return typed_id
+    matches = [known_id for known_id in known if len(start) >= _SHORTEST_ID and known_id.lower().startswith(start)]
+    if len(matches) > 1:
+        raise BadInput(f"{len(matches):,} ids start like that. Type more of it.")
+    if not matches:
+        raise NotFound(f"No {noun} has that id. `fireside {lister}` shows the ids.")
+    return matches[0]
+
+
+def _open(path: Path, model: str | None) -> "Session":
+    from assistant.session import Session
+
+    if (given := given_passphrase()) is not None:
+        try:
+            return Session.open(path, given, model)
+        except WrongPassphrase as error:
+            if given != given.strip():
+                raise WrongPassphrase(f"{error} The file's line starts or ends with a space, which counts.") from None
+            raise
+    # This also tells of a missing or busy vault before anything is typed.
+    if session := Session.open_with_keyring(path, model):
+        return session
+    for _ in range(_TRIES - 1):
+        try:
+            return Session.open(path, typed("Passphrase"), model)
+        except WrongPassphrase:
+            note("Wrong passphrase.")
+    return Session.open(path, typed("Passphrase"), model)
