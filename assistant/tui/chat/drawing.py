@@ -19,7 +19,9 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
             return _message(entry, typesetter, unfolded)
         case Recollected(memory=memory):
             when = _clickable(day(memory.at), "source", colours.memory)
-            lead = Text.assemble(("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": ")
+            lead = Text.assemble(
+                ("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": "
+            )
             return [_fitted(typesetter, lead, memory.text, Text())]
         case Learned():
             lead = Text("? to review: " if entry.doubtful else "✓ remembered: ", colours.memory)

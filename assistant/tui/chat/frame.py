@@ -59,11 +59,18 @@ def welcome(keymap: Mapping[str, str], *, first: bool, incognito: bool) -> Conte
         return Content.assemble((f"\n{key:>8}  ", "$primary"), (words, "$text-muted"))
 
     if incognito:
-        heading, text = "Incognito", "Fireside can use what it already knows,\nbut this chat is gone once you leave it or lock."
+        heading, text = (
+            "Incognito",
+            "Fireside can use what it already knows,\nbut this chat is gone once you leave it or lock.",
+        )
         tips = [tip("incognito", "leave")]
     else:
         heading = "Make yourself at home." if first else "What's on your mind?"
         text = "Ask anything, or tell Fireside about yourself.\nWhat matters is remembered in every later chat."
         text = text if first else "Earlier chats are recalled when they help."
-        tips = [tip("/", "commands"), tip("memory", "what Fireside remembers"), tip("incognito", "a chat that stores nothing")]
+        tips = [
+            tip("/", "commands"),
+            tip("memory", "what Fireside remembers"),
+            tip("incognito", "a chat that stores nothing"),
+        ]
     return Content.assemble((heading, "bold"), "\n\n", text, "\n", *tips)

@@ -55,4 +55,6 @@ def _number(kind: Callable[[str], Number], typed: str, name: str) -> Number | No
     try:
         return kind(typed) if typed.strip() else None
     except ValueError:
-        raise BadInput(f"{name} must be a {'whole number' if kind is int else 'number such as 0.7'}, or empty.") from None
+        raise BadInput(
+            f"{name} must be a {'whole number' if kind is int else 'number such as 0.7'}, or empty."
+        ) from None

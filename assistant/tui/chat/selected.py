@@ -93,7 +93,9 @@ class Selecting(Sending):
 
     async def _copy_code(self, text: str) -> None:
         blocks = code_blocks(text)
-        rows = [Row(code, " · ".join(filter(None, (name, counted(code.count("\n") + 1, "line"))))) for name, code in blocks]
+        rows = [
+            Row(code, " · ".join(filter(None, (name, counted(code.count("\n") + 1, "line"))))) for name, code in blocks
+        ]
         if not blocks:
             self.notify("This message has no code block.")
         elif (index := await self.app.push_screen_wait(Pick("Copy which?", rows)) if blocks[1:] else 0) is not None:

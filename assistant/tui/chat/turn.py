@@ -74,7 +74,9 @@ class Turn:
                 Said(self.id, "user", self.text, remark="not stored", aside=True),
                 Said(f"{self.id}-reply", "assistant", self.answer, remark="the app, not the model", aside=True),
             ]
-        return [] if self.answer or self.thinking else [Notice(self.id, "No reply was written. /regenerate asks again.")]
+        return (
+            [] if self.answer or self.thinking else [Notice(self.id, "No reply was written. /regenerate asks again.")]
+        )
 
     def _start(self, session: Session, changed: Callable[[], None]) -> Reply:
         before = session.messages(self.key)

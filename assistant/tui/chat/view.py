@@ -132,12 +132,16 @@ class ChatView(Screen[None]):
         self.draw_messages(opened=opened)
         self.set_class(self.incognito, "incognito")
         app = fireside(self)
-        self._bars["title"].update(title_bar(shown.summary, "" if app.profile == DEFAULT_PROFILE else f" · {app.profile}"))
+        self._bars["title"].update(
+            title_bar(shown.summary, "" if app.profile == DEFAULT_PROFILE else f" · {app.profile}")
+        )
         self._bars["review"].update(f"{shown.to_review} to review" if shown.to_review and not self.incognito else "")
         self._bars["damage"].display = bool(shown.damage)
         if shown.damage:
             advice = "Quit and run `fireside vault verify`, then `fireside vault repair`."
-            self._bars["damage"].update(plain(f"Part of the vault can't be read. {advice} {' '.join(shown.damage[:3])}"))
+            self._bars["damage"].update(
+                plain(f"Part of the vault can't be read. {advice} {' '.join(shown.damage[:3])}")
+            )
         self.draw_composer()
         self._draw_welcome()
 

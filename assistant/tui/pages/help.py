@@ -30,7 +30,9 @@ class HelpPage(Page):
     def contents(self) -> ComposeResult:
         keymap = fireside(self).keymap
         sections = {"Typing": _TYPING, "In plain words": _IN_WORDS} | {
-            heading: tuple((f"{c.keys(keymap):9} {'/' + c.name if group is keys.SLASH else ''}", c.title) for c in group)
+            heading: tuple(
+                (f"{c.keys(keymap):9} {'/' + c.name if group is keys.SLASH else ''}", c.title) for c in group
+            )
             for heading, group in keys.GROUPS.items()
         }
         with VerticalScroll():

@@ -22,7 +22,9 @@ class InspectorPage(Page):
 
     def contents(self) -> ComposeResult:
         if (seen := self._inspection) is None:
-            words = "Send a message in this chat, then look here. Prompts are never stored, so there is none to show yet."
+            words = (
+                "Send a message in this chat, then look here. Prompts are never stored, so there is none to show yet."
+            )
             yield Static(words, classes="note")
             return
 

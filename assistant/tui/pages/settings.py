@@ -161,7 +161,9 @@ class SettingsPage(Page):
 
         fields = [Field("Present one", secret=True), *NEW_PASSPHRASE]
         text = "The recovery key stays the same. Backups made before now keep the old passphrase."
-        if await self.app.push_screen_wait(Ask("Change the passphrase", fields, change, text, "Change", "Sealing anew…")):
+        if await self.app.push_screen_wait(
+            Ask("Change the passphrase", fields, change, text, "Change", "Sealing anew…")
+        ):
             self.notify("The passphrase is changed.")
 
     async def _erase_everything(self) -> None:
@@ -170,10 +172,14 @@ class SettingsPage(Page):
             self._session.erase_everything()
 
         held = await off_thread(self._session.statistics)
-        amounts = f"{counted(held.chats, 'chat')}, {counted(held.messages, 'message')} and {counted(held.facts, 'fact')}"
+        amounts = (
+            f"{counted(held.chats, 'chat')}, {counted(held.messages, 'message')} and {counted(held.facts, 'fact')}"
+        )
         text = f"{amounts} are erased for good, with all that was made from them. Backups are not touched."
         fields = [Field("Passphrase", secret=True)]
-        if await self.app.push_screen_wait(Ask("Erase everything?", fields, erase, text, "Erase everything", "Erasing…")):
+        if await self.app.push_screen_wait(
+            Ask("Erase everything?", fields, erase, text, "Erase everything", "Erasing…")
+        ):
             self.app.clear_notifications()
             self.notify("Everything is erased.")
             self.dismiss(True)

@@ -1,0 +1,136 @@
+"""A chat as the transcript lists it: messages, and under them what was recalled and learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from assistant.chat.chats import ChatSummary
+from assistant.recall.memories import Recalled
+from assistant.records import Message, Role
+from assistant.session import Session, Status
+from assistant.tui.chat.markdown import code_blocks
+
+
+@dataclass(frozen=True)
+class Said:
+    id: str
+    role: Role
+    text: str
+    at: datetime | None = None  # None unless it is stored.
+    speaker: str | None = None
+    thinking: str = ""
+    remark: str = ""
+    versions: tuple[str, ...] = ()
+    aside: bool = False  # Between the user and the app, so neither stored nor Markdown.
+    last: bool = False
+
+
+@dataclass(frozen=True)
+class Recollected:
+    id: str
+    reply: Message
+    memory: Recalled
+
+
+@dataclass(frozen=True)
+class Learned:
+    id: str
+    fact_id: str
+    text: str
+    doubtful: bool
+
+
+@dataclass(frozen=True)
+class Notice:
+    id: str
+    text: str
+    failure: bool = False
+
+
+Entry = Said | Recollected | Learned | Notice
+
+
+@dataclass
+class Shown:
+    """All that the screen shows of one chat, read in one go off the UI thread."""
+
+    summary: ChatSummary | None  # None until something is stored in it.
+    entries: Sequence[Entry]
+    starts: Sequence[int]  # Where each message stands among the entries.
+    draft: str
+    status: Status
+    to_review: int
+    damage: Sequence[str]
+    awaiting_yes: bool
+
+    def above(self, message_count: int | None) -> Sequence[Entry]:
+        """The entries of the first so many messages."""
+        if message_count is None or message_count >= len(self.starts):
+            return self.entries
+        return self.entries[: self.starts[message_count]]
+
+
+def commands_for(entry: Entry) -> set[str]:
+    match entry:
+        case Said():
+            stored = entry.at is not None
+            possible = {
+                "copy_message": True,
+                "copy_code": bool(code_blocks(entry.text)),
+                "thinking": bool(entry.thinking),
+                "edit_message": stored and entry.role == "user",
+                "rewrite": entry.last,
+                "older_version": len(entry.versions) > 1,
+                "newer_version": len(entry.versions) > 1,
+                "forget_message": stored,
+            }
+            return {command for command, is_possible in possible.items() if is_possible}
+        case Recollected():
+            return {"source", "wrong", "irrelevant"}
+        case Learned():
+            return {"unlearn", "keep_learned"} if entry.doubtful else {"unlearn"}
+        case Notice():
+            return set()
+
+
+def read_chat(session: Session, key: str) -> Shown:
+    messages, versions = session.messages(key), session.chats.versions_by_id(key)
+    entries: list[Entry] = []
+    starts: list[int] = []
+    learned: list[Entry] = []
+    for message in messages:
+        if message.role == "user":  # What a message taught goes under the reply to it.
+            entries += learned
+            learned = _learned_from(session, message)
+        starts.append(len(entries))
+        entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
+        if message.recalled:
+            entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in session.recalled_for(message))
+    return Shown(
+        summary=session.chats.summary(key) if session.chats.exists(key) else None,
+        entries=entries + learned,
+        starts=starts,
+        draft=session.chats.draft(key),
+        status=session.status(key),
+        to_review=0,
+        damage=session.vault.damage,
+        awaiting_yes=session.awaiting_yes(key),
+    )
+
+
+def _said(message: Message, versions: Sequence[Message], *, last: bool) -> Said:
+    return Said(
+        id=message.id,
+        role=message.role,
+        text=message.text,
+        at=message.at,
+        speaker=message.speaker,
+        thinking=message.thinking,
+        remark="stopped" if message.stopped else "",
+        versions=tuple(version.id for version in versions),
+        last=last and (message.role == "user" or message.position > 0),
+    )
+
+
+def _learned_from(session: Session, message: Message) -> list[Entry]:
+    return []
