@@ -108,7 +108,7 @@ class Session(Assistant):
 
     def find(self, words: str, limit: int = 50) -> list[Hit]:
         """Messages by keyword alone, the last word as a prefix: quick enough for each key press, with no model."""
-        return self._recall.find(words, limit)
+        return self._recall.searcher.find(words, limit)
 
     def recalled_for(self, reply: Message) -> list[Recalled]:
         """The memories that a stored reply was given, less those since erased."""

@@ -46,7 +46,9 @@ def data_folder() -> Path:
 
 
 def settings_file() -> Path:
-    return (_folder_from("FIRESIDE_HOME") or platformdirs.user_config_path(_APP_NAME, appauthor=False)) / "settings.toml"
+    return (
+        _folder_from("FIRESIDE_HOME") or platformdirs.user_config_path(_APP_NAME, appauthor=False)
+    ) / "settings.toml"
 
 
 def models_folder() -> Path:
@@ -108,7 +110,9 @@ def _validated(values: dict[str, Any]) -> Settings:
     for written, value in values.items():
         name = written.lower().replace("-", "_")
         if name not in fields:
-            raise BadInput(f"{settings_file()}: there is no setting `{written}`. The settings are: {', '.join(fields)}.")
+            raise BadInput(
+                f"{settings_file()}: there is no setting `{written}`. The settings are: {', '.join(fields)}."
+            )
         try:
             checked[name] = msgspec.convert(value, fields[name], strict=False)
         except msgspec.ValidationError as error:

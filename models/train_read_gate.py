@@ -1,6 +1,6 @@
 """Trains the read gate's heads for one encoder, and prints figures on lines that they were not trained on.
 
-    .venv/bin/python models/train_read_gate.py english
+.venv/bin/python models/train_read_gate.py english
 """
 
 import argparse
@@ -15,7 +15,7 @@ from torch.nn import functional
 from assistant.inference.encoders import Reranker
 from assistant.recall.heads import BUCKETS, INTENTS, Heads, buckets
 from assistant.recall.recall import ENCODERS
-from assistant.recall.signals import in_other_script, signals
+from assistant.recall.signals import in_other_script, signals, with_reranker
 
 FOLDER = Path(__file__).parent
 FOLDS = 3
@@ -47,7 +47,9 @@ def load_examples():
         lines.append([(text, "memory", said, bond) for text, bond in zip(questions, bonds, strict=True)])
     for said, reworded, *requests in rows("implied-*"):
         lines.append([(text, "advice", one, "implies") for text in requests for one in (said, reworded)])
-    examples = [Example(text, intent, n, said, bond) for n, line in enumerate(lines) for text, intent, said, bond in line]
+    examples = [
+        Example(text, intent, n, said, bond) for n, line in enumerate(lines) for text, intent, said, bond in line
+    ]
     told = {example.statement: example.line for example in examples[::12] if example.statement}
     return examples + [Example(said, "telling", line) for said, line in told.items() if "?" not in said]
 
@@ -63,7 +65,12 @@ class Network(torch.nn.Module):
 
     def exported(self, name):
         first, second = self.first, self.second
-        parts = {"in": first.weight.T * self.gain, "in_bias": first.bias, "out": second.weight.T, "out_bias": second.bias}
+        parts = {
+            "in": first.weight.T * self.gain,
+            "in_bias": first.bias,
+            "out": second.weight.T,
+            "out_bias": second.bias,
+        }
         return {f"{name}.{part}": tensor.detach().numpy() for part, tensor in parts.items()}
 
 
@@ -151,7 +158,8 @@ def judged_pairs(heads, examples, queries, passages, rerank, chance):
         if example.statement:
             shown.append(example.statement)
         vectors = np.array([passages[text] for text in shown])
-        found = signals(heads, example.text, queries[example.text], wish, shown, vectors, rerank(example.text, shown))
+        cheap = signals(heads, example.text, queries[example.text], wish, shown, vectors)
+        found = with_reranker(cheap, rerank(example.text, shown))
         pairs += [(row, example, text == example.statement) for row, text in zip(found, shown, strict=True)]
     print(f"intent right {np.mean(right_intent):.1%}", end="")
     for bond, values in ranks.items():
@@ -160,14 +168,17 @@ def judged_pairs(heads, examples, queries, passages, rerank, chance):
     return pairs
 
 
-def train_judge(pairs):
-    given = torch.tensor(np.array([row for row, _, _ in pairs]))
+def train_judge(pairs, name, columns):
+    given = torch.tensor(np.array([row[columns] for row, _, _ in pairs]))
     wanted = [own and example.bond in ("answers", "implies") for _, example, own in pairs]
     labels = torch.tensor([[want, want] for want in wanted]).float()
     # A near miss may be recalled, and only must not pass for an answer. An intrusion costs most.
     counts = torch.tensor(
         [
-            [0 if own and example.bond == "misses" else 1 + 2 * (example.intent == "general"), example.intent == "memory"]
+            [
+                0 if own and example.bond == "misses" else 1 + 2 * (example.intent == "general"),
+                example.intent == "memory",
+            ]
             for _, example, own in pairs
         ]
     ).float()
@@ -178,12 +189,12 @@ def train_judge(pairs):
 
     optimise(network.parameters(), len(pairs), loss_of, 30, 256, 1e-2, 0.05)
     logits = network(given).detach().numpy()
-    print("share of pairs above a logit of -3, -2, -1, 0, 1: wanted | answers")
+    print(f"{name}: share of pairs above a logit of -3, -2, -1, 0, 1: wanted | answers")
     kinds = np.array([example.bond if own else f"other memory, {example.intent}" for _, example, own in pairs])
     for kind in sorted(set(kinds)):
         shares = [[f"{np.mean(column > low):4.0%}" for low in range(-3, 2)] for column in logits[kinds == kind].T]
         print(f"{kind:24}", *shares[0], "|", *shares[1])
-    return network.exported("judge")
+    return network.exported(name)
 
 
 def main():
@@ -216,8 +227,14 @@ def main():
         pairs += judged_pairs(heads, [e for e in examples if e.line % FOLDS == fold], queries, passages, rerank, chance)
     if args.cache:
         args.cache.write_bytes(pickle.dumps(cache))
-    weights = {**train_wishes(examples, queries, passages), **train_judge(pairs)}
-    np.savez_compressed(FOLDER / f"read-gate-{encoder.name}.npz", **{k: v.astype(np.float16) for k, v in weights.items()})
+    weights = {
+        **train_wishes(examples, queries, passages),
+        **train_judge(pairs, "screen", slice(-1)),
+        **train_judge(pairs, "judge", slice(None)),
+    }
+    np.savez_compressed(
+        FOLDER / f"read-gate-{encoder.name}.npz", **{k: v.astype(np.float16) for k, v in weights.items()}
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The sentence encoders and the cross-encoder. Each loads on first use, once a process, from a local folder."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ Floats = NDArray[np.float32]
 DIMENSIONS = 384
 _ENCODER_TOKENS = 256
 _RERANKER_TOKENS = 128
+_FEWEST_FOR_BFLOAT16 = 8  # With fewer texts, casting the weights costs more than it saves.
 # Fast tokenizers refuse to be shared between threads.
 _lock = RLock()
 
@@ -43,11 +45,17 @@ class Encoder:
         if not texts:
             return np.zeros((0, DIMENSIONS), np.float32)
         with _lock:
-            return np.asarray(self.load().encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
+            model = self.load()
+            import torch
+
+            halved = len(texts) >= _FEWEST_FOR_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
+            with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+                return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
 
 
 class Reranker:
     name = "ms-marco-MiniLM-L6-v2"
+    LOWEST = -11.5
 
     def load(self) -> Any:
         with _lock:
@@ -88,4 +96,16 @@ def _load(class_name: str, folder: Path, most_tokens: int) -> Any:
             f"Run `fireside models remove {folder.name}`, then `fireside models pull {folder.name}`."
         ) from error
     model.max_seq_length = most_tokens
+    if class_name == "CrossEncoder":
+        _quantise(model)
     return model
+
+
+def _quantise(model: Any) -> None:
+    """Eight-bit weights more than halve the cross-encoder's time on x86. Embeddings would lose too much by them."""
+    import torch
+
+    if "x86" in torch.backends.quantized.supported_engines and hasattr(torch.ao, "quantization"):
+        with warnings.catch_warnings(action="ignore"):  # Its successor needs a compiler at run time.
+            recipe = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+            torch.ao.quantization.quantize_dynamic(model.model.bert.encoder, recipe, inplace=True)

@@ -104,7 +104,11 @@ class ReadGate:
         if len(threads) > 1 and (resuming or closed):
             thread = next((earlier for earlier in reversed(threads[:-1]) if not earlier.is_aside), threads[-2])
         with self._store.lock:
-            opener = [] if self._presenter.is_silenced(thread.opener) else [self._presenter.present(thread.opener, scope.now)]
+            opener = (
+                []
+                if self._presenter.is_silenced(thread.opener)
+                else [self._presenter.present(thread.opener, scope.now)]
+            )
         if resuming:
             return opener
         query, in_context = self._understand(f"{thread.context()} {text}", scope.now)

@@ -56,6 +56,10 @@ class Heads:
         """The plain cosine, likewise."""
         return self.bearing(_unit(query - self._weights["query_mean"]), passages)
 
+    def screen(self, features: Floats) -> Floats:
+        """The judge's logits, guessed without the cross-encoder."""
+        return self._network("screen", features)
+
     def judge(self, features: Floats) -> Floats:
         """Two logits a row: that the memory is wanted, and that it answers the question."""
         return self._network("judge", features)

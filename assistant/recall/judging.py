@@ -14,7 +14,7 @@ from assistant.recall.index import Index, Indexed
 from assistant.recall.memories import Recalled
 from assistant.recall.presenting import Presenter
 from assistant.recall.query import Query
-from assistant.recall.signals import in_other_script, shared_words, signals
+from assistant.recall.signals import in_other_script, shared_words, signals, with_reranker
 from assistant.records import Episode, Fact, Message, Verdict
 from assistant.text.periods import Period
 from assistant.text.sentences import shorten
@@ -23,10 +23,15 @@ from assistant.vault.store import Store
 
 _JUDGED = 14
 _RERANKED_CHARACTERS = 240
+_WORTH_RERANKING = -5.0
+_HOPELESSLY_BEHIND = 6.0
 _QUESTION = re.compile(
-    r"[?？]\W*$|^\W*(?:what|whats|who|where|when|why|how|which|is|are|do|does|did|can|could|should|explain)\b", re.IGNORECASE
+    r"[?？]\W*$|^\W*(?:what|whats|who|where|when|why|how|which|is|are|do|does|did|can|could|should|explain)\b",
+    re.IGNORECASE,
 )
-_ABOUT_THE_PAST = re.compile(r"\b(?:before|used to|previous\w*|former\w*|old|earlier|originally|back then|ex)\b", re.IGNORECASE)
+_ABOUT_THE_PAST = re.compile(
+    r"\b(?:before|used to|previous\w*|former\w*|old|earlier|originally|back then|ex)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -59,17 +64,22 @@ class Judge:
         lacking = np.flatnonzero(~vectors.any(axis=1))
         vectors[lacking] = self._encoder.passages([memories[n].text for n in lacking])
         texts = [f"{m.speaker}: {m.text}" if m.speaker else m.text for m in memories]
-        reranked = self.reranker.scores(query.text, [shorten(text, _RERANKED_CHARACTERS) for text in texts])
-        logits = heads.judge(signals(heads, query.text, query.vector, wish, texts, vectors, reranked))
+        given = signals(heads, query.text, query.vector, wish, texts, vectors)
         likeness = heads.likeness(query.vector, vectors)
+        logits = heads.screen(given)
+        in_english = np.array([not (in_other_script(query.text) or in_other_script(text)) for text in texts])
         for n, text in enumerate(texts):
             shared, total = shared_words(query.text, text)
-            if in_other_script(query.text) or in_other_script(text):
-                # The judge rests on an English reranker, so here it is the words that decide.
+            if not in_english[n]:
+                # The judge learned from English and rests on an English reranker, so here the words decide.
                 by_words = 1.1 * min(len(shared), 4) + 4 * len(shared) / max(total, 1) - 4.3
                 logits[n] = max(by_words, 14 * (likeness[n] - 0.5)) if self._encoder.multilingual else by_words
             elif any(self.reranker.is_rare(word) for word in shared):
-                logits[n] += 2  # A shared name or code is seldom chance.
+                priors[n] += 2  # A shared name or code is seldom chance.
+        guesses = logits[:, 0] + priors
+        promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - _HOPELESSLY_BEHIND)))
+        reranked = self.reranker.scores(query.text, [shorten(texts[n], _RERANKED_CHARACTERS) for n in promising])
+        logits[promising] = heads.judge(with_reranker(given[promising], reranked))
         logits += priors[:, None]
         judged = [Judged(memory, *row) for memory, row in zip(memories, logits.tolist(), strict=True)]
         return sorted(judged, key=lambda one: -one.score)
@@ -77,7 +87,9 @@ class Judge:
     def _shortlist(self, query: Query, wish: Wish, scope: Scope, period: Period | None) -> list[Indexed]:
         found = find_candidates(self._index, load_heads(self._encoder.name), query, wish, scope, period)
         advice = wish.intents["advice"] > 0.5
-        episodes = (episode for episode in found.episodes if isinstance(episode, Episode) and len(episode.message_ids) > 3)
+        episodes = (
+            episode for episode in found.episodes if isinstance(episode, Episode) and len(episode.message_ids) > 3
+        )
         chosen: list[Indexed] = []
         quoted = set(scope.skipped)
 
@@ -89,7 +101,9 @@ class Judge:
                 if record.id in quoted or self._presenter.is_silenced(record):
                     continue
                 if isinstance(record, Fact):
-                    if scope.skipped.issuperset(record.message_ids or [record.id]) or (advice and not record.holds(scope.now)):
+                    if scope.skipped.issuperset(record.message_ids or [record.id]) or (
+                        advice and not record.holds(scope.now)
+                    ):
                         continue
                     # A message that is little more than its fact need not be judged twice.
                     sources = (self._store.get(message_id, Message) for message_id in record.message_ids)

@@ -1,16 +1,16 @@
 """Ranks messages for a query, from their words, their meaning and the conversation around them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import log, log1p
 
 import numpy as np
 
-from assistant.inference.encoders import Floats, Reranker
+from assistant.inference.encoders import Floats
 from assistant.recall.index import Index, Mask
 from assistant.recall.keywords import Rows
 from assistant.recall.query import Query
-from assistant.records import Message
 
 # Fitted by tests/benchmarks/locomo.py --fit.
 WEIGHTS = {
@@ -34,8 +34,8 @@ WEIGHTS = {
     "first_person": 0.16,
     "tells_time": 0.6,
     "tells_time_asked": 1.9,
+    "reranker": 0.3,
 }
-RERANKER_WEIGHT = 0.3
 SHORTLIST = 120
 
 _NEIGHBOUR_SHARES = (("next", 0.8, 0.6), ("previous", 0.6, 0.5))
@@ -46,7 +46,6 @@ _TELLS_TIME = re.compile(
     re.IGNORECASE,
 )
 _ASKS_TIME = re.compile(r"\b(?:when|how long|what (?:day|date|time|month|year))\b", re.IGNORECASE)
-_LEAD_IN_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
@@ -64,13 +63,13 @@ class Shortlist:
     rows: Rows
     features: dict[str, Floats]
 
-    @property
-    def scores(self) -> Floats:
-        return np.sum([WEIGHTS[name] * values for name, values in self.features.items()], axis=0, dtype=np.float32)
-
     def best(self, count: int) -> "Shortlist":
-        order = np.argsort(-self.scores, kind="stable")[:count]
+        order = np.argsort(-weighed(self.features), kind="stable")[:count]
         return Shortlist(self.rows[order], {name: values[order] for name, values in self.features.items()})
+
+
+def weighed(features: Mapping[str, Floats]) -> Floats:
+    return np.asarray(sum(np.float32(WEIGHTS[name]) * values for name, values in features.items()), np.float32)
 
 
 def gather(index: Index, query: Query, also: Floats | None = None) -> Evidence:
@@ -89,9 +88,8 @@ def shortlist(index: Index, query: Query, evidence: Evidence, allowed: Mask, cou
         **_meaning_features(index, evidence, allowed),
         **_circumstances(index, query),
     }
-    scores = sum(np.float32(WEIGHTS[name]) * values for name, values in features.items())
     if len(rows) > count:
-        rows = rows[np.argpartition(-np.asarray(scores)[rows], count)[:count]]
+        rows = rows[np.argpartition(-weighed(features)[rows], count)[:count]]
     # These need the text itself, so only the shortlist gets them.
     texts = [record.text[:2000] if (record := index.records[row]) else "" for row in rows]
     tells_time = np.array([bool(_TELLS_TIME.search(text)) for text in texts], np.float32)
@@ -106,21 +104,6 @@ def shortlist(index: Index, query: Query, evidence: Evidence, allowed: Mask, cou
             "tells_time_asked": tells_time * bool(_ASKS_TIME.search(query.text)),
         },
     ).best(count)
-
-
-def shown_to_reranker(message: Message, excerpt: str, previous: Message | None) -> str:
-    """An answer often makes sense only after the end of the message before it."""
-    lead_in = previous.text[-_LEAD_IN_CHARACTERS:].split(" ", 1)[-1] + " " if previous and "?" in previous.text else ""
-    speaker = f"{message.speaker}: " if message.speaker else ""
-    return f"{lead_in}{speaker}{excerpt}"
-
-
-def rerank(reranker: Reranker, query: Query, scores: Floats, texts: list[str]) -> Floats:
-    """Add the cross-encoder's opinion of the first few. The rest stay below them."""
-    judged = reranker.scores(query.text, texts)
-    bonus = np.zeros(len(scores), np.float32)
-    bonus[: len(texts)] = RERANKER_WEIGHT * (judged - judged.min(initial=0))
-    return scores + bonus
 
 
 def _word_features(index: Index, evidence: Evidence, allowed: Mask) -> dict[str, Floats]:

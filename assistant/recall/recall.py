@@ -7,34 +7,32 @@ from datetime import datetime
 import numpy as np
 
 from assistant.errors import BadInput
-from assistant.inference.encoders import Encoder, Floats, Reranker
-from assistant.recall import ranking
+from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.embedder import Embedder
 from assistant.recall.gate import ReadGate
 from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Hit, Recalled, Recollection
 from assistant.recall.presenting import Presenter
-from assistant.recall.query import Query, clipped, understand
+from assistant.recall.search import Searcher
 from assistant.records import Embedding, Fact, Message, Record, Verdict
 from assistant.settings import Settings
-from assistant.text.words import content_words, words
+from assistant.text.words import content_words
 from assistant.vault.store import Store
 
 ENCODERS = {
     "english": Encoder("e5-small-v2", "query: ", "passage: "),
     "multilingual": Encoder("granite-embedding-97m-multilingual-r2", multilingual=True),
 }
-RERANKED_IN_A_SEARCH = 24
 
 
 class Recall:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._encoder = ENCODERS[settings.encoder]
-        self._reranker = Reranker()
         self._index = Index(store, self._encoder.name)
         self._embedder = Embedder(store, self._index, self._encoder)
         self._presenter = Presenter(store, self._index)
+        self.searcher = Searcher(store, self._index, self._presenter, self._encoder)
         self._gate = ReadGate(store, self._index, self._presenter, self._encoder)
 
     def load_models(self) -> None:
@@ -48,23 +46,7 @@ class Recall:
         if not k or not text.strip():
             return []
         self._embedder.catch_up()
-        query = understand(text, self._encoder.queries([clipped(text)])[0], now, list(self._index.speakers))
-        with self._store.lock:
-            allowed = self._index.visible(Kind.MESSAGE, None)
-            evidence = ranking.gather(self._index, query)
-            best = ranking.shortlist(self._index, query, evidence, allowed, max(k, ranking.SHORTLIST))
-            messages = [m for row in best.rows if isinstance(m := self._index.records[row], Message)]
-            texts = [self._for_reranker(message, query) for message in messages[:RERANKED_IN_A_SEARCH]]
-        scores = ranking.rerank(self._reranker, query, best.scores, texts)
-        return [_hit(messages[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:k]]
-
-    def find(self, typed: str, limit: int) -> list[Hit]:
-        """The newest messages that hold every typed word."""
-        with self._store.lock:
-            rows = self._index.keywords.with_all(parts) if (parts := words(typed)[:32]) else np.zeros(0, np.intp)
-            rows = rows[self._index["kind"][rows] == Kind.MESSAGE]
-            newest = rows[np.argsort(-self._index["at"][rows])[:limit]]
-            return [_hit(m, 1) for row in newest if isinstance(m := self._index.records[row], Message)]
+        return self.searcher.search(text, k, now)
 
     def recall(self, text: str, key: str | None, now: datetime, before: int | None = None) -> Recollection:
         """With `before`, the message is already stored at that position of its chat."""
@@ -138,12 +120,3 @@ class Recall:
     def close(self) -> None:
         with self._store.lock:
             self._index.close()
-
-    def _for_reranker(self, message: Message, query: Query) -> str:
-        previous = self._index.records[int(self._index["previous"][self._index.rows[message.id]])]
-        excerpt = self._presenter.excerpt(message, query.vector, query.words)
-        return ranking.shown_to_reranker(message, excerpt, previous if isinstance(previous, Message) else None)
-
-
-def _hit(message: Message, score: float) -> Hit:
-    return Hit(message.id, message.text, score, message.conversation, message.role, message.at)

@@ -54,7 +54,9 @@ def test_whatever_passes_the_length_check_fits(lengths, length, memories, profil
         assert refusal.size > refusal.limit
         return
     history = [message(n, "old " * words) for n, words in enumerate(lengths)]
-    given = Ingredients(history, text, note_of(memories, 50), ["fact " * profile_words], summary_before=lambda _: "so " * 90)
+    given = Ingredients(
+        history, text, note_of(memories, 50), ["fact " * profile_words], summary_before=lambda _: "so " * 90
+    )
     prompt = builder.build(given)
     assert len(prompt.tokens) <= builder.budget
     assert prompt.turns[-1].text.endswith(text)

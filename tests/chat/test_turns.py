@@ -79,7 +79,9 @@ def test_a_message_too_long_is_refused_with_its_size_and_a_limit_that_holds(sess
     assert say(session, " ".join(["word"] * refusal.value.limit)) == "I see."
 
 
-@pytest.mark.parametrize("options", [{"text": "  "}, {"text": "\ud800"}, {"text": "hi", "temperature": -1}, {"text": "hi", "max_tokens": 0}])
+@pytest.mark.parametrize(
+    "options", [{"text": "  "}, {"text": "\ud800"}, {"text": "hi", "temperature": -1}, {"text": "hi", "max_tokens": 0}]
+)
 def test_bad_input_is_refused_and_stores_nothing(session, options):
     with pytest.raises(BadInput):
         session.chat(conversation="chat", **options)
@@ -169,7 +171,10 @@ def test_only_the_chosen_version_is_shown_and_remembered(session, model):
     "".join(session.regenerate("chat"))
     assert texts(session) == ["I live in Tromso.", "More about Tromso."]
     assert "Bergen" not in model.prompts[-1]
-    assert [m.text for m in session.chats.versions(session.messages("chat")[1].id)] == ["About Tromso.", "More about Tromso."]
+    assert [m.text for m in session.chats.versions(session.messages("chat")[1].id)] == [
+        "About Tromso.",
+        "More about Tromso.",
+    ]
     session.consolidate()
     assert not [item for item in (*session.search("Bergen"), *session.facts()) if "Bergen" in item.text]
 
