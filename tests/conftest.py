@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from assistant.inference.shelf import Shelf
+from assistant.session import Session
 from assistant.settings import models_folder
 from assistant.vault import keys
 from tests.scripted import ScriptedModel
@@ -28,11 +30,9 @@ def home(tmp_path, monkeypatch):
 
 
 def fetched(name):
-    from assistant.inference.shelf import Shelf
-
     shelf = Shelf()
     for missing in shelf.missing(name):
-        shelf.pull(getattr(missing, "name", missing))
+        shelf.pull(missing.name)
     return name
 
 
@@ -66,7 +66,5 @@ def vault_path(tmp_path):
 @pytest.fixture
 def session(vault_path, model, encoders):
     """A real vault and real encoders, with a scripted chat model."""
-    from assistant.session import Session
-
     with Session.create(vault_path, PASSPHRASE, model=model) as session:
         yield session

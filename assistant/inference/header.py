@@ -1,0 +1,99 @@
+"""A GGUF file's header. The `gguf` package's reader needs seconds for a vocabulary, and this runs at every start."""
+
+import math
+import mmap
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assistant.errors import ModelError
+
+_MAGIC = b"GGUF"
+_VERSIONS = (2, 3)
+_STRING, _ARRAY = 8, 9
+_SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
+_LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Header:
+    metadata: dict[str, Any]
+    file_size: int
+
+    @property
+    def architecture(self) -> str:
+        return str(self.metadata.get("general.architecture", ""))
+
+    def number(self, key: str, default: int = 0) -> int:
+        """One of the architecture's sizes. Where it differs by layer, the largest."""
+        value = self.metadata.get(f"{self.architecture}.{key}", default)
+        return int(max(value, default=default) if isinstance(value, tuple) else value)
+
+    def cache_bytes(self, tokens: int) -> int:
+        """The size of the 16-bit keys and values for this many tokens, if every layer attends to them all."""
+        heads = self.number("attention.head_count")
+        width = self.number("attention.key_length", self.number("embedding_length") // max(heads, 1))
+        return 4 * tokens * self.number("block_count") * self.number("attention.head_count_kv", heads) * width
+
+
+def read_header(path: Path) -> Header:
+    """Raises ModelError unless the file is a whole GGUF."""
+    try:
+        with path.open("rb") as file:
+            if file.read(4) != _MAGIC:
+                raise ModelError(f"{path} is not a GGUF model. Fireside runs chat models in the GGUF format.")
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                return _parse(_Reader(data), path)
+    except OSError as error:
+        raise ModelError(f"Can't read {path}: {error.strerror}.") from None
+    except (struct.error, KeyError, OverflowError, TypeError, ZeroDivisionError, RecursionError):
+        raise ModelError(f"{path} is truncated or damaged: its header can't be read. Download it again.") from None
+
+
+def _parse(reader: "_Reader", path: Path) -> Header:
+    from gguf import GGML_QUANT_SIZES
+
+    _, version, tensors, fields = reader.take("4sIQQ")
+    if version not in _VERSIONS:
+        raise ModelError(f"{path} is in a version of GGUF that Fireside can't read. Look for another copy of it.")
+    metadata = {reader.string(): reader.value(*reader.take("I")) for _ in range(fields)}
+    data_size = 0
+    for _ in range(tensors):
+        reader.string()
+        *shape, kind, offset = reader.take(f"{reader.take('I')[0]}QIQ")
+        block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))
+        data_size = max(data_size, offset + math.prod(shape) // block * block_bytes)
+    needed = reader.at + -reader.at % metadata.get("general.alignment", 32) + data_size
+    size = len(reader.data)
+    if tensors and size < needed:
+        raise ModelError(f"{path} is truncated: it has {size:,} of its {needed:,} bytes. Download it again.")
+    return Header(metadata, size)
+
+
+class _Reader:
+    def __init__(self, data: mmap.mmap) -> None:
+        self.data = data
+        self.at = 0
+
+    def take(self, layout: str) -> tuple[Any, ...]:
+        values = struct.unpack_from("<" + layout, self.data, self.at)
+        self.at += struct.calcsize("<" + layout)
+        return values
+
+    def string(self) -> str:
+        start = self.at + _LENGTH.size
+        self.at = start + _LENGTH.unpack_from(self.data, self.at)[0]
+        if self.at > len(self.data):
+            raise struct.error
+        return self.data[start : self.at].decode(errors="replace")
+
+    def value(self, kind: int) -> Any:
+        if kind == _STRING:
+            return self.string()
+        if kind != _ARRAY:
+            return self.take(_SCALARS[kind])[0]
+        kind, count = self.take("IQ")
+        if kind in _SCALARS:
+            return self.take(f"{count}{_SCALARS[kind]}")
+        return [self.value(kind) for _ in range(count)]
