@@ -4,7 +4,6 @@ import pytest
 from hypothesis import settings
 
 from assistant.inference.shelf import Shelf
-from assistant.session import Session
 from assistant.settings import models_folder
 from assistant.vault import keys
 from tests.scripted import ScriptedModel
@@ -66,5 +65,7 @@ def vault_path(tmp_path):
 @pytest.fixture
 def session(vault_path, model, encoders):
     """A real vault and real encoders, with a scripted chat model."""
+    from assistant.session import Session
+
     with Session.create(vault_path, PASSPHRASE, model=model) as session:
         yield session
