@@ -19,6 +19,7 @@ from assistant.settings import Settings, load_settings
 from assistant.text.display import printable
 from assistant.tui import keys
 from assistant.tui.common.form import Form
+from assistant.tui.common.jobs import Job
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.gate.entrance import Entrance
 from assistant.tui.gate.screens import Create, RecoveryKey, Unlock
@@ -46,6 +47,7 @@ class Fireside(App[None], inherit_bindings=False):
         self.profile = profile
         self.failure: BaseException | None = None
         self.chat: ChatScreen | None = None
+        self.job: Job | None = None
         self.keymap: dict[str, str] = {}
         self.settings = load_settings()
         self._entrance = Entrance(profile, passphrase, model)
@@ -135,10 +137,10 @@ class Fireside(App[None], inherit_bindings=False):
             await self.push_screen_wait(RecoveryKey(session.recovery_key))
             session.recovery_key = session.vault.recovery_key = None
         from assistant.tui.chat.screen import ChatScreen
-        from assistant.tui.pages.models import ModelsPage, needs_a_model
+        from assistant.tui.pages.models import choose_model, needs_a_model
 
-        if not locked and not entrance.has_own_model and await off_thread(needs_a_model, session):
-            await self.push_screen_wait(ModelsPage(session, first_run=True))
+        if not entrance.has_own_model and await off_thread(needs_a_model, session):
+            await choose_model(self, session)
         self.chat, self._last_input = ChatScreen(session, self._last_chat), time()
         await self.push_screen(self.chat)
         self._watch_for_absence()
@@ -181,7 +183,7 @@ class Fireside(App[None], inherit_bindings=False):
     def _seconds_until_lock(self) -> float | None:
         if not (self.chat and self.settings.lock_after_minutes):
             return None
-        if self.chat.turns or getattr(self.screen, "downloading", False):
+        if self.chat.turns or self.job:
             self._last_input = time()
         return max(0, self._last_input + self.settings.lock_after_minutes * 60 - time())
 

@@ -50,6 +50,7 @@ CHAT = (
     Command("stats", "", "Show statistics"),
     Command("settings", "", "Change settings, keys and the passphrase"),
     Command("theme", "", "Switch between light and dark"),
+    Command("progress", "", "Show or cancel a download or an import"),
     Command("pause", "", "Pause or resume background work"),
 )
 ANYWHERE = (
@@ -67,6 +68,7 @@ SELECTED = (
     Command("source", "enter", "Go to where the memory came from", "Source"),
     Command("wrong", "w", "Mark the memory as wrong", "Wrong"),
     Command("irrelevant", "i", "Mark the memory as irrelevant here", "Irrelevant"),
+    Command("keep_learned", "k", "Keep a doubtful fact", "Keep"),
     Command("unlearn", "u", "Undo what was remembered", "Undo"),
     Command("forget_message", "d", "Erase the message", "Forget"),
 )
@@ -85,12 +87,17 @@ MEMORY = (
     Command("forget_fact", "d", "Erase it, with the words it came from", "Forget"),
     Command("find_fact", "slash", "Search the list", "Search"),
 )
+MODELS = (
+    Command("add_model", "a", "Add a GGUF file or a folder of models", "Add a file"),
+    Command("remove_model", "d", "Remove the model", "Remove"),
+)
 SLASH = (*CHAT, *ANYWHERE)
 GROUPS = {
     "In a chat": SLASH,
     "On a selected message or memory": SELECTED,
     "In the list of chats": CHAT_LIST,
     "On the memory screen": MEMORY,
+    "In the list of models": MODELS,
 }
 BY_NAME = {command.name: command for group in GROUPS.values() for command in group}
 

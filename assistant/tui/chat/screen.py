@@ -17,12 +17,13 @@ from assistant.tui.common.dialogs import Ask
 from assistant.tui.common.erasing import erase_if_confirmed
 from assistant.tui.common.finder import Finder
 from assistant.tui.common.form import Field
+from assistant.tui.common.jobs import Progress
 from assistant.tui.common.rows import Rows
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.pages.help import HelpPage
 from assistant.tui.pages.inspector import InspectorPage
 from assistant.tui.pages.memory import MemoryPage
-from assistant.tui.pages.models import ModelsPage, installed_names
+from assistant.tui.pages.models import choose_model, installed_names
 from assistant.tui.pages.settings import SettingsPage
 from assistant.tui.pages.statistics import StatisticsPage
 
@@ -171,7 +172,7 @@ class ChatScreen(Selecting):
 
     @task
     async def action_models(self) -> None:
-        await self.app.push_screen_wait(ModelsPage(self.session, first_run=False))
+        await choose_model(self, self.session)
         self._after_page()
 
     @task
@@ -183,6 +184,12 @@ class ChatScreen(Selecting):
     @task
     async def action_theme(self) -> None:
         fireside(self).apply(await off_thread(save_settings, theme="light" if self.app.theme == "dark" else "dark"))
+
+    def action_progress(self) -> None:
+        if job := fireside(self).job:
+            self.app.push_screen(Progress(job))
+        else:
+            self.notify("No download or import is going on.")
 
     def action_pause(self) -> None:
         self.background.paused = not self.background.paused

@@ -159,8 +159,9 @@ class ChatView(Screen[None]):
 
     def draw_status(self) -> None:
         if self.shown:
-            stop = keys.BY_NAME["stop"].keys(fireside(self).keymap)
-            doing = [self.background.activity, f"{stop} stops" if self.turns else ""]
+            stop, job = keys.BY_NAME["stop"].keys(fireside(self).keymap), fireside(self).job
+            working = f"{job.title} {job.share:.0%} (/progress)" if job else self.background.activity
+            doing = [working, f"{stop} stops" if self.turns else ""]
             speed = round(self.turns[0].tokens_per_second) if self.turns else 0
             line = status_line(self.shown.status, speed, " · ".join(filter(None, doing)))
             if line != self._bars["status"].content:

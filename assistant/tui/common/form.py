@@ -1,7 +1,11 @@
 """Labelled inputs, with the reason shown in place when they are refused."""
 
+import os
+import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from textual import on
@@ -9,9 +13,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.message import Message
+from textual.suggester import Suggester, SuggestFromList
 from textual.widgets import Button, Input, Label, Static
 
-from assistant.errors import FiresideError
+from assistant.errors import BadInput, FiresideError
 from assistant.text.display import printable
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
@@ -24,6 +29,35 @@ class Field:
     placeholder: str = ""
     secret: bool = False
     suggestions: Sequence[str] = ()
+    path: bool = False
+
+
+class _PathSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return await off_thread(_completed_path, value)
+
+
+def _completed_path(typed: str) -> str | None:
+    folder, begun = os.path.split(typed)
+    try:
+        found = min(path for path in Path(folder).expanduser().iterdir() if begun and path.name.startswith(begun))
+        return printable(typed + found.name[len(begun) :] + (os.sep if found.is_dir() else ""))
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def typed_path(typed: str) -> Path:
+    """A terminal quotes or escapes the name of a file that is dropped on it."""
+    if not (text := typed.strip()):
+        raise BadInput("Type a path, or drop a file on this window.")
+    spellings = [text, text.strip("'\"")]
+    with suppress(ValueError):
+        spellings.append(" ".join(shlex.split(text)))
+    expanded = [os.path.expanduser(spelling) for spelling in spellings]  # noqa: PTH111 - Path raises on "~typo".
+    return Path(next(filter(os.path.exists, expanded), expanded[1]))
 
 
 class Form(VerticalGroup):
@@ -50,13 +84,11 @@ class Form(VerticalGroup):
         self.refusal: FiresideError | None = None
 
     def compose(self) -> ComposeResult:
-        from textual.suggester import SuggestFromList
-
         label_width = max((len(field.label) for field in self._fields), default=0) + 2
         for field in self._fields:
             suggester = SuggestFromList([printable(s) for s in field.suggestions]) if field.suggestions else None
             box = Input(printable(field.value), printable(field.placeholder), password=field.secret, compact=True)
-            box.suggester, box.cursor_blink = suggester, False
+            box.suggester, box.cursor_blink = _PathSuggester() if field.path else suggester, False
             label = Label(plain(field.label))
             label.styles.width = label_width
             yield HorizontalGroup(label, box, classes="field")

@@ -1,0 +1,188 @@
+"""Choosing the chat model, and fetching whatever it lacks."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.dom import DOMNode
+from textual.widgets import Static
+
+from assistant.errors import Cancelled, ModelError
+from assistant.inference.catalogue import STARTER, Entry, in_units, total_memory
+from assistant.inference.shelf import Shelf
+from assistant.session import Session
+from assistant.tui import keys
+from assistant.tui.common.dialogs import Ask, Confirm
+from assistant.tui.common.form import Field, typed_path
+from assistant.tui.common.jobs import Job, run_job
+from assistant.tui.common.rows import Row, Rows
+from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.common.words import plain
+from assistant.tui.pages.page import Page
+
+
+@dataclass(frozen=True)
+class Offer:
+    entry: Entry
+    installed: bool
+    in_use: bool
+    recommended: bool
+    encoder_bytes: int  # Of those that memory needs and that are not here yet.
+
+
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    reason: str
+
+
+class ModelsPage(Page):
+    """Dismissed with the name of the model to use."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Use", priority=True),
+        *keys.bindings(keys.MODELS),
+    ]
+
+    def __init__(self, in_use: str | None, failure: Failure | None = None) -> None:
+        super().__init__()
+        self.HEADING = "Models" if in_use else "Choose a model"
+        self._in_use = in_use
+        self._failure = failure
+        self._rows: Rows[Offer] = Rows(_row, lines=2, one_click=False)
+
+    def contents(self) -> ComposeResult:
+        if self._failure:
+            yield Static(plain(self._failure.reason), classes="note refused")
+        else:
+            words = f"The model writes the replies, here on this computer, which has {in_units(total_memory())} of RAM."
+            yield Static(f"{words} Memory works with any of them, and you can switch at any time.", classes="note")
+        yield self._rows
+        yield Static(classes="detail", id="about")
+
+    @task
+    async def on_mount(self) -> None:
+        await self._list(await off_thread(_first_choice, self._in_use, self._failure))
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.item:
+            self.query_one("#about", Static).update(_what_enter_does(event.item))
+
+    def action_choose(self) -> None:
+        self._rows.action_choose()
+
+    def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        if self.is_active:
+            self.dismiss(event.item.entry.name)
+
+    @task
+    async def action_add_model(self) -> None:
+        added: list[Entry] = []
+        text = "A GGUF file is used where it lies. A folder may hold several models, the encoders among them."
+        fields = [Field("File or folder", path=True)]
+
+        def add(path: str) -> None:
+            added.extend(Shelf().add(typed_path(path)))
+
+        if await self.app.push_screen_wait(Ask("Add a model", fields, add, text, "Add", "Checking…")):
+            self.notify(f"Added {', '.join(entry.name for entry in added)}.")
+            await self._list(next((entry.name for entry in added if entry.kind == "chat"), None))
+
+    @task
+    async def action_remove_model(self) -> None:
+        if (offer := self._rows.current) is None:
+            return
+        name = offer.entry.name
+        text = "It can be downloaded again." if offer.entry.repository else "Your file stays where it is."
+        if offer.in_use:
+            self.notify("This model is in use. Switch to another first.")
+        elif await self.app.push_screen_wait(Confirm(f"Remove {name}?", text, "Remove")):
+            await off_thread(Shelf().remove, name)
+            await self._list(name)
+
+    async def _list(self, marked: str | None) -> None:
+        offers = await off_thread(_offers, self._in_use)
+        self._rows.show(offers, next((n for n, offer in enumerate(offers) if offer.entry.name == marked), None))
+
+
+async def choose_model(node: DOMNode, session: Session) -> None:
+    """Offer the models until one is ready or the user leaves."""
+    failure = None
+    while name := await node.app.push_screen_wait(ModelsPage(session.settings.model, failure)):
+        try:
+            if await off_thread(Shelf().missing, name):
+                await run_job(node, f"Downloading {name}", partial(_fetch, name))
+        except Cancelled:
+            failure = None
+            node.app.notify("Stopped. The download resumes from here if you choose it again.")
+        except ModelError as error:
+            failure = Failure(name, str(error))
+        else:
+            await off_thread(session.change_settings, model=name)
+            return
+
+
+def needs_a_model(session: Session) -> bool:
+    name, shelf = session.settings.model, Shelf()
+    return name is None or not shelf.installed(name) or bool(shelf.missing(None))
+
+
+def installed_names() -> list[str]:
+    return [offer.entry.name for offer in _offers(None) if offer.installed]
+
+
+def _fetch(name: str, job: Job) -> None:
+    shelf = Shelf()
+    # The chat model first: if it can't be had, the user should not have waited for the rest to hear of it.
+    entries = shelf.missing(name)[::-1]
+    whole = sum(entry.size for entry in entries)
+
+    def report(entry: Entry, before: int, done: int, total: int) -> None:
+        job.report(before + done, whole)
+        converting = entry.needs_converting and done >= total
+        job.doing = f"{entry.name}: {'converting it…' if converting else f'{in_units(done)} of {in_units(total)}'}"
+
+    for number, entry in enumerate(entries):
+        job.doing = f"{entry.name}: connecting…"
+        shelf.pull(entry.name, partial(report, entry, sum(e.size for e in entries[:number])), job.stopped)
+
+
+def _offers(in_use: str | None) -> list[Offer]:
+    shelf = Shelf()
+    best, encoder_bytes = shelf.recommended(), sum(entry.size for entry in shelf.missing(None))
+    offers = (
+        Offer(entry, shelf.installed(entry.name), entry.name == in_use, entry == best, encoder_bytes)
+        for entry in shelf.entries()
+        if entry.kind == "chat"
+    )
+    weakest = shelf.entry(STARTER).memory
+    return [offer for offer in offers if offer.installed or not 0 < offer.entry.memory < weakest]
+
+
+def _first_choice(in_use: str | None, failure: Failure | None) -> str:
+    shelf = Shelf()
+    here = next(iter(installed_names()), None)
+    if failure:
+        return here or next((entry.name for entry in shelf.fallbacks(failure.name)), failure.name)
+    return in_use or here or shelf.recommended().name
+
+
+def _row(offer: Offer) -> Row:
+    entry = offer.entry
+    title = f"{entry.name}{' (recommended for this computer)' if offer.recommended else ''}"
+    state = "in use" if offer.in_use and offer.installed else "installed" if offer.installed else ""
+    facts = " · ".join(filter(None, (state, in_units(entry.size), entry.licence)))
+    return Row(title, facts, entry.summary, strong=offer.in_use or offer.recommended)
+
+
+def _what_enter_does(offer: Offer) -> Content:
+    entry = offer.entry
+    downloads = [] if offer.installed else [f"{in_units(entry.size)} from Hugging Face"]
+    downloads += [f"{in_units(offer.encoder_bytes)} of small models that run memory"] if offer.encoder_bytes else []
+    action = f"Enter downloads {', and '.join(downloads)}." if downloads else "Enter uses it. Nothing is downloaded."
+    need = f" It needs {in_units(entry.memory)} of RAM" if entry.memory else ""
+    too_large = (", more than there is.", "$error") if entry.memory > total_memory() else "." if need else ""
+    return Content.assemble(plain(f"{entry.summary}\n"), action, need, too_large)
