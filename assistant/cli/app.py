@@ -6,11 +6,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from assistant.cli import context, output
+from assistant.cli import ask, chats, context, models, output, setup, vault
 
 _SHARED_OPTIONS = ("profile", "passphrase_file")
 
 app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(setup.init)
+app.command()(ask.ask)
+app.command()(ask.search)
+app.add_typer(chats.app, name="chats")
+app.add_typer(models.app, name="models")
+app.add_typer(vault.app, name="vault")
+app.add_typer(setup.profiles, name="profiles")
 
 
 def _remember(parameter: typer.CallbackParam, value: Any) -> None:

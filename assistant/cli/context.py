@@ -17,6 +17,7 @@ from assistant.errors import BadInput, Cancelled, NotFound, WrongPassphrase
 
 if TYPE_CHECKING:
     from assistant.session import Session
+    from assistant.vault.vault import Vault
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -55,13 +56,41 @@ def folder() -> Path:
 
 @contextmanager
 def unlocked(model: str | None = None) -> Iterator["Session"]:
-    """The profile's session, opened by the passphrase file, the keyring or the keyboard, in that order."""
     from assistant.settings import load_settings
 
-    with _open(folder(), model or load_settings().model) as session:
-        if session.vault.damage:
-            note("Part of this vault is damaged. `fireside vault verify` tells what, and `vault repair` mends it.")
-        yield session
+    settings = load_settings()
+    with open_vault() as vault:
+        from assistant.session import Session
+
+        with Session(vault, model or settings.model, settings) as session:
+            if vault.damage:
+                note("Part of this vault is damaged. `fireside vault verify` tells what, and `vault repair` mends it.")
+            yield session
+
+
+def open_vault(*, keyring: bool = True) -> "Vault":
+    """By the passphrase file, the keyring or the keyboard, in that order."""
+    from assistant.vault.vault import Vault
+
+    path = available_folder()
+    if given := given_passphrase():
+        return _open_with(path, given)
+    if keyring and (vault := Vault.open_with_keyring(path)):
+        return vault
+    for _ in range(_TRIES - 1):
+        try:
+            return _open_with(path, typed("Passphrase"))
+        except WrongPassphrase:
+            note("Wrong passphrase.")
+    return _open_with(path, typed("Passphrase"))
+
+
+def available_folder() -> Path:
+    """Tells of a missing or busy vault before anything is typed."""
+    from assistant.vault.folder import Folder
+
+    with Folder(folder()) as held:
+        return held.path
 
 
 def given_passphrase() -> str | None:
@@ -91,7 +120,7 @@ def typed(prompt: str, option: str = "--passphrase-file") -> str:
         try:
             return getpass.getpass(f"{prompt}: ")
         except getpass.GetPassWarning:
-            raise BadInput(f"There is no terminal to ask at. Put the secret in a file, and add {option} FILE.") from None
+            raise BadInput(f"There is no terminal to type the secret at. Give it with {option} FILE.") from None
 
 
 def first_line(path: Path, holding: str) -> str:
@@ -135,22 +164,12 @@ def resolve(typed_id: str, ids: Iterable[str], noun: str, lister: str) -> str:
     return matches[0]
 
 
-def _open(path: Path, model: str | None) -> "Session":
-    from assistant.session import Session
+def _open_with(path: Path, secret: str) -> "Vault":
+    from assistant.vault.vault import Vault
 
-    if (given := given_passphrase()) is not None:
-        try:
-            return Session.open(path, given, model)
-        except WrongPassphrase as error:
-            if given != given.strip():
-                raise WrongPassphrase(f"{error} The file's line starts or ends with a space, which counts.") from None
-            raise
-    # This also tells of a missing or busy vault before anything is typed.
-    if session := Session.open_with_keyring(path, model):
-        return session
-    for _ in range(_TRIES - 1):
-        try:
-            return Session.open(path, typed("Passphrase"), model)
-        except WrongPassphrase:
-            note("Wrong passphrase.")
-    return Session.open(path, typed("Passphrase"), model)
+    try:
+        return Vault.open(path, secret)
+    except WrongPassphrase as error:
+        if secret != secret.strip():
+            raise WrongPassphrase(f"{error} What was given starts or ends with a space, which counts.") from None
+        raise

@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,6 +26,11 @@ def say_json(value: object) -> None:
     import msgspec
 
     _write(json.dumps(msgspec.to_builtins(value, enc_hook=str)) + "\n")
+
+
+def fields(record: object, names: str) -> dict[str, object]:
+    """Scripts rely on JSON fields for ever, so each is published by name."""
+    return {name: getattr(record, name) for name in names.split()}
 
 
 def note(text: str = "", end: str = "\n") -> None:
@@ -72,10 +78,16 @@ def progress(label: str) -> Iterator[Callable[[float, float], None]]:
     from rich.console import Console
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
-    with bars.Progress(*columns, bars.TimeRemainingColumn(), console=Console(stderr=True), redirect_stdout=False) as bar:
+    console = Console(stderr=True)
+    with bars.Progress(*columns, bars.TimeRemainingColumn(), console=console, redirect_stdout=False) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
         bar.update(task, completed=1, total=1)
+
+
+def short(record_id: str) -> str:
+    """On a terminal, enough of a random id to type it back."""
+    return record_id[:8] if sys.stdout.isatty() and re.fullmatch("[0-9a-f]{16}", record_id) else record_id
 
 
 def when(moment: datetime) -> str:

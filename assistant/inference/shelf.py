@@ -56,6 +56,11 @@ class Shelf:
             needed.append(self.entry(chat_model))
         return [entry for entry in needed if not self.installed(entry.name)]
 
+    def chosen(self) -> str | None:
+        """The chat model in the settings or, failing that, the best one that is here."""
+        here = (entry.name for entry in self.entries() if entry.kind == "chat" and self.installed(entry.name))
+        return load_settings().model or next(here, None)
+
     def recommended(self) -> Entry:
         """The best chat model that leaves this computer memory for other work."""
         room = total_memory() * _SHARE_OF_MEMORY

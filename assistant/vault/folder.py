@@ -7,7 +7,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from assistant.errors import NoVault, StorageError, VaultDamaged, VaultInUse
-from assistant.vault import files
+from assistant.vault import files, os_keyring
 from assistant.vault.generation import Generation
 from assistant.vault.header import HEADER, RUN_REPAIR, Header
 
@@ -114,6 +114,20 @@ class Folder:
             read_header(current.folder)
         except VaultDamaged:
             files.write_durably(current.folder / HEADER, current.header.encode(current.keys))
+
+    def destroy(self) -> None:
+        """Delete the vault for good, with what repairs and restores set aside. It needs no passphrase."""
+        with files.storage_errors("The vault was not wholly deleted", self.path):
+            with suppress(VaultDamaged):
+                if slot := read_header(self.path).keyring:
+                    os_keyring.remove(slot)
+            for generation in (*self.kept(), *self.path.glob(_GENERATIONS)):
+                files.destroy(generation)
+            (self.path / HEADER).unlink(missing_ok=True)
+            self.release()
+            (self.path / "lock").unlink(missing_ok=True)
+            with suppress(OSError):  # Whatever else was put here is not ours to delete.
+                self.path.rmdir()
 
     def kept(self) -> list[Path]:
         return sorted(self.path.glob(_KEPT))

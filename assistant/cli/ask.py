@@ -1,0 +1,127 @@
+"""`ask` and `search`."""
+
+import re
+import sys
+from threading import Timer
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from assistant.cli import context, output
+from assistant.cli.chats import chat_key
+from assistant.errors import BadInput, ModelError
+
+if TYPE_CHECKING:
+    from assistant.chat.reply import Reply
+    from assistant.session import Session
+
+_MOST_PIPED_BYTES = 4_000_000
+_SECONDS_BEFORE_HINT = 3
+_SHOWN_CHARACTERS = 300
+
+
+def ask(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Piped input is added to it.")] = None,
+    last: Annotated[bool, typer.Option("--continue", "-c", help="Continue the last chat.")] = False,
+    chat: Annotated[str | None, typer.Option(metavar="ID", help="Continue this chat.")] = None,
+    incognito: Annotated[bool, typer.Option("--incognito", help="Store nothing.")] = False,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="A model's name, or a GGUF file.")] = None,
+    temperature: Annotated[float | None, typer.Option(metavar="T", min=0, max=2, help="0 is the steadiest.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", min=1, help="The longest reply.")] = None,
+    json: context.Json = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help='Carry out a "forget that…" without asking.')] = False,
+) -> None:
+    """Send one message, and print the reply."""
+    from assistant.inference.shelf import Shelf
+
+    if last + incognito + (chat is not None) > 1:
+        raise typer.BadParameter("Use only one of --continue, --chat and --incognito.")
+    text = _message(" ".join(words or ()), _piped())
+    if not text:
+        raise typer.BadParameter('There is no message. Give one, as in `fireside ask "Hello"`, or pipe one in.')
+    model = model or Shelf().chosen()
+    with context.unlocked(model) as session:
+        if model is None:
+            raise ModelError("No chat model is installed. Run `fireside init`, or `fireside models add FILE`.")
+        if incognito:
+            key: str | None = session.chats.start(incognito=True)
+        else:
+            key = session.chats.last() if last else None if chat is None else chat_key(session, chat)
+        reply = session.chat(text, key, temperature=temperature, max_tokens=max_tokens)
+        key = reply.conversation
+        if session.awaiting_yes(key):
+            output.note("".join(reply).rsplit("\n\n", 1)[0])  # Its last line asks for a reply, as we do here.
+            context.confirm("Erase it?", yes)
+            reply = session.chat("yes", key)
+        _print(reply, json=json, stored=not incognito and session.chats.exists(key))
+        if not incognito:
+            _learn(session, key)
+
+
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")],
+    limit: Annotated[int, typer.Option("--limit", "-k", metavar="N", min=1, help="How many messages.")] = 10,
+    json: context.Json = False,
+) -> None:
+    """Find messages by meaning and by keyword, best first."""
+    from assistant.text.sentences import shorten
+
+    with context.unlocked() as session:
+        hits = session.search(" ".join(words), limit)
+    if json:
+        output.say_json([output.fields(hit, "message_id text score conversation role at") for hit in hits])
+        return
+    rows = ((output.short(h.message_id), output.when(h.at), h.role, shorten(h.text, _SHOWN_CHARACTERS)) for h in hits)
+    output.table(("Message", "When", "From", "Text"), rows, empty="No message was found.")
+
+
+def _piped() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    hint = Timer(_SECONDS_BEFORE_HINT, output.note, ["Waiting for the piped input to end…"])
+    hint.start()
+    try:
+        content = sys.stdin.buffer.read(_MOST_PIPED_BYTES + 1)
+    finally:
+        hint.cancel()
+    if len(content) > _MOST_PIPED_BYTES:
+        raise BadInput(f"The piped input is over {_MOST_PIPED_BYTES // 10**6} MB. Use `fireside docs add` for it.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise BadInput("The piped input is not UTF-8 text. Convert it to UTF-8.")
+    return re.sub("\r\n?", "\n", text).strip("\n")
+
+
+def _message(typed: str, piped: str) -> str:
+    """Beside a typed request, piped text is fenced: it is material, and not the user speaking of themselves."""
+    if not (typed.strip() and piped.strip()):
+        return typed.strip() or piped.strip()
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", piped))])
+    return f"{typed.strip()}\n\n{fence}\n{piped}\n{fence}"
+
+
+def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
+    if json:
+        text = "".join(reply)
+        memories = [output.fields(memory, "text message_ids") for memory in reply.memories]
+        output.say_json({"conversation": reply.conversation if stored else None, "text": text, "memories": memories})
+        return
+    piece = "\n"
+    try:
+        for piece in reply:
+            output.say(piece, end="")
+    finally:
+        reply.stop()
+        if not piece.endswith("\n"):
+            output.say()
+
+
+def _learn(session: "Session", key: str) -> None:
+    known = {fact.id for fact in session.facts(history=True)}
+    session.learn_from(key)
+    for fact in session.facts():
+        if fact.id not in known:
+            output.note(f"Remembered: {fact.text}")
