@@ -133,7 +133,7 @@ class Assistant:
         return self._memory.remember(text, aware(None))
 
     def forget(self, id: str) -> None:
-        """Erase a fact, message or conversation with all derived from it. It leaves the disk by `close` at the latest."""
+        """Erase a fact, message, chat or document, with all derived from it. It is off the disk by `close`."""
         self._eraser.erase([id])
 
     def _idle_step(self, now: datetime, stopped: Stopped) -> bool:
@@ -144,6 +144,7 @@ class Assistant:
             return True
         if self._store.vault.purge_pending:
             self._store.vault.purge()
+        self._store.vault.tidy()
         return False
 
     def _clear_caches(self) -> None:
