@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from assistant.cli import ask, chats, context, models, output, setup, vault
+from assistant.cli import ask, chats, context, memory, models, output, reports, setup, vault
 
 _SHARED_OPTIONS = ("profile", "passphrase_file")
 
@@ -14,10 +14,13 @@ app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": 
 app.command()(setup.init)
 app.command()(ask.ask)
 app.command()(ask.search)
+app.add_typer(memory.app, name="memory")
 app.add_typer(chats.app, name="chats")
 app.add_typer(models.app, name="models")
 app.add_typer(vault.app, name="vault")
 app.add_typer(setup.profiles, name="profiles")
+app.command()(reports.stats)
+app.command()(reports.doctor)
 
 
 def _remember(parameter: typer.CallbackParam, value: Any) -> None:
@@ -27,9 +30,7 @@ def _remember(parameter: typer.CallbackParam, value: Any) -> None:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        output.say(f"fireside {version('fireside')}")
+        output.say(f"fireside {context.version()}")
         raise typer.Exit
 
 

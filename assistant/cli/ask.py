@@ -2,6 +2,7 @@
 
 import re
 import sys
+from datetime import datetime
 from threading import Timer
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,15 +48,18 @@ def ask(
             key: str | None = session.chats.start(incognito=True)
         else:
             key = session.chats.last() if last else None if chat is None else chat_key(session, chat)
-        reply = session.chat(text, key, temperature=temperature, max_tokens=max_tokens)
+        now = datetime.now().astimezone()
+        reply = session.chat(text, key, now, temperature, max_tokens)
         key = reply.conversation
         if session.awaiting_yes(key):
             output.note("".join(reply).rsplit("\n\n", 1)[0])  # Its last line asks for a reply, as we do here.
             context.confirm("Erase it?", yes)
             reply = session.chat("yes", key)
-        _print(reply, json=json, stored=not incognito and session.chats.exists(key))
-        if not incognito:
-            _learn(session, key)
+        # A request about memory is answered by the app, and is not stored.
+        sent = [message.id for message in session.messages(key)[-1:] if message.at == now and not incognito]
+        _print(reply, json=json, stored=bool(sent))
+        if sent:
+            _learn(session, key, sent[0])
 
 
 def search(
@@ -119,9 +123,10 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
             output.say()
 
 
-def _learn(session: "Session", key: str) -> None:
-    known = {fact.id for fact in session.facts(history=True)}
+def _learn(session: "Session", key: str, message_id: str) -> None:
     session.learn_from(key)
-    for fact in session.facts():
-        if fact.id not in known:
+    for fact in session.memory.learned_from(message_id):
+        if fact.current:
             output.note(f"Remembered: {fact.text}")
+    if session.memory.secrets_in(message_id):
+        output.note("That looked like a secret. It stays in this chat, and is masked in facts and recall.")

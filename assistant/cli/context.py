@@ -42,6 +42,12 @@ def group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
 
 
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("fireside")
+
+
 def profile() -> str:
     from assistant.settings import DEFAULT_PROFILE
 

@@ -50,7 +50,7 @@ def init(
                 entry = smaller.pop(0)
                 output.note(f"{error}\nTrying {entry.name} instead.")
     except ModelError as error:
-        raise ModelError(f"{error}\nThe vault is made. Run `fireside init` again to get the models.") from None
+        raise ModelError(f"{error}\nThe vault is made. Run the same command again to get the models.") from None
     models.choose(entry.name)
     output.note(f"{entry.name}: {entry.summary}")
     if entry != wanted:

@@ -1,0 +1,40 @@
+"""The table of commands in docs/cli.md. `python -m tests.cli.reference` writes it anew."""
+
+import re
+from pathlib import Path
+
+from typer.core import TyperGroup
+
+from assistant.cli.app import build
+
+PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
+_TABLE = re.compile(r"^\| command \| what it does \|\n(?:\|.*\n)*", re.MULTILINE)
+
+
+def leaves(group, path=()):
+    for name, command in group.commands.items():
+        if isinstance(command, TyperGroup):
+            yield from leaves(command, (*path, name))
+        else:
+            yield (*path, name), command
+
+
+def usage(parameter):
+    if parameter.param_type_name == "argument":
+        return parameter.metavar or parameter.name.upper()
+    names = "|".join(sorted(parameter.opts, key=len))
+    return f"[{names}]" if parameter.is_flag else f"[{names} {parameter.metavar or parameter.name.upper()}]"
+
+
+def with_table(page):
+    root = build()
+    rows = ["| command | what it does |", "| --- | --- |"]
+    for path, command in leaves(root):
+        line = " ".join([*path, *(usage(p) for p in command.params if p not in root.params)]).replace("|", r"\|")
+        rows.append(f"| `{line}` | {' '.join(command.help.split())} |")
+    assert _TABLE.search(page)
+    return _TABLE.sub(lambda _: "\n".join(rows) + "\n", page)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(with_table(PAGE.read_text("utf-8")), "utf-8")
