@@ -87,6 +87,7 @@ class Message(Record, frozen=True, kw_only=True):
     thinking: str = ""
     stopped: bool = False
     recalled: tuple[str, ...] = ()  # Ids, not words, so that erasing a memory leaves nothing of it here.
+    cited: tuple[str, ...] = ()  # The ids of the passages of documents that it was given.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -303,5 +304,44 @@ class TurnLog(Record, frozen=True, kw_only=True):
         return (self.reply,)
 
 
+class Document(Record, frozen=True, kw_only=True):
+    """A file that was added as knowledge. Its words are in its passages."""
+
+    name: str
+    path: str
+    at: datetime
+    conversation: str | None = None  # The only chat that may draw on it.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.conversation,) if self.conversation else ()
+
+
+class Passage(Record, frozen=True, kw_only=True):
+    """Its id is its document's, a colon and a hash of its words, so it outlasts changes elsewhere in the file."""
+
+    document: str
+    position: int
+    text: str
+    heading: str = ""  # With those above it, as in "Rent › Deposit".
+    place: str = ""  # Such as "page 3" or "lines 10–24".
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.document,)
+
+
+class Held(Record, frozen=True, kw_only=True):
+    """Something that was imported or exported. This outlives it, so that no import brings it back once erased.
+
+    The id is a keyed hash of that thing's id, and for a chat `parts` holds those of its messages' ids.
+    """
+
+    parts: bytes = b""
+
+
+_Library = Document | Passage | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
-AnyRecord = Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog | _Learned
+AnyRecord = (
+    Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog | _Learned | _Library
+)

@@ -1,0 +1,1 @@
+"""What comes in and goes out: imported history, documents and exports."""

@@ -1,0 +1,21 @@
+"""Bytes as text, in whichever encoding they were saved."""
+
+import unicodedata
+
+import chardet
+
+from assistant.errors import BadInput
+
+
+def decode(data: bytes) -> str:
+    """With \\n for each line ending. The error reads on from the name of the file: "notes.txt: …"."""
+    found = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) or 1, prefer_superset=True
+    )
+    try:
+        text = data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise BadInput("It is not text, or it mixes encodings. Save it as UTF-8 text.")
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
