@@ -1,0 +1,1 @@
+"""The parts of a chat model that runs on llama.cpp."""
