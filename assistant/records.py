@@ -72,6 +72,7 @@ class Conversation(Record, frozen=True, kw_only=True):
     temperature: float | None = None
     top_p: float | None = None
     max_tokens: int | None = None
+    teaches: bool = True  # False for a chat that is kept and searched, but that nothing is learned from.
 
 
 class Message(Record, frozen=True, kw_only=True):
@@ -126,7 +127,9 @@ class Fact(Record, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         said = self.quotes[0].text
-        return self.edited or self.reworded or (f"{said} (in reply to: {self.about.text})" if self.about else said)
+        if self.about:
+            said += f" ({'in reply to' if self.about.text.endswith('?') else 'correcting'}: {self.about.text})"
+        return self.edited or self.reworded or said
 
     @property
     def at(self) -> datetime:
@@ -171,6 +174,7 @@ class Studied(Record, frozen=True, kw_only=True):
 
     message_id: str
     pretend: bool = False  # Part of a story or a role-play, as the next turns may be too.
+    ignored: bool = False  # Learning was switched off.
     withdrawn: bool = False  # Another version was chosen since.
     set_aside: tuple[Fact, ...] = ()  # Its facts with the user's changes, until this version is chosen again.
 

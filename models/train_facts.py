@@ -93,7 +93,7 @@ def gate_loss(network, weights, batch):
     allowed = torch.tensor([[kind in kinds for kind in KINDS] for _, kinds in rows])
     kept = torch.arange(len(KINDS)) < len(KEPT_KINDS)
     same_side = (allowed[:, kept].any(1, keepdim=True) & kept) | (allowed[:, ~kept].any(1, keepdim=True) & ~kept)
-    scores = logits[:, :OTHER].log_softmax(1)
+    scores = logits[:, :OTHER].float().log_softmax(1)
     loss = -sum(scores.masked_fill(~mask, -1e4).logsumexp(1).mean() for mask in (allowed, same_side))
     facts = torch.tensor([line.kept and kinds == (line.kind,) for line, kinds in rows])
     traits = torch.tensor([[line.other, line.delicate] for line, _ in rows], dtype=torch.float32)
@@ -155,11 +155,15 @@ def train(network, task):
         epoch = [ordered[n : n + BATCH] for n in range(0, len(ordered), BATCH)]
         batches += random.sample(epoch, len(epoch))
     weights = first_weights(network, task)
+    for module in network.model.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.bfloat16()  # Or autocast would convert these frozen weights at every step.
     optimiser = torch.optim.AdamW(weights.values(), LEARNING_RATE, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 40, 1 - n / len(batches)))
     losses = []
     for number, batch in enumerate(batches, 1):
-        loss = loss_of(network, weights, batch)
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = loss_of(network, weights, batch)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.errors import Cancelled, ModelError
+from assistant.inference.shelf import Shelf
 
 if TYPE_CHECKING:
     from assistant.inference.tuned_network import Network
@@ -87,6 +88,12 @@ def relate(pairs: Sequence[tuple[str, str]], stopped: Callable[[], bool] = bool)
     return relations
 
 
+def entailment(premise: str, claim: str) -> float:
+    """The probability that the claim follows from the premise."""
+    with _running() as network:
+        return network.entailment(network.encode(premise, claim))
+
+
 def is_everyday_word(word: str) -> bool:
     """The encoder's vocabulary is sorted by frequency, which saves shipping a word list."""
     with _running() as network:
@@ -113,8 +120,6 @@ def _batches(encodings: Sequence[Any], stopped: Callable[[], bool]) -> Iterator[
 
 @contextmanager
 def _running() -> Iterator["Network"]:
-    from assistant.inference.shelf import Shelf
-
     with _lock:
         network = _network(Shelf().path(BASE))
         import torch

@@ -64,6 +64,11 @@ class Network:
         pooled = self.model.pooler(self._states(weights, batch))
         return torch.nn.functional.linear(pooled, weights["head"], weights["bias"])
 
+    def entailment(self, encoding: Encoding) -> float:
+        """The encoder's own task, with no adapter."""
+        logits = self.model.classifier(self.model.pooler(self._states({}, [encoding])))
+        return float(logits.softmax(1)[0, self.model.config.label2id["entailment"]])
+
     def _states(self, weights: Weights, batch: Sequence[Encoding]) -> Any:
         self._weights = weights
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(encoding.ids) for encoding in batch], batch_first=True)
@@ -71,6 +76,8 @@ class Network:
         return self.model.deberta(ids, attention_mask=mask.long()).last_hidden_state
 
     def _adapt(self, name: str, given: Any, output: Any) -> Any:
+        if not self._weights:
+            return output
         return output + given @ self._weights[f"{name}.down"] @ self._weights[f"{name}.up"]
 
     def _shorten_reach(self) -> None:

@@ -1,0 +1,88 @@
+"""What idle work has yet to do. It follows the store, so that finding nothing to do costs nothing."""
+
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from itertools import islice
+
+from assistant.records import Conversation, Episode, Fact, Message, Record, Studied
+from assistant.vault.store import Store
+
+
+class Backlog:
+    """Read and changed under the store's lock. A dict stands for a set that keeps its order."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._by_time: list[tuple[float, int, str]] = []
+        self.unstudied: dict[str, None] = {}
+        self.switched: dict[str, None] = {}  # Messages whose version was chosen or set aside after they were studied.
+        self.chats: dict[str, None] = {}  # Their episodes, title or project may be out of date.
+        self.unpolished: dict[str, None] = {}
+        self.chat_changes = 0
+        with store.lock:
+            self._follow([r for kind in (Message, Fact, Episode) for r in store.all(kind)], ())
+            store.subscribe(self._follow)
+
+    def oldest(self, count: int) -> list[Message]:
+        """They stay in the backlog until they are stored as studied."""
+        with self._store.lock:
+            taken: dict[str, tuple[float, int, str]] = {}
+            while self._by_time and len(taken) < count:
+                entry = heappop(self._by_time)
+                if entry[2] in self.unstudied:
+                    taken[entry[2]] = entry
+            for entry in taken.values():
+                heappush(self._by_time, entry)
+            return [self._store.require(message_id, Message) for message_id in taken]
+
+    def last_added(self, count: int) -> list[Message]:
+        with self._store.lock:
+            return [self._store.require(i, Message) for i in islice(reversed(self.unstudied), count)][::-1]
+
+    def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
+        for record in removed:
+            for waiting in (self.unstudied, self.switched, self.unpolished):
+                waiting.pop(record.id, None)
+            if isinstance(record, Message):
+                self._changed(record.conversation)
+        for record in put:
+            if self._store.is_unsaved(record.id):
+                continue
+            if isinstance(record, Message):
+                self._changed(record.conversation)
+                self._sort(record)
+            elif isinstance(record, Studied) and (message := self._store.get(record.message_id, Message)):
+                self._sort(message)
+            elif isinstance(record, Conversation):
+                self._changed(record.id)
+            elif isinstance(record, Fact | Episode):
+                if record.reworded is None if isinstance(record, Fact) else not record.polished:
+                    self.unpolished[record.id] = None
+                else:
+                    self.unpolished.pop(record.id, None)
+
+    def _changed(self, key: str) -> None:
+        self.chats[key] = None
+        self.chat_changes += 1
+
+    def _sort(self, message: Message) -> None:
+        if message.role != "user":
+            return
+        studied = studied_record(self._store, message.id)
+        if studied or not message.chosen:
+            self.unstudied.pop(message.id, None)
+        elif message.id not in self.unstudied:
+            self.unstudied[message.id] = None
+            heappush(self._by_time, (message.at.timestamp(), message.position, message.id))
+        if studied and studied.withdrawn == message.chosen:
+            self.switched[message.id] = None
+        else:
+            self.switched.pop(message.id, None)
+
+
+def studied_id(message_id: str) -> str:
+    return f"studied-{message_id}"
+
+
+def studied_record(store: Store, message_id: str) -> Studied | None:
+    return store.get(studied_id(message_id), Studied)

@@ -1,0 +1,206 @@
+"""How new facts bear on old ones: they repeat, replace or end them, or stand beside them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Literal
+
+from msgspec.structs import replace
+
+from assistant.inference import tuned
+from assistant.inference.encoders import Floats
+from assistant.inference.protocol import Stopped
+from assistant.memory.neighbours import Neighbours
+from assistant.memory.timing import timed
+from assistant.memory.words import stems
+from assistant.records import Change, Fact, Record
+from assistant.text.words import words
+from assistant.vault.store import Store
+
+CHANGES_FROM = 0.55
+_CHANGES_UNAIDED_FROM = 0.8  # Where the write gate saw no fact.
+_REPEATS_FROM = 0.7
+_COMPARED = 4
+_CLOSE_ENOUGH = 0.0
+_CLOSE_BETWEEN_PEOPLE = 0.45
+_MOST_COMPARED_CHARACTERS = 260
+_HOW: tuple[Literal["replaces", "ends", "reports"], ...] = ("replaces", "ends", "reports")
+
+
+@dataclass(frozen=True)
+class News:
+    """A stretch of one message, and the facts in it."""
+
+    text: str
+    vector: Floats
+    facts: Sequence[tuple[Fact, Floats]]
+    unaided: bool = False  # Its one fact is worth keeping only if it changes another.
+    at_hand: Sequence[str] = ()  # Facts that it may mean without naming them.
+
+
+class Revision:
+    """Changes to facts, which later statements of the same batch can see before they are stored."""
+
+    def __init__(self, store: Store, neighbours: Neighbours, caution: float) -> None:
+        self._store = store
+        self._neighbours = neighbours
+        self._caution = caution
+        self._as_read: dict[str, Fact | None] = {}
+        self.facts: dict[str, Fact] = {}
+        self.changes: list[Change] = []
+
+    def take(self, news: News, stopped: Stopped = bool) -> list[Fact]:
+        """Return the facts that now hold these words."""
+        lead = news.facts[0][0]
+        others = self._compared_with(news, lead)
+        text = news.text[:_MOST_COMPARED_CHARACTERS]
+        pairs = [(_said(o), text) if o.quotes[0].at <= lead.at else (text, _said(o)) for o in others]
+        relations = tuned.relate(pairs, stopped)
+        new = {fact.id: fact for fact, _ in news.facts}
+        held = []
+        for other, relation in zip(others, relations, strict=True):
+            if not new:
+                break
+            fact = max(new.values(), key=lambda f: (len(stems(f.text) & stems(other.text)), f.confidence))
+            if not news.unaided and _repeats(fact, other, relation) and not self._has_changed_any(fact):
+                held.append(self._write(_merged(other, new.pop(fact.id))))
+            elif fact.status == "kept" and (how := self._how(other, relation, news.unaided)):
+                new[fact.id] = self._change(other, fact, how)
+        for fact, vector in news.facts:
+            if fact.id in new and (not news.unaided or self._has_changed_any(fact)):
+                held.append(self._write(new[fact.id]))
+                self._neighbours.add(held[-1], vector)
+        return held
+
+    def store(self, *records: Record) -> bool:
+        """Store nothing if the user has meanwhile changed one of these facts."""
+        with self._store.lock:
+            try:
+                if any(self._store.get(fact_id, Fact) is not fact for fact_id, fact in self._as_read.items()):
+                    return False
+                self._store.put(*self.facts.values(), *self.changes, *records)
+                return True
+            finally:
+                for fact_id in self.facts:
+                    if not self._store.get(fact_id, Fact):
+                        self._neighbours.remove(fact_id)
+
+    def _get(self, fact_id: str) -> Fact | None:
+        return self.facts.get(fact_id) or self._as_read.setdefault(fact_id, self._store.get(fact_id, Fact))
+
+    def _write(self, fact: Fact) -> Fact:
+        self.facts[fact.id] = fact
+        return fact
+
+    def _has_changed_any(self, fact: Fact) -> bool:
+        return any(change.by == fact.id for change in self.changes)
+
+    def _compared_with(self, news: News, lead: Fact) -> list[Fact]:
+        own = {fact.id for fact, _ in news.facts}
+
+        def open_to_change(ids: Iterable[str]) -> Iterator[Fact]:
+            for fact in map(self._get, ids):
+                if (
+                    fact
+                    and fact.id not in own
+                    and fact.status == "kept"
+                    and fact.holds(lead.at)
+                    and fact.speaker == lead.speaker
+                    and fact.project in ("", lead.project)
+                    # Within one message, only the same words can be a repeat, and nothing is a change.
+                    and (set(fact.message_ids).isdisjoint(lead.message_ids) or _same_words(fact, lead))
+                ):
+                    yield fact
+
+        floor = _CLOSE_BETWEEN_PEOPLE if lead.speaker else _CLOSE_ENOUGH
+        near = (i for i, closeness in self._neighbours.nearest(news.text, news.vector) if closeness >= floor)
+        count = _COMPARED // 2 if lead.speaker or news.unaided else _COMPARED
+        chosen = (*islice(open_to_change(near), count), *islice(open_to_change(news.at_hand), 3))
+        return list({fact.id: fact for fact in chosen}.values())
+
+    def _how(
+        self, other: Fact, relation: Mapping[str, float], unaided: bool
+    ) -> Literal["replaces", "ends", "reports"] | None:
+        possible = _HOW if other.kind == "plan" or other.over_on else _HOW[:2]
+        needed = _CHANGES_UNAIDED_FROM if unaided else CHANGES_FROM
+        needed += (1 - needed) * 2 * self._caution
+        if sum(relation[how] for how in possible) < needed:
+            return None
+        return max(possible, key=relation.__getitem__)
+
+    def _change(self, other: Fact, fact: Fact, how: Literal["replaces", "ends", "reports"]) -> Fact:
+        """An import may bring news that is older than what is known, and so is history at once."""
+        if other.quotes[0].at > fact.at:
+            first = other.quotes[0]
+            self.changes.append(Change(fact=fact.id, how=how, by=other.id, at=first.at, message_id=first.message_id))
+            return _retired(fact, first.at)
+        if other.at > fact.at:
+            return fact  # The old fact was said again since.
+        quote = fact.quotes[0]
+        self.changes.append(Change(fact=other.id, how=how, by=fact.id, at=quote.at, message_id=quote.message_id))
+        self._write(_retired(other, quote.at))
+        return _successor(fact, other) if how == "replaces" else _without_follow_up(fact, other)
+
+
+def reinstated(store: Store, gone: Sequence[Record]) -> list[Fact]:
+    """The facts that these records had retired, as they stand without them."""
+    ids = {record.id for record in gone}
+    facts = []
+    for fact_id in {record.fact for record in gone if isinstance(record, Change)} - ids:
+        fact = store.get(fact_id, Fact)
+        if fact and (fact := fact if ids.isdisjoint(fact.sources) else fact.without(ids)):
+            others = (c.at for c in store.derived(fact_id, Change) if c.fact == fact_id and c.id not in ids)
+            facts.append(replace(fact, valid_until=min(others, default=None)))
+    return facts
+
+
+def _said(fact: Fact) -> str:
+    return fact.text[:_MOST_COMPARED_CHARACTERS]
+
+
+def _same_words(one: Fact, other: Fact) -> bool:
+    return words(one.text) == words(other.text)
+
+
+def _repeats(fact: Fact, other: Fact, relation: Mapping[str, float]) -> bool:
+    """Only the first wording is recalled, so a repeat must add next to nothing."""
+    if (fact.on, fact.project) != (other.on, other.project) or fact.status != "kept":
+        return False
+    added = stems(fact.text) - stems(other.text)
+    adds_little = len(added) <= len(stems(fact.text)) // 3 and not any(c.isdigit() for stem in added for c in stem)
+    return _same_words(fact, other) or (relation["repeats"] >= _REPEATS_FROM and adds_little)
+
+
+def _merged(old: Fact, repeat: Fact) -> Fact:
+    quote = repeat.quotes[0]
+    known = quote.message_id in old.message_ids
+    return replace(
+        old,
+        quotes=old.quotes if known else tuple(sorted((*old.quotes, quote), key=lambda q: q.at)),
+        confidence=max(old.confidence, repeat.confidence),
+        fades_at=old.fades_at and repeat.fades_at and max(old.fades_at, repeat.fades_at),
+        pinned=old.pinned or repeat.pinned,
+    )
+
+
+def _retired(fact: Fact, at: datetime) -> Fact:
+    return replace(fact, valid_until=min(at, fact.valid_until or at))
+
+
+def _successor(fact: Fact, old: Fact) -> Fact:
+    """What replaces a fact is of its sort, however it was put: a new date for a plan, a new name for a name."""
+    fact = replace(fact, pinned=fact.pinned or old.pinned, muted=old.muted, delicate=fact.delicate or old.delicate)
+    first = old.quotes[0]
+    if first.message_id and fact.at - old.at < timedelta(hours=1) and len(stems(fact.text)) <= 4:
+        fact = replace(fact, about=replace(first, codes=()))
+    if old.over_on:
+        return timed(replace(fact, kind="plan"), {"plan": 1}, near=old.on)
+    if old.kind == "name" or (old.fades_at is None and fact.kind == "event"):
+        return replace(fact, kind=old.kind, subject=old.subject, fades_at=None)
+    return fact
+
+
+def _without_follow_up(fact: Fact, old: Fact) -> Fact:
+    """ "Friday is off" names a day, but is no plan for it."""
+    return replace(fact, over_on=None, kind="event") if old.over_on and fact.on in (old.on, None) else fact

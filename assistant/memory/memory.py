@@ -1,0 +1,195 @@
+"""The writing side's one entrance. Any thread may call it, and `now` defaults to the present."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from msgspec.structs import replace
+
+from assistant.inference.protocol import ChatModel, Stopped
+from assistant.memory import polishing
+from assistant.memory.changes import reinstated
+from assistant.memory.controls import Controls
+from assistant.memory.episodes import Episodes
+from assistant.memory.idle import IdleWork
+from assistant.memory.learning import Learner
+from assistant.memory.requests import Outcome, parse
+from assistant.memory.standing import Standing
+from assistant.memory.tuning import Tuning
+from assistant.memory.views import ChangeView, FactView, Why, view
+from assistant.memory.words import place_in_chat
+from assistant.recall.recall import Recall
+from assistant.records import Change, Conversation, Episode, Fact, Message, Record, Reflection, aware
+from assistant.settings import Settings
+from assistant.text.secrets import find_secrets
+from assistant.vault.store import Store
+
+__all__ = ["FactView", "Memory"]
+
+Now = datetime | None
+
+
+class Memory:
+    TOOLS = polishing.TOOLS
+
+    def __init__(
+        self, store: Store, recall: Recall, settings: Settings, chat_model: Callable[[], ChatModel | None]
+    ) -> None:
+        self.settings = settings
+        self._store = store
+        self._chat_model = chat_model
+        self._tuning = Tuning(store)
+        self._standing = Standing(store)
+        self._episodes = Episodes(store, recall)
+        learner = Learner(store, recall, self._tuning, self._standing)
+        self._controls = Controls(store, recall, learner, self._tuning)
+        self._idle = IdleWork(store, learner, self._tuning, self._episodes)
+
+    @staticmethod
+    def is_capable(model: ChatModel) -> bool:
+        return model.parameters >= polishing.CAPABLE_FROM
+
+    # Learning
+
+    def step(self, now: datetime, stopped: Stopped) -> bool:
+        """Do one small piece of idle work. False once there is none."""
+        model = self._chat_model()
+        return self._idle.step(self.settings.learn, model if model and self.is_capable(model) else None, stopped)
+
+    def catch_up(self, key: str, now: datetime) -> None:
+        """Learn from the last few answered messages, so that a correction holds in the next reply."""
+        self._idle.catch_up(key, self.settings.learn, now)
+
+    def expired_chats(self, now: datetime) -> list[str]:
+        return self._idle.expired_chats(self.settings.retention_days, now)
+
+    def markers(self, erased: Sequence[Record]) -> list[Record]:
+        """What to store with an erasure: bars on learning its facts again, and the facts that it had retired."""
+        quotes = (quote for record in erased if isinstance(record, Fact) for quote in record.quotes)
+        return [*self._tuning.bars(quotes), *reinstated(self._store, erased)]
+
+    # For a turn
+
+    def profile(self, project: str, now: datetime) -> list[Fact | Reflection]:
+        return self._standing.profile(project, now)
+
+    def summary(self, key: str, before: int) -> str:
+        return self._episodes.summary_before(key, before)
+
+    def opening(self, now: datetime) -> str | None:
+        """The question that opens a new chat. Each is given once."""
+        due = self._standing.follow_ups(now) if self.settings.follow_ups else []
+        return self._standing.ask_after(due[0]) if due else None
+
+    def command(self, text: str, key: str, now: datetime) -> Outcome | None:
+        """Carry out "remember that…" or "don't bring this up", or find what "forget that…" means."""
+        if (request := parse(text)) is None:
+            return None
+        self._idle.catch_up("", self.settings.learn, now)
+        return self._controls.carry_out(request, key, now)
+
+    def save_from_tool(self, text: str, message_id: str, now: datetime) -> bool:
+        message = self._store.get(message_id, Message)
+        if not message or message.role != "user" or self._store.is_unsaved(message_id) or not self.settings.learn:
+            return False
+        teaches = self._store.require(message.conversation, Conversation).teaches
+        return teaches and self._controls.save_from_tool(text, message)
+
+    # Listings
+
+    def facts(self, history: bool = False, now: Now = None) -> list[FactView]:
+        """Oldest first. Facts that wait for review are not among them."""
+        kept = (fact for fact in self._store.all(Fact) if fact.status == "kept")
+        views = _views(sorted(kept, key=lambda fact: fact.quotes[0].at), now)
+        return views if history else [fact for fact in views if fact.current]
+
+    def review_queue(self, now: Now = None) -> list[FactView]:
+        doubtful = (fact for fact in self._store.all(Fact) if fact.status == "review")
+        return _views(sorted(doubtful, key=lambda fact: fact.at, reverse=True), now)
+
+    def upcoming(self, now: Now = None) -> list[FactView]:
+        return _views(self._standing.upcoming(aware(now)), now)
+
+    def follow_ups(self, now: Now = None) -> list[FactView]:
+        self._store.require_open()
+        return _views(self._standing.follow_ups(aware(now)), now) if self.settings.follow_ups else []
+
+    def learned_from(self, message_id: str, now: Now = None) -> list[FactView]:
+        return _views((f for f in self._store.derived(message_id, Fact) if message_id in f.message_ids), now)
+
+    def secrets_in(self, message_id: str) -> int:
+        """How many secrets of this message are masked in facts, summaries and recall."""
+        if (message := self._store.get(message_id, Message)) is None:
+            return 0
+        shown, place = place_in_chat(self._store, message)
+        return len(find_secrets(message.text, [m.text for m in shown[max(0, place - 2) : place]]))
+
+    def changes(self, now: Now = None) -> list[ChangeView]:
+        with self._store.lock:
+            return self._change_views(self._store.all(Change), now)
+
+    def why(self, fact_id: str, now: Now = None) -> Why:
+        with self._store.lock:
+            fact = self._store.require(fact_id, Fact)
+            changes = self._change_views(self._store.derived(fact_id, Change), now)
+            return Why(view(fact, aware(now)), fact.quotes, tuple(changes))
+
+    def episodes(self) -> list[Episode]:
+        return sorted(self._store.all(Episode), key=lambda episode: episode.at, reverse=True)
+
+    def reflections(self) -> list[Reflection]:
+        return [reflection for reflection in self._store.all(Reflection) if reflection.status != "dismissed"]
+
+    # The user's decisions
+
+    def remember(self, text: str, now: Now = None) -> FactView:
+        return view(self._controls.remember(text, aware(now)), aware(now))
+
+    def propose(self, text: str, at: Now = None) -> FactView | None:
+        """Put another assistant's memory up for review, unless it is known or was rejected."""
+        fact = self._controls.propose(text, aware(at))
+        return fact and view(fact, aware(None))
+
+    def keep(self, fact_id: str) -> FactView:
+        return view(self._controls.keep(fact_id), aware(None))
+
+    def reject(self, fact_id: str) -> None:
+        """Drop the fact and undo what it changed. Its message stays."""
+        self._controls.reject(fact_id)
+
+    def restore(self, fact_id: str) -> FactView:
+        """Make a replaced or faded fact current again."""
+        return view(self._controls.restore(fact_id), aware(None))
+
+    def edit(self, fact_id: str, text: str) -> FactView:
+        return view(self._controls.edit(fact_id, text), aware(None))
+
+    def pin(self, fact_id: str, pinned: bool = True) -> FactView:
+        kept = self._controls.keep(fact_id).id if pinned else fact_id
+        return view(self._controls.change(kept, pinned=pinned), aware(None))
+
+    def mute(self, fact_id: str, muted: bool = True) -> FactView:
+        return view(self._controls.change(fact_id, muted=muted), aware(None))
+
+    def approve(self, reflection_id: str) -> None:
+        self._judge(reflection_id, "approved")
+
+    def dismiss(self, reflection_id: str) -> None:
+        self._judge(reflection_id, "dismissed")
+
+    def _judge(self, reflection_id: str, status: Literal["approved", "dismissed"]) -> None:
+        with self._store.lock:
+            self._store.put(replace(self._store.require(reflection_id, Reflection), status=status))
+
+    def _change_views(self, changes: Iterable[Change], now: Now) -> list[ChangeView]:
+        def shown(fact_id: str) -> FactView:
+            return view(self._store.require(fact_id, Fact), aware(now))
+
+        whole = (c for c in changes if self._store.get(c.fact, Fact) and self._store.get(c.by, Fact))
+        newest_first = sorted(whole, key=lambda change: change.at, reverse=True)
+        return [ChangeView(shown(change.fact), shown(change.by), change.how, change.at) for change in newest_first]
+
+
+def _views(facts: Iterable[Fact], now: Now) -> list[FactView]:
+    moment = aware(now)
+    return [view(fact, moment) for fact in facts]
