@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -34,7 +35,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     retention_days: Annotated[int, Meta(ge=0, le=36_500)] = 0  # 0 keeps chats for ever.
     lock_after_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 15  # 0 never locks.
     theme: Literal["dark", "light"] = "dark"
-    keys: dict[str, str] = {}  # noqa: RUF012 - msgspec copies an empty default.
+    keys: dict[str, str] = {}
 
 
 def _folder_from(variable: str) -> Path | None:
@@ -60,6 +61,7 @@ def profiles_folder() -> Path:
 
 
 def profile_folder(name: str = DEFAULT_PROFILE) -> Path:
+    name = unicodedata.normalize("NFC", name)
     if not _PROFILE_NAME.fullmatch(name):
         raise BadInput("A profile's name is 1 to 64 letters, digits, '_' or '-', and does not start with '-'.")
     # Folded, so that a name means the same profile on every file system.
@@ -73,7 +75,9 @@ def load_settings() -> Settings:
 def save_settings(**changes: Any) -> Settings:
     """Change some settings, keeping the user's comments. None restores a default."""
     document = _read()
-    for name, value in changes.items():
+    as_written = {_field_name(written): written for written in document}
+    for field, value in changes.items():
+        name = as_written.get(field, field)
         if value is None:
             document.pop(name, None)
         else:
@@ -104,11 +108,19 @@ def _read() -> tomlkit.TOMLDocument:
         raise BadInput(f"Can't read {path}: {error.strerror}.") from None
 
 
+def _field_name(written: str) -> str:
+    return written.lower().replace("-", "_")
+
+
 def _validated(values: dict[str, Any]) -> Settings:
     fields = {field.name: field.type for field in msgspec.structs.fields(Settings)}
     checked = {}
     for written, value in values.items():
-        name = written.lower().replace("-", "_")
+        name = _field_name(written)
+        if name in checked:
+            raise BadInput(f"{settings_file()}: `{name}` is set twice. Delete one of the two lines.")
+        if name in ("encoder", "theme") and isinstance(value, str):
+            value = value.lower()
         if name not in fields:
             raise BadInput(
                 f"{settings_file()}: there is no setting `{written}`. The settings are: {', '.join(fields)}."

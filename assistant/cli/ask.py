@@ -90,13 +90,14 @@ def _piped() -> str:
         hint.cancel()
     if len(content) > _MOST_PIPED_BYTES:
         raise BadInput(f"The piped input is over {_MOST_PIPED_BYTES // 10**6} MB. Use `fireside docs add` for it.")
+    if not content:
+        return ""
+    from assistant.text.decoding import decode
+
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise BadInput("The piped input is not UTF-8 text. Convert it to UTF-8.")
-    return re.sub("\r\n?", "\n", text).strip("\n")
+        return decode(content).strip("\n")
+    except BadInput as error:
+        raise BadInput(f"The piped input was not sent. {error}") from None
 
 
 def _message(typed: str, piped: str) -> str:

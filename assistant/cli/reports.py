@@ -106,7 +106,13 @@ def _is_writable(folder: Path) -> bool:
 
 
 def _processor() -> Iterator[Finding]:
-    yield from ()
+    from assistant.inference.catalogue import total_memory
+    from assistant.inference.llama.support import cpu_features, offloads_to_gpu
+
+    yield Finding("CPU", f"{counted(os.cpu_count() or 1, 'core')}, {size(total_memory())} of RAM; {cpu_features()}")
+    yield Finding(
+        "GPU", "Layers can be offloaded" if offloads_to_gpu() else "This build of llama.cpp uses only the CPU"
+    )
 
 
 def _models() -> Iterator[Finding]:

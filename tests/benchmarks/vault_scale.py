@@ -1,6 +1,7 @@
-"""The vault alone at scale: `python -m tests.benchmarks.vault_scale [--messages N ...] [--turns N]`.
+"""The vault at scale, through the real assistant: `python -m tests.benchmarks.vault_scale`.
 
-A message is 200 characters with an embedding of 2,048 bytes. A turn is two commits of one message each.
+Half of the messages are replies, in chats of 20. Each has three sentences of made-up words with Zipf frequencies, and
+four random vectors. Beside them lie the records that real use adds: logs, marks of learning, facts, episodes, titles.
 """
 
 import argparse
@@ -10,69 +11,122 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import psutil
 
-from assistant.records import Embedding
+from assistant import records
+from assistant.inference.encoders import DIMENSIONS
+from assistant.recall.recall import ENCODERS
+from assistant.recall.vectors import pack
+from assistant.session import Session
+from assistant.settings import models_folder
+from assistant.vault import keys
 from assistant.vault.vault import Vault
-from tests.vault.helpers import PASSPHRASE, message
+from tests.vault.helpers import AT, CHEAP, PASSPHRASE
+
+TURNS_A_CHAT = 10
+_chance = np.random.default_rng(0)
+_WORDS = ["".join(_chance.choice(list("aeioubdfghklmnprst"), 2 + int(np.log(n + 2) / 1.6))) for n in range(30_000)]
 
 
-def stored(number):
-    said = message(number, os.urandom(100).hex())
-    return [said, Embedding(of=said.id, encoder="synthetic", vectors=os.urandom(2048))]
+def text():
+    picks = (len(_WORDS) ** _chance.random((3, 12))).astype(int) - 1
+    return " ".join(" ".join(_WORDS[n] for n in sentence).capitalize() + "." for sentence in picks)
 
 
-def timed(action, *arguments):
-    start = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - start
+def vectors(record, count):
+    random = _chance.standard_normal((count, DIMENSIONS), np.float32) / DIMENSIONS**0.5
+    return records.Embedding(of=record.id, encoder=ENCODERS["english"].name, vectors=pack(random))
 
 
-def turn(vault, number):
-    vault.commit(stored(number))
-    vault.commit(stored(number + 1))
+def turn(number):
+    """A turn's commits: the message, the reply, and then what is learned from both."""
+    chat, place = divmod(number, TURNS_A_CHAT)
+    key, at = f"chat-{chat}", AT - timedelta(days=2000) + timedelta(minutes=50 * number)
+    said = records.Message(conversation=key, text=text(), role="user", at=at, position=2 * place)
+    reply = records.Message(
+        conversation=key, text=text(), role="assistant", at=at, position=2 * place + 1, parent=said.id, answers=said.id
+    )
+    log = records.TurnLog(
+        reply=reply.id, at=at, prompt_tokens=900, reply_tokens=60, first_token_seconds=0.5, seconds=2, memories=0
+    )
+    sent, learned = [said], [vectors(said, 4), vectors(reply, 4), records.Studied(message_id=said.id)]
+    if place == 0:
+        fact = records.Fact(quotes=(records.Quote(said.text[:60], at, said.id),))
+        ids = (said.id, reply.id)
+        episode = records.Episode(conversation=key, message_ids=ids, title=said.text[:30], summary=text(), at=at)
+        title = records.Title(conversation=key, text=said.text[:30], message_ids=ids)
+        sent.append(records.Conversation(id=key, at=at))
+        learned += [fact, vectors(fact, 1), episode, vectors(episode, 4), title]
+    return sent, [reply, log], learned
 
 
-def watched(action, meanwhile):
-    """Runs an action in a thread while polling. Returns its seconds and the peak of resident memory in MB."""
-    peak = 0
+def fill(path, messages):
+    keys.ARGON2_COST = CHEAP  # Key derivation is not part of the figures.
+    with Vault.create(path, PASSPHRASE) as vault:
+        for first in range(0, messages // 2, 1000):
+            turns = map(turn, range(first, min(messages // 2, first + 1000)))
+            vault.commit([record for commits in turns for commit in commits for record in commit])
+
+
+def watched(action):
+    """Runs an action in a thread. Returns its result, its time in words, and the peak of resident memory in MB."""
+    peak, wall, cpu = 0, time.perf_counter(), time.process_time()
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(timed, action)
+        running = pool.submit(lambda: (action(), time.perf_counter() - wall, time.process_time() - cpu))
         while not running.done():
-            meanwhile()
-            peak = max(peak, psutil.Process().memory_info().rss)
-            time.sleep(0.05)
-        return running.result(), peak / 1e6
+            peak = max(peak, resident())
+            time.sleep(0.02)
+    result, wall, cpu = running.result()
+    return result, f"{wall:.2f} s ({cpu:.2f} s of CPU)", max(peak, resident())
+
+
+def resident():
+    return psutil.Process().memory_info().rss / 1e6
 
 
 def measure(path, messages):
-    import lancedb  # noqa: F401 - imports are not part of the figures.
+    with Session.create(path.with_name("empty"), PASSPHRASE) as empty:  # Imports and models come first.
+        empty.add_messages([records.NewMessage("chat", text())])
+        empty.search(text())
+    models = resident()
 
-    start = time.perf_counter()
-    with Vault.open(path, PASSPHRASE) as vault:
-        print(f"{messages:,} messages, {vault.disk_bytes / 1e6:.0f} MB; unlock {time.perf_counter() - start:.2f} s")
-        print(f"  memory before reading: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
-        seconds, peak = watched(lambda: sum(map(len, vault.read())), lambda: None)
-        print(f"  read all: {seconds:.2f} s, peak {peak:.0f} MB")
-        turns = [1000 * timed(turn, vault, messages + 2 * number) for number in range(200)]
-        mean, median = statistics.mean(turns), statistics.median(turns)
-        print(f"  store a turn: median {median:.0f} ms, mean {mean:.0f} ms, worst {max(turns):.0f} ms, never idle")
-        vault.commit([], ["m0"], erase=True)
-        waits = []
-        seconds, peak = watched(vault.purge, lambda: waits.append(timed(vault.commit, stored(-1))))
-        print(f"  purge: {seconds:.2f} s, peak {peak:.0f} MB, slowest commit meanwhile {1000 * max(waits):.0f} ms")
+    def unlock_and_search():
+        session = Session.open(path, PASSPHRASE)
+        assert len(session.search(text()[:40])) == 10
+        return session
+
+    session, took, peak = watched(unlock_and_search)
+    with session:
+        print(f"{messages:,} messages, {session.vault.disk_bytes / 1e6:.0f} MB on disk")
+        print(f"  unlock to first search: {took}, peak {peak - models:.0f} MB beyond the models")
+        times = []
+        for number in range(messages // 2, messages // 2 + 200):
+            sent, answered, learned = turn(number)
+            start = time.perf_counter()
+            session._store.put(*sent)
+            session._store.put(*answered)
+            times.append(1000 * (time.perf_counter() - start))
+            session._store.put(*learned)
+        median, mean = statistics.median(times), statistics.mean(times)
+        print(f"  store a turn, never idle: median {median:.0f} ms, mean {mean:.0f} ms, worst {max(times):.0f} ms")
+        print(f"  erase a chat from search: {watched(lambda: session.forget('chat-3'))[1]}")
+        _, took, peak = watched(session.vault.purge)
+        print(f"  and from the disk: {took}, peak {peak - models:.0f} MB beyond the models")
 
 
 def single_turns(path, turns):
+    worst = 0
     with Vault.create(path, PASSPHRASE) as vault:
         for number in range(turns):
-            turn(vault, 2 * number)
-        sealed = vault._writer.generation.tally.live_bytes
-        print(f"{turns:,} single turns: {vault.disk_bytes / 1e6:.1f} MB, {vault.disk_bytes / sealed:.2f} x the sealed")
-    with Vault.open(path, PASSPHRASE) as vault:
-        print(f"  read all: {timed(lambda: sum(map(len, vault.read()))):.2f} s")
+            for commit in turn(number):
+                vault.commit(commit)
+            if number >= turns - 100:  # Disk use rises and falls between compactions.
+                worst = max(worst, vault.disk_bytes / vault._writer.generation.tally.live_bytes)
+        print(f"{turns:,} single turns, never idle: at most {worst:.2f} times the sealed data on disk")
 
 
 if __name__ == "__main__":
@@ -80,13 +134,12 @@ if __name__ == "__main__":
     parser.add_argument("--messages", type=int, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--turns", type=int, default=10_000)
     arguments = parser.parse_args()
-    for size in arguments.messages:
-        with tempfile.TemporaryDirectory() as folder:
-            with Vault.create(Path(folder, "vault"), PASSPHRASE) as filling:
-                for first in range(0, size, 2500):
-                    filling.commit([r for n in range(first, min(size, first + 2500)) for r in stored(n)])
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.setdefault("FIRESIDE_MODELS", str(models_folder()))
+        os.environ["FIRESIDE_HOME"] = folder
+        for size in arguments.messages:
+            fill(vault_path := Path(folder, str(size), "vault"), size)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                fresh.submit(measure, Path(folder, "vault"), size).result()
-    if arguments.turns:
-        with tempfile.TemporaryDirectory() as folder:
-            single_turns(Path(folder, "vault"), arguments.turns)
+                fresh.submit(measure, vault_path, size).result()
+        if arguments.turns:
+            single_turns(Path(folder, "single"), arguments.turns)

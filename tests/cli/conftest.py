@@ -8,6 +8,7 @@ import pytest
 from assistant.cli import run
 from assistant.settings import profile_folder, save_settings
 from tests.conftest import PASSPHRASE, SMALLEST
+from tests.vault.keyrings import backend, unknown_backend  # noqa: F401
 
 
 @dataclass

@@ -1,13 +1,8 @@
 import pytest
 
-from assistant.vault import keys
 from assistant.vault.vault import Vault
-from tests.vault.helpers import CHEAP, PASSPHRASE
-
-
-@pytest.fixture(autouse=True)
-def cheap_key_derivation(monkeypatch):
-    monkeypatch.setattr(keys, "ARGON2_COST", CHEAP)
+from tests.vault.helpers import PASSPHRASE
+from tests.vault.keyrings import backend, unknown_backend  # noqa: F401
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import random
+import sys
 import time
 from collections import Counter
 from itertools import count
@@ -47,7 +48,9 @@ def work(path, passphrase, target, seed, pipe):
 
 def kill_once(path, passphrase, target, chance):
     """Times the target step once, then kills at a random moment of the next. Returns all that the worker said."""
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    if sys.platform != "win32":
+        context.set_forkserver_preload(["lance_namespace", "pyarrow.dataset"])  # Most of a worker's time to start.
     ours, theirs = context.Pipe(duplex=False)
     worker = context.Process(target=work, args=(path, passphrase, target, chance.random(), theirs))
     worker.start()

@@ -1,48 +1,17 @@
 import json
 import shutil
 
-import keyring
 import msgspec
 import pytest
-from keyring.backend import KeyringBackend
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, FiresideError, VaultDamaged, WrongPassphrase
-from assistant.vault import keys, os_keyring
+from assistant.vault import keys
 from assistant.vault.folder import read_header
 from assistant.vault.generation import read_key
 from assistant.vault.keys import ARGON2_COST, Keys, SecretSlot, recovery_secret
 from assistant.vault.vault import Vault
 from tests.vault.helpers import CHAT, PASSPHRASE, by_id, contents, generation, holders, message, reopened
-
-
-class MemoryKeyring(KeyringBackend):
-    priority = -1
-
-    def __init__(self):
-        self.secrets = {}
-
-    def get_password(self, service, username):
-        return self.secrets.get((service, username))
-
-    def set_password(self, service, username, password):
-        self.secrets[service, username] = password
-
-    def delete_password(self, service, username):
-        del self.secrets[service, username]
-
-
-@pytest.fixture
-def unknown_backend(monkeypatch):
-    backend = MemoryKeyring()
-    monkeypatch.setattr(keyring, "get_keyring", lambda: backend)
-    return backend
-
-
-@pytest.fixture
-def backend(unknown_backend, monkeypatch):
-    monkeypatch.setattr(os_keyring, "PROTECTED_BACKENDS", {MemoryKeyring.__module__})
-    return unknown_backend
 
 
 def test_the_real_cost_is_stored_and_used(path, monkeypatch):
