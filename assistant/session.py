@@ -14,9 +14,9 @@ from assistant.chat.turns import Request
 from assistant.core import Assistant
 from assistant.erasure import ErasurePlan
 from assistant.inference.protocol import Piece
-from assistant.memory.memory import Memory
+from assistant.memory.memory import FactView, Memory
 from assistant.recall.memories import Hit, Recalled
-from assistant.records import Message, aware
+from assistant.records import Message, Reflection, aware
 from assistant.settings import Settings, load_settings, save_settings
 from assistant.vault.vault import Vault
 from assistant.worker import Priority
@@ -113,6 +113,10 @@ class Session(Assistant):
     def recalled_for(self, reply: Message) -> list[Recalled]:
         """The memories that a stored reply was given, less those since erased."""
         return self._recall.resolve(reply.recalled, aware(None))
+
+    def to_review(self) -> list[FactView | Reflection]:
+        """What waits for the user's word before it shapes a reply."""
+        return [*self._memory.review_queue(), *(r for r in self._memory.reflections() if r.status == "proposed")]
 
     def mark_recall(self, reply: Message, memory_id: str, *, wrong: bool) -> None:
         """A wrong memory is never recalled again; an irrelevant one not for messages like this."""
