@@ -4,10 +4,10 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from assistant.text.display import printable
-from assistant.tui.chat.entries import Entry, Learned, Notice, Recollected, Said
+from assistant.text.display import counted, printable
+from assistant.tui.chat.entries import Cited, Entry, Learned, Notice, Recollected, Said
 from assistant.tui.chat.markdown import Line, Typesetter
-from assistant.tui.common.words import counted, day, day_and_time, one_line
+from assistant.tui.common.words import day, day_and_time, one_line
 
 COMMAND = "command"  # The key, in a style's meta, of what a click there does.
 
@@ -23,10 +23,14 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
                 ("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": "
             )
             return [_fitted(typesetter, lead, memory.text, Text())]
+        case Cited():
+            label = _clickable(one_line(entry.label, 60), "source", colours.memory)
+            return [_fitted(typesetter, Text.assemble(("↳ from ", colours.memory), label, ": "), entry.text, Text())]
         case Learned():
-            lead = Text("? to review: " if entry.doubtful else "✓ remembered: ", colours.memory)
-            undo = Text.assemble("  ", _clickable("undo", "unlearn", colours.muted))
-            return [_fitted(typesetter, lead, entry.text, undo)]
+            lead = Text("? remember this: " if entry.doubtful else "✓ remembered: ", colours.memory)
+            choices = {"keep": "keep_learned", "reject": "unlearn"} if entry.doubtful else {"undo": "unlearn"}
+            links = (part for choice in choices.items() for part in ("  ", _clickable(*choice, colours.muted)))
+            return [_fitted(typesetter, lead, entry.text, Text.assemble(*links))]
         case Notice():
             colour = colours.error if entry.failure else colours.warning
             lines = typesetter.lines(Text(printable(entry.text), colour), indent=2)

@@ -10,6 +10,12 @@ from assistant.records import Message, Role
 from assistant.session import Session, Status
 from assistant.tui.chat.markdown import code_blocks
 
+_RECENT = 12  # Messages. Looking through all of a long chat for secrets would slow its opening.
+_SECRET = (
+    "That looks like a password, key or card number. It stays in this chat, but is masked in memory. "
+    'To have it kept, say "remember that…".'
+)
+
 
 @dataclass(frozen=True)
 class Said:
@@ -33,6 +39,13 @@ class Recollected:
 
 
 @dataclass(frozen=True)
+class Cited:
+    id: str
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Learned:
     id: str
     fact_id: str
@@ -47,7 +60,7 @@ class Notice:
     failure: bool = False
 
 
-Entry = Said | Recollected | Learned | Notice
+Entry = Said | Recollected | Cited | Learned | Notice
 
 
 @dataclass
@@ -87,6 +100,8 @@ def commands_for(entry: Entry) -> set[str]:
             return {command for command, is_possible in possible.items() if is_possible}
         case Recollected():
             return {"source", "wrong", "irrelevant"}
+        case Cited():
+            return {"source"}
         case Learned():
             return {"unlearn", "keep_learned"} if entry.doubtful else {"unlearn"}
         case Notice():
@@ -101,18 +116,20 @@ def read_chat(session: Session, key: str) -> Shown:
     for message in messages:
         if message.role == "user":  # What a message taught goes under the reply to it.
             entries += learned
-            learned = _learned_from(session, message)
+            learned = _learned_from(session, message, recent=len(messages) - len(starts) <= _RECENT)
         starts.append(len(entries))
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
         if message.recalled:
             entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in session.recalled_for(message))
+        if message.answers:
+            entries += (Cited(f"{message.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(message))
     return Shown(
         summary=session.chats.summary(key) if session.chats.exists(key) else None,
         entries=entries + learned,
         starts=starts,
         draft=session.chats.draft(key),
         status=session.status(key),
-        to_review=0,
+        to_review=len(session.to_review()),
         damage=session.vault.damage,
         awaiting_yes=session.awaiting_yes(key),
     )
@@ -132,5 +149,9 @@ def _said(message: Message, versions: Sequence[Message], *, last: bool) -> Said:
     )
 
 
-def _learned_from(session: Session, message: Message) -> list[Entry]:
-    return []
+def _learned_from(session: Session, message: Message, *, recent: bool) -> list[Entry]:
+    facts = session.memory.learned_from(message.id)
+    entries: list[Entry] = [Learned(f"{message.id}-{f.id}", f.id, f.text, f.state == "review") for f in facts]
+    if recent and session.memory.secrets_in(message.id):
+        entries.append(Notice(f"{message.id}-secret", _SECRET))
+    return entries

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from assistant.chat.chats import ChatSummary
 from assistant.session import Session
+from assistant.text.display import counted
 from assistant.tui import keys
 from assistant.tui.common.finder import Found
 from assistant.tui.common.rows import Row
-from assistant.tui.common.words import counted, day
+from assistant.tui.common.words import day
 
 _MOST_CHATS = 8
 _LEAD_IN = 24

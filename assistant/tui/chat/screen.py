@@ -10,8 +10,8 @@ from assistant.settings import save_settings
 from assistant.tui import keys
 from assistant.tui.chat import finding
 from assistant.tui.chat.composer import Composer
+from assistant.tui.chat.files import Filing
 from assistant.tui.chat.options import known_project, options_dialog
-from assistant.tui.chat.selected import Selecting
 from assistant.tui.common.base import fireside
 from assistant.tui.common.dialogs import Ask
 from assistant.tui.common.erasing import erase_if_confirmed
@@ -28,7 +28,7 @@ from assistant.tui.pages.settings import SettingsPage
 from assistant.tui.pages.statistics import StatisticsPage
 
 
-class ChatScreen(Selecting):
+class ChatScreen(Filing):
     BINDINGS: ClassVar[list[BindingType]] = keys.bindings(keys.CHAT, priority=True)
 
     @task
@@ -87,6 +87,9 @@ class ChatScreen(Selecting):
         self._after_page()
         if source:
             await self.go_to_message(source)
+
+    def action_documents(self) -> None:
+        self.action_memory("documents")
 
     @task
     async def action_remember(self, fact: str = "") -> None:

@@ -2,16 +2,15 @@
 
 from textual import on
 
-from assistant.text.display import printable
-from assistant.tui.chat.entries import Entry, Learned, Recollected, Said, commands_for
+from assistant.text.display import counted, printable
+from assistant.tui.chat.entries import Cited, Entry, Learned, Recollected, Said, commands_for
 from assistant.tui.chat.markdown import code_blocks
 from assistant.tui.chat.sending import Sending
 from assistant.tui.chat.transcript import Transcript
-from assistant.tui.common.dialogs import Pick
+from assistant.tui.common.dialogs import Dialog, Pick
 from assistant.tui.common.erasing import erase_if_confirmed
 from assistant.tui.common.rows import Row
 from assistant.tui.common.tasks import off_thread, task
-from assistant.tui.common.words import counted
 
 
 class Selecting(Sending):
@@ -57,6 +56,8 @@ class Selecting(Sending):
                 await self.go_to_message(memory.message_ids[0])
             case "source", Recollected():
                 self.notify("You added this to memory yourself, so there is no message to go to.")
+            case "source", Cited():
+                self.app.push_screen(Dialog(entry.label, entry.text))
             case _ if self.turns:
                 self.notify("Wait for the reply to end, or stop it with Esc.")
             case "edit_message", Said():
@@ -82,6 +83,8 @@ class Selecting(Sending):
                 await off_thread(session.mark_recall, entry.reply, entry.memory.id, wrong=command == "wrong")
                 scope = "again" if command == "wrong" else "for messages like this"
                 self.notify(f"Marked as {command}: it won't be recalled {scope}.")
+            case "keep_learned", Learned():
+                await off_thread(session.memory.keep, entry.fact_id)
             case "unlearn", Learned():
                 await off_thread(session.memory.reject, entry.fact_id)
                 self.notify("Undone. The message itself stays in the chat, and can be recalled.")

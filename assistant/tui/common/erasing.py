@@ -4,10 +4,11 @@ from textual.dom import DOMNode
 
 from assistant.erasure import ErasurePlan
 from assistant.session import Session
+from assistant.text.display import counted
 from assistant.text.sentences import shorten
 from assistant.tui.common.dialogs import Confirm
 from assistant.tui.common.tasks import off_thread
-from assistant.tui.common.words import counted, day
+from assistant.tui.common.words import day
 
 _MOST_LISTED = 4
 _LINE = 64

@@ -32,6 +32,7 @@ class Job:
     doing: str = ""
     share: float = 0
     stopping: bool = False
+    watched: bool = False  # Its progress was on the screen when it ended.
 
     def report(self, done: int, total: int) -> None:
         self.share = min(1, done / total) if total else 0
@@ -42,7 +43,7 @@ class Job:
 
 class Progress(Dialog):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("b", "hide")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("h", "hide")]
 
     def __init__(self, job: Job) -> None:
         super().__init__(job.title)
@@ -51,7 +52,7 @@ class Progress(Dialog):
 
     def contents(self) -> ComposeResult:
         yield self._line
-        hide = [Button("Back to the chat (b)", id="hide", compact=True)] if fireside(self).chat else []
+        hide = [Button("Hide, and let it go on (h)", id="hide", compact=True)] if fireside(self).chat else []
         yield HorizontalGroup(*hide, cancel_button("Cancel (Esc)"), classes="buttons")
 
     def on_mount(self) -> None:
@@ -77,12 +78,12 @@ class Progress(Dialog):
         self._line.update(Content.assemble(bar, ("Stopping…" if job.stopping else one_line(job.doing), "$text-muted")))
 
 
-async def run_job(node: DOMNode, title: str, work: Callable[[Job], R]) -> R:
+async def run_job(node: DOMNode, job: Job, work: Callable[[Job], R]) -> R:
     """Returns once the work has ended. If the caller is cancelled, as by locking, the work is told to stop."""
     app = fireside(node)
     if app.job:
         raise BadInput(f"{app.job.title} is still going on. Wait for it, or cancel it in /progress.")
-    job = app.job = Job(title)
+    app.job = job
     running = off_thread(work, job)
     try:
         await app.push_screen(Progress(job))
@@ -92,6 +93,7 @@ async def run_job(node: DOMNode, title: str, work: Callable[[Job], R]) -> R:
     finally:
         job.stopping, app.job = True, None
     if isinstance(app.screen, Progress):
+        job.watched = True
         app.screen.close()
     if app.chat:
         app.chat.draw_status()

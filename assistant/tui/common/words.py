@@ -34,16 +34,6 @@ def day_and_time(moment: datetime) -> str:
     return f"{local:%H:%M}" if local.date() == date.today() else f"{day(local)}, {local:%H:%M}"
 
 
-def size(count: float) -> str:
-    if count >= 1e9:
-        return f"{count / 1e9:.1f} GB"
-    return f"{count / 1e6:.0f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def explain(error: Exception) -> str:
     """Only our own errors are known not to quote the user."""
     if isinstance(error, FiresideError):

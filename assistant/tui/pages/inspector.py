@@ -5,8 +5,9 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from assistant.chat.context import Inspection
+from assistant.text.display import counted
 from assistant.tui.common.rows import Row, Rows
-from assistant.tui.common.words import counted, plain
+from assistant.tui.common.words import plain
 from assistant.tui.pages.page import Page
 
 Part = tuple[str, str, int]

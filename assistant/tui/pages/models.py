@@ -112,16 +112,21 @@ async def choose_model(node: DOMNode, session: Session) -> None:
     """Offer the models until one is ready or the user leaves."""
     failure = None
     while name := await node.app.push_screen_wait(ModelsPage(session.settings.model, failure)):
+        job = Job(f"Downloading {name}")
         try:
             if await off_thread(Shelf().missing, name):
-                await run_job(node, f"Downloading {name}", partial(_fetch, name))
+                await run_job(node, job, partial(_fetch, name))
         except Cancelled:
             failure = None
             node.app.notify("Stopped. The download resumes from here if you choose it again.")
         except ModelError as error:
+            if not job.watched:  # A screen must not open over someone who is typing.
+                raise
             failure = Failure(name, str(error))
         else:
             await off_thread(session.change_settings, model=name)
+            if job.stopping and not job.watched:
+                node.app.notify(f"{name} is downloaded, and now in use.")
             return
 
 

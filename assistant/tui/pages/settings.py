@@ -12,13 +12,14 @@ from textual.widgets import Static
 from assistant.errors import BadInput, WrongPassphrase
 from assistant.session import Session
 from assistant.settings import load_settings, save_settings
+from assistant.text.display import counted
 from assistant.tui import keys
 from assistant.tui.common.base import fireside
 from assistant.tui.common.dialogs import Ask, Confirm
 from assistant.tui.common.form import Field
 from assistant.tui.common.rows import Row, Rows
 from assistant.tui.common.tasks import off_thread, task
-from assistant.tui.common.words import counted, plain
+from assistant.tui.common.words import plain
 from assistant.tui.gate.entrance import typed_twice
 from assistant.tui.gate.screens import NEW_PASSPHRASE
 from assistant.tui.pages.page import Page

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from assistant.chat.statistics import Statistics
-from assistant.tui.common.words import counted, size
+from assistant.text.display import counted, size
 from assistant.tui.pages.page import Page
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

@@ -1,0 +1,170 @@
+"""All that is remembered, and the ways to change it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Input, Static, Tab, Tabs
+
+from assistant.memory.views import FactView
+from assistant.records import Reflection
+from assistant.session import Session
+from assistant.text.words import fold
+from assistant.tui import keys
+from assistant.tui.common.base import fireside
+from assistant.tui.common.dialogs import Ask, Confirm
+from assistant.tui.common.erasing import erase_if_confirmed
+from assistant.tui.common.form import Field
+from assistant.tui.common.rows import Rows
+from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.pages import memory_items
+from assistant.tui.pages.memory_items import SECTIONS, Item
+from assistant.tui.pages.page import Page
+
+
+class MemoryPage(Page):
+    """Dismissed with the id of a message to go to."""
+
+    HEADING = "Memory"
+    AUTO_FOCUS = "Rows"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "turn(1)", "Tabs", key_display="←→"),
+        Binding("left", "turn(-1)", show=False),
+        Binding("down", "to_list", show=False),
+        *keys.bindings(keys.MEMORY, "request('{}')"),
+    ]
+
+    def __init__(self, session: Session, section: str = "") -> None:
+        super().__init__()
+        self._session = session
+        self._section = section or "facts"
+        self._items: Sequence[Item] = ()
+        self._tabs = Tabs(*(Tab(section.label, id=name) for name, section in SECTIONS.items()), active=self._section)
+        self._search = Input(placeholder="Search this list", compact=True, id="search")
+        self._rows: Rows[Item] = Rows(memory_items.row, one_click=False)
+        self._details = Static(id="details")
+        self._tabs.can_focus = self._search.cursor_blink = False
+
+    def contents(self) -> ComposeResult:
+        yield self._tabs
+        yield self._search
+        yield self._rows
+        yield VerticalScroll(self._details, classes="detail")
+
+    def on_screen_resume(self) -> None:
+        self.relist()
+
+    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tab.id and event.tab.id != self._section:
+            self._section = event.tab.id
+            self._rows.show((), 0)
+            self.relist()
+
+    def action_turn(self, step: int) -> None:
+        (self._tabs.action_next_tab if step > 0 else self._tabs.action_previous_tab)()
+
+    def action_back(self) -> None:
+        if self._search.display:
+            self._search.value, self._search.display = "", False
+            self._rows.focus()
+        else:
+            super().action_back()
+
+    def on_input_changed(self) -> None:
+        self._show()
+
+    def on_input_submitted(self) -> None:
+        self.action_to_list()
+
+    def action_to_list(self) -> None:
+        self._rows.focus()
+
+    @task
+    async def on_rows_moved(self) -> None:
+        item = self._rows.current
+        self.refresh_bindings()
+        words = await off_thread(memory_items.details, self._session, item) if item else ""
+        if item is self._rows.current:
+            self._details.update(words)
+
+    def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        if (source := memory_items.source_of(event.item)) is None:
+            self.notify("This did not come from a chat, so there is no message to go to.")
+        elif self.is_active:
+            self.dismiss(source)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        possible = memory_items.commands_for(self._rows.current) | {"add_fact", "find_fact"}
+        return action != "request" or parameters[0] in possible
+
+    @task
+    async def action_request(self, command: str) -> None:
+        if command == "find_fact":
+            self._search.display = True
+            self.set_focus(self._search)
+        elif command == "add_fact":
+            await self._add()
+        elif item := self._rows.current:
+            await self._change(command, item)
+            self.relist()
+
+    @task
+    async def relist(self) -> None:
+        section = self._section
+        items = await off_thread(SECTIONS[section].read, self._session)
+        waiting = len(await off_thread(self._session.to_review))
+        if section == self._section:
+            self._items = items
+            self._tabs.query_one("#review", Tab).label = f"Review ({waiting})" if waiting else "Review"
+            self._show()
+
+    def _show(self) -> None:
+        wanted = fold(self._search.value).split()
+        found = [item for item in self._items if not wanted or _holds_all(memory_items.words_of(item), wanted)]
+        self._rows.show(found, empty="Nothing here has those words." if self._items else SECTIONS[self._section].empty)
+
+    async def _add(self) -> None:
+        if self._section == "documents" and (chat := fireside(self).chat):
+            chat.action_add_documents()  # Its work outlives this screen.
+            return
+
+        def add(text: str) -> None:
+            fact = self._session.remember(text)
+            if self._section == "profile":
+                self._session.memory.pin(fact.id)
+
+        fields = [Field("Fact", placeholder="such as: I am allergic to peanuts.")]
+        if await self.app.push_screen_wait(Ask("Remember", fields, add, busy="Saving…")):
+            self.notify("Remembered.")
+
+    async def _change(self, command: str, item: Item) -> None:
+        memory = self._session.memory
+        match command, item:
+            case "forget_fact", _:
+                await erase_if_confirmed(self, self._session, item.id, "Forget this?")
+            case "keep_fact", _:
+                await off_thread(memory.approve if isinstance(item, Reflection) else memory.keep, item.id)
+            case "reject_fact", Reflection():
+                await off_thread(memory.dismiss, item.id)
+            case "reject_fact", FactView():
+                text = f"{item.text}\n\nThe fact goes and is not learned again. Any message that it came from stays."
+                if item.state == "review" or await self.app.push_screen_wait(Confirm("Reject this?", text, "Reject")):
+                    await off_thread(memory.reject, item.id)
+            case "edit_fact", FactView():
+                fields = [Field("Fact", item.text)]
+                await self.app.push_screen_wait(Ask("Reword", fields, partial(memory.edit, item.id), busy="Saving…"))
+            case "pin_fact", FactView():
+                await off_thread(memory.pin, item.id, not item.pinned)
+            case "mute_fact", FactView():
+                await off_thread(memory.mute, item.id, not item.muted)
+            case "restore_fact", FactView():
+                await off_thread(memory.restore, item.id)
+                self.notify("It is among the facts again.")
+
+
+def _holds_all(text: str, words: Sequence[str]) -> bool:
+    folded = fold(text)
+    return all(word in folded for word in words)

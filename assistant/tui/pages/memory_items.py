@@ -1,0 +1,148 @@
+"""What each tab of the memory screen lists, and how an item is worded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from textual.content import Content
+
+from assistant.library.library import DocumentView
+from assistant.memory.views import ChangeView, FactView, view
+from assistant.records import Episode, Quote, Reflection, aware
+from assistant.session import Session
+from assistant.text.display import counted
+from assistant.tui.common.rows import Row
+from assistant.tui.common.words import day, one_line, plain
+
+Item = FactView | Reflection | Episode | DocumentView
+
+
+@dataclass(frozen=True)
+class Section:
+    label: str
+    read: Callable[[Session], Sequence[Item]]
+    empty: str
+
+
+def _facts(session: Session) -> list[Item]:
+    return [*sorted(session.facts(), key=lambda fact: (fact.pinned, fact.at), reverse=True)]
+
+
+def _profile(session: Session) -> list[Item]:
+    held = session.memory.profile("", aware(None))
+    return [item if isinstance(item, Reflection) else view(item, aware(None)) for item in held]
+
+
+def _history(session: Session) -> list[Item]:
+    past = (fact for fact in session.facts(history=True) if not fact.current)
+    return [*sorted(past, key=lambda fact: fact.valid_until or fact.at, reverse=True)]
+
+
+SECTIONS = {
+    "facts": Section("Facts", _facts, "Nothing yet. Tell Fireside about yourself in a chat, or add a fact here."),
+    "profile": Section(
+        "Profile",
+        _profile,
+        'What holds in every chat goes here: your name, wishes such as "keep answers short", and facts that you pin.',
+    ),
+    "review": Section(
+        "Review",
+        lambda session: session.to_review(),
+        "Nothing to review. Doubtful facts, and patterns noticed across chats, wait here until you keep them.",
+    ),
+    "upcoming": Section(
+        "Upcoming",
+        lambda session: session.memory.upcoming(),
+        "No plans yet. Mention one with its day, and Fireside asks afterwards how it went.",
+    ),
+    "history": Section("History", _history, "Nothing has changed yet. What stops being true, or fades, moves here."),
+    "timeline": Section(
+        "Timeline",
+        lambda session: session.memory.episodes(),
+        "Have a chat, and each stretch on one topic is summed up here.",
+    ),
+    "documents": Section(
+        "Documents",
+        lambda session: session.library.documents(),
+        "Add PDF, Word, Markdown, HTML, text or code files, and answers draw on them and name the page.",
+    ),
+}
+
+
+def words_of(item: Item) -> str:
+    return item.name if isinstance(item, DocumentView) else item.text
+
+
+def commands_for(item: Item | None) -> set[str]:
+    match item:
+        case FactView(state="review"):
+            return {"keep_fact", "reject_fact", "edit_fact", "forget_fact"}
+        case FactView(current=True):
+            return {"edit_fact", "pin_fact", "mute_fact", "reject_fact", "forget_fact"}
+        case FactView():
+            return {"restore_fact", "forget_fact"}
+        case Reflection():
+            return {"keep_fact", "reject_fact"} if item.status == "proposed" else {"reject_fact"}
+        case _:
+            return {"forget_fact"} if item else set()
+
+
+def source_of(item: Item | None) -> str | None:
+    """The id of the message that it came from."""
+    ids = item.sources if isinstance(item, Reflection) else getattr(item, "message_ids", ())
+    return next(iter(ids), None)
+
+
+def row(item: Item) -> Row:
+    match item:
+        case FactView():
+            state = {"replaced": "replaced", "faded": "faded"}.get(item.state, "muted" if item.muted else "")
+            when = f"on {day(item.on)}" if item.on and item.on >= date.today() else day(item.valid_until or item.at)
+            aside = " · ".join(filter(None, (item.project, state, when)))
+            return Row(item.text, aside, lead="★ " if item.pinned else "", faint=item.muted)
+        case Reflection():
+            return Row(item.text, "noticed")
+        case Episode():
+            return Row(item.title, counted(len(item.message_ids), "message"), lead=f"{day(item.at):>6}  ")
+        case DocumentView():
+            return Row(item.name, f"{'in one chat · ' if item.conversation else ''}{day(item.at)}")
+
+
+def details(session: Session, item: Item) -> Content:
+    match item:
+        case FactView():
+            why = session.memory.why(item.id)
+            lines = [_about(item), *(_change(item, c) for c in why.changes), *map(_quote, why.quotes)]
+            text = item.text
+        case Reflection():
+            use = "It shapes replies only if you keep it." if item.status == "proposed" else "It holds in every chat."
+            text, lines = item.text, [f"Noticed across your chats. {use}", *map(_quote, item.evidence)]
+        case Episode():
+            text, lines = item.summary, [day(item.at)]
+        case DocumentView():
+            text, lines = item.name, [f"{counted(item.passages, 'passage')}, from {one_line(str(item.path))}"]
+    return Content.assemble(plain(text), *((f"\n{line}", "$text-muted") for line in lines))
+
+
+def _about(fact: FactView) -> str:
+    parts = [
+        f"{fact.kind.capitalize()} about {'you' if fact.subject == 'user' else 'someone else'}",
+        f"on {fact.on:%a} {day(fact.on)}" if fact.on else "",
+        *(one_line(f"{label} {code}") for label, code in fact.codes),
+        f"{fact.confidence:.0%} sure",
+        "not used until you keep it" if fact.state == "review" else "",
+        "pinned: holds in every chat" if fact.pinned else "",
+        "muted: never brought up" if fact.muted else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _quote(quote: Quote) -> str:
+    return f"{day(quote.at)}, {'you said' if quote.message_id else 'added'}: “{one_line(quote.text)}”"
+
+
+def _change(fact: FactView, change: ChangeView) -> str:
+    verb = "replaced" if change.how == "replaces" else "ended"
+    if change.old.id == fact.id:
+        return f"{day(change.at)}, {verb} by: “{one_line(change.new.text)}”"
+    return f"{day(change.at)}, it {verb}: “{one_line(change.old.text)}”"
