@@ -11,6 +11,7 @@ from threading import Lock
 from typing import Any
 
 import llama_cpp
+from llama_cpp._ggml import libggml, libggml_base_path
 
 from assistant.errors import ModelError
 from assistant.inference.catalogue import in_units, total_memory
@@ -30,7 +31,7 @@ _load_errors: deque[bytes] = deque(maxlen=8)
 
 class Weights:
     def __init__(self, path: Path, settings: Settings) -> None:
-        _start_backend()
+        start_backend()
         self.on_gpu = settings.gpu_layers != 0 and llama_cpp.llama_supports_gpu_offload()
         header = read_header(path)
         self.trained_context = header.number("context_length") or settings.context_tokens
@@ -98,6 +99,9 @@ def _log(level: int, text: bytes, _: object) -> None:
 
 
 @cache
-def _start_backend() -> None:
+def start_backend() -> None:
     llama_cpp.llama_log_set(_log, None)  # type: ignore[arg-type]
+    if any(libggml_base_path.glob("*ggml-cpu-*")):
+        # A build for many CPUs. Left to itself, llama.cpp would look for its kernels in the current folder.
+        libggml.ggml_backend_load_all_from_path(os.fsencode(libggml_base_path))
     llama_cpp.llama_backend_init()
