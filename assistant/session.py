@@ -93,9 +93,12 @@ class Session(Assistant):
         return self._turns.open_with_follow_up(key, aware(None))
 
     def learn_from(self, key: str) -> None:
-        """Learn from one chat's new messages, and leave other idle work for later."""
+        """Learn from one chat's new messages and apply retention. Other idle work is left for later."""
         with self._worker.claim(Priority.TURN):
             self._memory.catch_up(key, aware(None))
+            self._recall.step()
+            if expired := self._memory.expired_chats(aware(None)):
+                self._eraser.erase(expired)
 
     def idle_step(self) -> bool:
         """Do a little idle work, giving way to a turn or a draft. False once there is none left."""

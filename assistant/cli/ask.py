@@ -10,7 +10,7 @@ import typer
 
 from assistant.cli import context, output
 from assistant.cli.chats import chat_key
-from assistant.errors import BadInput, ModelError
+from assistant.errors import BadInput, FiresideError, ModelError
 
 if TYPE_CHECKING:
     from assistant.chat.reply import Reply
@@ -125,7 +125,10 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
 
 
 def _learn(session: "Session", key: str, message_id: str) -> None:
-    session.learn_from(key)
+    try:
+        session.learn_from(key)
+    except FiresideError as error:
+        output.note(f"The exchange is saved, and learning from it is left for later. {error}")
     for fact in session.memory.learned_from(message_id):
         if fact.current:
             output.note(f"Remembered: {fact.text}")
