@@ -57,23 +57,23 @@ def _fetch(client: httpx2.Client, entry: Entry, file: RemoteFile, target: Path, 
         if sha256_of(target) == file.sha256:
             return
         target.unlink()
-    revision, failures = entry.revision, 0
+    revision, failures, furthest = entry.revision, 0, _size(target)
     while True:
-        before = _size(target)
         try:
             url = f"{_hub()}/{entry.repository}/resolve/{revision}/{file.path}"
             announced = _transfer(client, url, target, 2 * file.size, report)
             break
         except httpx2.HTTPStatusError as error:
             status = error.response.status_code
-            if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and before:
+            if status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and _size(target):
                 target.unlink()
             elif status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND) and revision != "main" and file.sha256:
                 revision = "main"  # A mirror may keep no history. The checksum still pins the file.
             else:
                 raise
         except (httpx2.ReadError, httpx2.ReadTimeout, httpx2.RemoteProtocolError):
-            failures = 0 if _size(target) > before else failures + 1
+            failures = 0 if _size(target) > furthest else failures + 1
+            furthest = max(furthest, _size(target))
             if failures == _ATTEMPTS:
                 raise
     expected = file.sha256 or announced

@@ -19,6 +19,13 @@ class Found:
 
 
 def find_models(path: Path) -> list[Found]:
+    try:
+        return _models_in(path)
+    except OSError as error:
+        raise ModelError(f"Can't read {error.filename or path}: {error.strerror}.") from None
+
+
+def _models_in(path: Path) -> list[Found]:
     if path.is_file():
         return [_gguf(path)]
     if not path.is_dir():
@@ -59,11 +66,11 @@ def _entry_with_weights(file: Path) -> Entry | None:
         named = entry.name.casefold() == file.parent.name.casefold()
         if file.name != entry.weights.path or not (named or file.stat().st_size == entry.weights.size):
             continue
-        if sha256_of(file) != entry.weights.sha256:
-            if named:
-                raise ModelError(f"{file} is truncated or damaged: it fails its checksum. Copy it again.")
+        if not named and sha256_of(file) != entry.weights.sha256:
             continue
-        if absent := [other.path for other in entry.files if not (file.parent / other.path).is_file()]:
-            raise ModelError(f"{file.parent} holds {entry.name} but lacks {', '.join(absent)}. Copy the whole folder.")
+        for expected in entry.files:
+            path = file.parent / expected.path
+            if not path.is_file() or sha256_of(path) != expected.sha256:
+                raise ModelError(f"{path} is missing or damaged. Copy the whole folder of {entry.name} again.")
         return entry
     return None

@@ -1,0 +1,47 @@
+from types import SimpleNamespace
+
+import pytest
+
+from assistant.inference.llama import threads
+from assistant.inference.llama.threads import Threads
+
+
+@pytest.fixture
+def work(monkeypatch, tmp_path):
+    """A computer with four cores. `work(ours, others)` lets a second pass with so many of them busy."""
+    clock = SimpleNamespace(now=0.0, ours=0.0, busy=0.0)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(threads, "_CONTAINER_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(threads, "_allowed_cpus", lambda: {0, 1, 2, 3})
+    monkeypatch.setattr(threads, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(threads, "process_time", lambda: clock.ours)
+    monkeypatch.setattr(threads.psutil, "cpu_count", lambda logical: 4)
+    monkeypatch.setattr(
+        threads.psutil, "cpu_times", lambda percpu: [SimpleNamespace(user=clock.busy / 4, system=0)] * 4
+    )
+
+    def work(ours, others):
+        clock.now, clock.ours, clock.busy = clock.now + 1, clock.ours + ours, clock.busy + ours + others
+
+    return work
+
+
+def test_it_gives_way_to_other_programs_and_comes_back(work):
+    chosen, counts = Threads(0), []
+    for others in (0, 0.1, 0.8, 1, 4, 0):
+        work(min(chosen.count(), 4 - others), others)
+        counts.append(chosen.count())
+    assert counts == [4, 4, 3, 3, 1, 4]
+
+
+def test_a_setting_is_obeyed(work):
+    chosen = Threads(6)
+    work(1, 3)
+    assert chosen.count() == 6
+
+
+def test_the_environment_and_a_containers_quota_cap_it(work, monkeypatch, tmp_path):
+    (tmp_path / "cpu.max").write_text("300000 100000\n")
+    assert Threads(0).count() == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert Threads(0).count() == 2
