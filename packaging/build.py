@@ -1,0 +1,100 @@
+"""Builds the self-contained app into dist/: a portable archive, a wheel and, where dpkg is installed, a .deb."""
+
+import argparse
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tarfile
+from importlib.metadata import version
+from pathlib import Path
+
+import debian
+import licences
+import portable_llama
+from environment import ROOT
+from wheels import PIP, build_wheel
+
+from assistant.errors import FiresideError
+from assistant.inference.catalogue import Entry, in_units
+from assistant.inference.shelf import Shelf
+
+MOST_BYTES = 400_000_000  # For a download without models.
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="packaging/build-app", description=__doc__)
+    parser.add_argument("--with-models", metavar="NAME", help="carry the encoders and this chat model (or GGUF file)")
+    parser.add_argument("--work", type=Path, default=ROOT / "build" / "app", help="where to keep what is compiled")
+    parser.add_argument("--output", type=Path, default=ROOT / "dist", help="where to put the packages")
+    arguments = parser.parse_args()
+    work, output = arguments.work.resolve(), arguments.output.resolve()
+    models = fetch_models(arguments.with_models) if arguments.with_models else []
+    work.mkdir(parents=True, exist_ok=True)
+    app = freeze(build_wheel(output), portable_llama.build(work), work)
+    package(app, models, output)
+
+
+def fetch_models(chat_model: str) -> list[Entry]:
+    shelf = Shelf()
+    chat = shelf.entry(chat_model)
+    if chat.kind != "chat":
+        sys.exit(f"{chat.name} is an encoder. Name a chat model: the encoders come with it.")
+    models = [*(entry for entry in shelf.entries() if entry.kind == "encoder"), chat]
+    for model in models:
+        print(f"Getting {model.name}", flush=True)
+        shelf.pull(model.name)
+    return models
+
+
+def freeze(wheel: Path, llama: Path, work: Path) -> Path:
+    installed = work / "installed"
+    shutil.rmtree(installed, ignore_errors=True)
+    subprocess.run([*PIP, "install", "--no-deps", "--no-compile", "--target", installed, wheel], check=True)
+    folders = ["--workpath", work / "analysis", "--distpath", work / "frozen"]
+    recipe = [ROOT / "packaging" / "fireside.spec", "--", installed, llama]
+    command = [sys.executable, "-m", "PyInstaller", "--noconfirm", *folders, *recipe]
+    subprocess.run(command, check=True, cwd=work, env={**os.environ, "PYTHONPATH": str(installed)})
+    return work / "frozen" / "fireside"
+
+
+def package(app: Path, models: list[Entry], output: Path) -> None:
+    bundled = app / "_internal" / "assistant" / "models" / "bundled"
+    for model in models:
+        source = Shelf().path(model.name)
+        bundled.mkdir(exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, bundled / model.name)
+        else:
+            shutil.copyfile(source, bundled / f"{model.name if model.repository else source.stem.casefold()}.gguf")
+    licences.credit_models(app / "licences", models)
+    for path in (app, *app.rglob("*")):  # Whatever the builder's umask, everyone may run the app.
+        path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
+    flavour = f"-with-{Path(models[-1].name).name.removesuffix('.gguf')}" if models else ""
+    name = f"fireside-{version('fireside')}{flavour}-{platform.system()}-{platform.machine()}".lower()
+    level = 0 if models else 3  # Weights hardly compress.
+    print("Compressing", flush=True)
+    packages = [archive(app, output / name, level)]
+    if sys.platform == "linux" and shutil.which("dpkg-deb"):
+        packages.append(debian.build(app, output / f"{name}.deb", level))
+    for path in packages:
+        print(f"{path}: {in_units(path.stat().st_size)}")
+    if not models and any(path.stat().st_size > MOST_BYTES for path in packages):
+        sys.exit(f"That is over the limit of {in_units(MOST_BYTES)}.")
+
+
+def archive(app: Path, stem: Path, level: int) -> Path:
+    if sys.platform == "win32":
+        return Path(shutil.make_archive(str(stem), "zip", app.parent, app.name))
+    path = Path(f"{stem}.tar.xz")
+    with tarfile.open(path, "w:xz", preset=level) as packed:
+        packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
+    return path
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (FiresideError, subprocess.CalledProcessError) as error:
+        sys.exit(str(error))

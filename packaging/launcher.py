@@ -1,0 +1,32 @@
+"""Where the self-contained app starts."""
+
+import ctypes
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+
+TOO_OLD = (
+    "This computer's processor is too old for Fireside, which needs AVX2: "
+    "most Intel processors since 2013, and AMD's since 2015, have it."
+)
+
+
+def cpu_will_do() -> bool:
+    """llama.cpp's plainest x86 kernels ask the CPU itself whether they can run."""
+    kernels = Path(__file__).parent.glob("llama_cpp/lib/*ggml-cpu-haswell.*")
+    return all(ctypes.CDLL(str(library)).ggml_backend_score() > 0 for library in kernels)
+
+
+if __name__ == "__main__":
+    multiprocessing.freeze_support()
+    # Programs that we start, such as the user's editor, must not be handed our libraries.
+    os.environ.pop("LD_LIBRARY_PATH", None)
+    if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):
+        os.environ["LD_LIBRARY_PATH"] = original
+    if not cpu_will_do():
+        sys.exit(TOO_OLD)
+
+    from assistant.cli import main
+
+    main()
