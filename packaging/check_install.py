@@ -66,7 +66,7 @@ def tell_and_recall(fireside: Path, scratch: Path) -> None:
     run("init", "--model", MODEL)
     run("ask", "--temperature=0", "My sister lives in Porto.")
     answer = json.loads(run("ask", "--temperature=0", "--json", "Where does my sister live?"))
-    if not answer["reply"] or "Porto" not in json.dumps(answer["memories"]):
+    if not answer["text"] or "Porto" not in json.dumps(answer["memories"]):
         sys.exit(f"The fact was not recalled: {answer}")
 
 

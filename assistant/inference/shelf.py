@@ -39,7 +39,7 @@ class Shelf:
 
     def entries(self) -> list[Entry]:
         """The catalogue, then what the user added."""
-        added = [_entry_for(name, path) for name, path in self._added().items() if name not in catalogue()]
+        added = [_entry_for(name, path) for name, path in self._named_files().items() if name not in catalogue()]
         return [*catalogue().values(), *added]
 
     def entry(self, name: str) -> Entry:
@@ -118,7 +118,8 @@ class Shelf:
             if added.pop(name.casefold(), None):
                 self._save(added)
             elif not owned:
-                reason = "is part of the app" if entry.repository and self.installed(name) else "is not installed"
+                bundled = self.installed(name) and self.path(name).parent == BUNDLED
+                reason = "is part of the app" if bundled else "is not installed"
                 raise ModelError(f"{entry.name} {reason}, so there is nothing to remove.")
             for path in owned:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -130,7 +131,7 @@ class Shelf:
                 if (place := folder / _file_name(entry)).exists():
                     return place
         try:
-            path = self._added().get(name.casefold()) or (None if entry else Path(name).expanduser())
+            path = self._named_files().get(name.casefold()) or (None if entry else Path(name).expanduser())
             return path if path and path.is_file() else None
         except (OSError, RuntimeError):
             return None
@@ -179,6 +180,9 @@ class Shelf:
             with self._writing():
                 self._save({**self._added(), name: path})
         return name
+
+    def _named_files(self) -> dict[str, Path]:
+        return {path.stem: path for path in BUNDLED.glob("*.gguf")} | self._added()
 
     def _added(self) -> dict[str, Path]:
         listing = self.folder / "added.json"

@@ -242,3 +242,13 @@ def test_listing_imports_nothing_heavy():
     script = "import sys; from assistant.inference.shelf import Shelf; Shelf().entries(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "torch", "httpx2", "gguf", "llama_cpp"} & set(modules)
+
+
+def test_models_that_the_app_carries_need_no_set_up(shelf, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf_module, "BUNDLED", carried := tmp_path / "bundled")
+    (carried / ENCODER.name).mkdir(parents=True)
+    write_tiny(carried / "own.gguf")
+    assert shelf.chosen() == "own"
+    assert {shelf.path("own").parent, shelf.path(ENCODER.name).parent} == {carried}
+    with pytest.raises(ModelError, match="part of the app"):
+        shelf.remove("own")
