@@ -62,7 +62,7 @@ class Contexts:
                 if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
             )
             dated = any(note.today == now.date() for note in notes.values())
-            return Note(unseen, None if dated else now.date(), found.asks_memory and not found.memories)
+            return Note(unseen, None if dated else now.date(), found.asks_memory and not found.memories, now.year)
 
         given = Ingredients(
             history=history,

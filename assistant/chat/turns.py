@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from assistant.chat.chats import Chats, check_sampling, check_text
 from assistant.chat.context import Contexts
+from assistant.chat.grounding import can_ground, write_grounded
 from assistant.chat.models import ChatModels
 from assistant.chat.prompt import PromptBuilder
 from assistant.chat.reply import Reply, Stream, Writer, Written
 from assistant.chat.statistics import says_misunderstood
 from assistant.chat.tools import ToolRunner, tools_for
-from assistant.chat.wording import NEVER_TOLD_REPLY
+from assistant.chat.wording import not_known_reply
 from assistant.errors import BadInput
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped
 from assistant.memory.memory import Memory
@@ -86,7 +87,9 @@ class Turns:
             if model.count(draft) > builder.budget // 2:
                 draft = ""
             history = self._store.messages(chat.id)
-            found = self._recall.recall(draft, chat.id, now) if draft.strip() else Recollection()
+            self._recall.warm()
+            found = _for_model(model, self._recall.recall(draft, chat.id, now, unfinished=True))
+            found = Recollection(found.memories)  # It is too early to say that nothing was found.
             if not stopped():
                 prompt = self.contexts.build(model, builder, chat, history, draft, found, now, make_room=not draft)
                 model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
@@ -113,7 +116,7 @@ class Turns:
         now = request.now
         history = [message for message in self._store.messages(chat.id) if message.position < question.position]
         self._memory.catch_up(chat.id, now)
-        found = self._recall.recall(question.text, chat.id, now, before=question.position)
+        found = _for_model(model, self._recall.recall(question.text, chat.id, now, before=question.position))
         builder = self._builder(model, chat, request)
         prompt = self.contexts.build(model, builder, chat, history, question.text, found, now)
         self.contexts.sent(model, question, prompt)
@@ -130,12 +133,15 @@ class Turns:
             self._keep(question, written, recalled, len(prompt.tokens), now, started)
 
         def write(stopped: Stopped) -> Generator[Piece, None, None]:
+            if found.asks_memory and not Memory.is_capable(model):
+                if not found.answers:
+                    # Told that it does not know, a small model invents an answer all the same.
+                    return _fixed(not_known_reply(found.memories))(stopped)
+                if can_ground(found.answers):
+                    return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
             return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
 
-        # Told that it does not know, a small model invents an answer all the same.
-        would_invent = prompt.note.never_told and not Memory.is_capable(model)
-        writer = _fixed(NEVER_TOLD_REPLY) if would_invent else write
-        return Reply(chat.id, list(found.memories), Stream(self._worker, writer, keep))
+        return Reply(chat.id, list(found.memories), Stream(self._worker, write, keep))
 
     def _keep(
         self, question: Message, written: Written, recalled: Sequence[str], tokens: int, now: datetime, started: float
@@ -172,6 +178,13 @@ class Turns:
 
     def _reply_tokens(self, chat: Conversation, request: Request) -> int:
         return request.max_tokens or chat.max_tokens or self._models.settings.max_reply_tokens
+
+
+def _for_model(model: ChatModel, found: Recollection) -> Recollection:
+    """A small model mixes up whatever it is shown, so it is shown only the answer if there is one."""
+    if found.answers and not Memory.is_capable(model):
+        return Recollection(found.answers, found.asks_memory, found.answers)
+    return found
 
 
 def _first(*values: float | None) -> float:

@@ -6,12 +6,12 @@ from datetime import date
 
 from assistant.recall.memories import Recalled
 
+# "Private" here would make a small model refuse to speak of personal data.
 PERSONA = (
-    "You are Fireside, a helpful private assistant with a memory of earlier chats with the user. "
-    "Never make up anything about the user's life."
+    "You are Fireside, a helpful assistant. You remember what the user told you in earlier chats, "
+    "and use it where it helps. You never make up anything about their life."
 )
-NEVER_TOLD = "The user has not told you this. Say so, and do not guess."
-NEVER_TOLD_REPLY = "You haven't told me that, as far as I can find. Tell me, and I'll remember it."
+NEVER_TOLD = "(Your memory has no answer to this. Unless this chat does, say that I haven't told you. Do not guess.)"
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Note:
     memories: tuple[Recalled, ...] = ()
     today: date | None = None
     never_told: bool = False
+    year: int | None = None  # Dates in this year go without it.
 
 
 def system_text(profile: Sequence[str], instructions: str, summary: str) -> str:
@@ -36,20 +37,27 @@ def system_text(profile: Sequence[str], instructions: str, summary: str) -> str:
 
 def note_text(note: Note) -> str:
     lines = [f"Today is {note.today:%A} {spelled(note.today)}."] if note.today else []
-    if note.memories:
-        lines += ["From earlier chats:", *(memory_line(memory) for memory in note.memories)]
+    lines += [memory_line(memory, note.year) for memory in sorted(note.memories, key=lambda memory: memory.at)]
     if note.never_told:
         lines.append(NEVER_TOLD)
     return "\n".join(lines) + "\n\n" if lines else ""
 
 
-def memory_line(memory: Recalled) -> str:
-    who = memory.speaker or {"user": "the user", "assistant": "you", None: None}[memory.role]
-    outdated = " (no longer true)" if memory.outdated else ""
+def memory_line(memory: Recalled, this_year: int | None = None) -> str:
+    """In the user's voice, which a small model follows best, and short, as each token is a wait."""
+    day = spelled(memory.at).removesuffix(f" {this_year}")
     text = " ".join(memory.text.split())
-    if who is None:
-        return f"- On {spelled(memory.at)} you talked about {text}"
-    return f'- On {spelled(memory.at)} {who} said{outdated}: "{text}"'
+    if memory.role is None:
+        return f"On {day} we talked about {text}"
+    who = f"{memory.speaker} said" if memory.speaker else "I told you" if memory.role == "user" else "you said"
+    return f'On {day} {who}{" (no longer true)" if memory.outdated else ""}: "{text}"'
+
+
+def not_known_reply(related: Sequence[Recalled]) -> str:
+    closest = next((memory for memory in related if memory.role == "user"), None)
+    if closest is None:
+        return "You haven't told me that, as far as I can find. Tell me, and I'll remember it."
+    return f"I'm not sure you've told me that. The closest I have is from {spelled(closest.at)}: \"{closest.text}\""
 
 
 def spelled(day: date) -> str:

@@ -1,5 +1,6 @@
 """Idle work, in pieces small enough to give way to a message. A quit loses none: the vault shows what is left."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -42,14 +43,14 @@ class IdleWork:
             return True
         return self._outline(stopped) or self._reflect() or (model is not None and self._polish(model, stopped))
 
-    def catch_up(self, key: str, learn: bool, now: datetime) -> None:
+    def catch_up(self, key: str, learn: bool, now: datetime, can_wait: Callable[[str], bool] = lambda _: False) -> None:
         """The message that is being answered can wait: the model has it word for word."""
         self._switch_versions()
         waiting = self._backlog.last_added(_MESSAGES_BEFORE_A_TURN + 1)
         fresh = [m for m in waiting if m.conversation == key or abs(now - m.at) < timedelta(days=1)]
         if fresh:
             last = self._store.messages(key)[-1:]
-            if answered := [message for message in fresh if message not in last]:
+            if answered := [message for message in fresh if message not in last and not can_wait(message.text)]:
                 self._learner.study(sorted(answered, key=lambda message: message.at), learn)
                 self._may_reflect = learn
 

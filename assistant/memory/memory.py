@@ -37,6 +37,7 @@ class Memory:
     ) -> None:
         self.settings = settings
         self._store = store
+        self._recall = recall
         self._chat_model = chat_model
         self._tuning = Tuning(store)
         self._standing = Standing(store)
@@ -58,7 +59,7 @@ class Memory:
 
     def catch_up(self, key: str, now: datetime) -> None:
         """Learn from the last few answered messages, so that a correction holds in the next reply."""
-        self._idle.catch_up(key, self.settings.learn, now)
+        self._idle.catch_up(key, self.settings.learn, now, can_wait=self._recall.only_asks)
 
     def expired_chats(self, now: datetime) -> list[str]:
         return self._idle.expired_chats(self.settings.retention_days, now)

@@ -12,7 +12,7 @@ from assistant.vault.store import Store
 
 _RECORDS_AT_ONCE = 512
 _CHARACTERS_A_STEP = 1500  # Little enough that a turn hardly waits for a step to end.
-_CHARACTERS_BEFORE_A_SEARCH = 20_000
+_CHARACTERS_BEFORE_A_SEARCH = 4000
 _HELD_BEFORE_STORING = 256
 
 
@@ -34,12 +34,16 @@ class Embedder:
                 embeddings.append(Embedding(of=record.id, encoder=self._encoder.name, vectors=pack(own)))
         return embeddings
 
-    def catch_up(self, characters: int = _CHARACTERS_BEFORE_A_SEARCH) -> None:
+    def catch_up(self, characters: int = _CHARACTERS_BEFORE_A_SEARCH, but: str | None = None) -> None:
         """Embed the newest records that lack vectors, in memory only. Keywords find the rest of a backlog meanwhile."""
         with self._store.lock:
             batch = []
             for record_id in islice(reversed(self._index.unembedded), _RECORDS_AT_ONCE):
-                if characters > 0 and (record := self._index.records[self._index.rows[record_id]]):
+                if (
+                    characters > 0
+                    and (record := self._index.records[self._index.rows[record_id]])
+                    and record.text != but
+                ):
                     batch.append(record)
                     characters -= len(record.text)
         embeddings = self.embeddings_for(batch)

@@ -29,7 +29,12 @@ _WANTED_FOR_ADVICE = -3.0
 _CLEARLY_WANTED = 1.0
 _ANSWERS = -1.0
 _MOST_BELOW_THE_BEST = 3.5
+_ANSWERS_BELOW_THE_BEST = 1.0
+
+_ASKS_MEMORY = 0.75
+_MAY_ASK_MEMORY = 0.3
 _MOST_FOR_ADVICE = 6
+_MOST_ANSWERS = 3
 
 _MESSAGES_THREADED = 60
 _MOST_SOURCES = 3
@@ -50,7 +55,7 @@ class ReadGate:
     def clear_cache(self) -> None:
         self._read.cache_clear()
 
-    def choose(self, text: str, key: str | None, now: datetime, before: int | None) -> Recollection:
+    def choose(self, text: str, key: str | None, now: datetime, before: int | None, unfinished: bool) -> Recollection:
         chat = self._store.get(key, Conversation)
         history = self._store.messages(chat.id) if chat else []
         own = frozenset(message.id for message in history if message.position == before)
@@ -62,7 +67,7 @@ class ReadGate:
         if period := period_in_context(text, history, now):
             return Recollection(_fitted(self._in_period(period, scope)))
         if query.period and _asks_memory(wish.intents) > 0.4 and (found := self._in_period(query.period, scope)):
-            return Recollection(_fitted(found), asks_memory=True, answered=True)
+            return Recollection(_fitted(found), asks_memory=True, answers=_fitted(found)[:_MOST_ANSWERS])
 
         unsaved = [m for m in history[-16:] if m.role == "user" and self._store.is_unsaved(m.id)]
         judged = self._judge.judge(query, wish, scope, unsaved=unsaved)
@@ -70,11 +75,22 @@ class ReadGate:
         if history and not stands_alone and leans_on_the_chat(text, wish.intents):
             return Recollection(_fitted(self._in_thread(text, wish, history, scope)))
         wanted = _wanted(judged, wish.intents)
-        return Recollection(
-            _fitted(one.memory for one in wanted),
-            asks_memory=wish.intents["memory"] > 0.75 and not in_other_script(text),
-            answered=any(one.answers > _ANSWERS for one in wanted),
-        )
+        memories = _fitted(one.memory for one in wanted)
+        if wish.intents["memory"] < (_MAY_ASK_MEMORY if unfinished else _ASKS_MEMORY) or in_other_script(text):
+            return Recollection(memories)
+        if unfinished and not memories:
+            # A guess costs nothing if it is wrong, and saves the wait if it is right.
+            guess = _fitted(one.memory for one in judged[:1])
+            return Recollection(guess, asks_memory=True, answers=guess)
+        best = max((one.answers for one in wanted), default=0)
+        least = best if unfinished and best < _ANSWERS else max(_ANSWERS, best - _ANSWERS_BELOW_THE_BEST)
+        answering = {one.memory.id for one in wanted if one.answers >= least}
+        answers = tuple(memory for memory in memories if memory.id in answering)
+        return Recollection(memories, asks_memory=True, answers=answers[:_MOST_ANSWERS])
+
+    def only_asks(self, text: str) -> bool:
+        intents = self._read(clipped(text))[1].intents
+        return _asks_memory(intents) + intents["general"] + intents["social"] > _ASKS_MEMORY
 
     def _understand(self, text: str, now: datetime) -> tuple[Query, Wish]:
         vector, wish = self._read(clipped(text))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -25,7 +26,7 @@ class Wish:
 def buckets(text: str) -> list[int]:
     """Hashed words and pairs of words: the form of a question, which an encoder mostly ignores."""
     tokens = ["^", *words(text), "?" if "?" in text else "$"]
-    grams = {*tokens, *(f"{first} {second}" for first, second in zip(tokens, tokens[1:], strict=False))}
+    grams = {*tokens, *(f"{first} {second}" for first, second in pairwise(tokens))}
     return sorted(crc32(gram.encode()) % BUCKETS for gram in grams)
 
 

@@ -31,4 +31,4 @@ class Recalled:
 class Recollection:
     memories: tuple[Recalled, ...] = ()
     asks_memory: bool = False  # The message asks for something that only the user can have told.
-    answered: bool = False  # One of the memories is not just related, but seems to hold the answer.
+    answers: tuple[Recalled, ...] = ()  # Those memories that are not just related, but seem to hold the answer.

@@ -1,12 +1,13 @@
 """The reading side's one entrance: search, recall, and the vectors that learning borrows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
-from assistant.errors import BadInput
+from assistant.errors import BadInput, StorageError
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.embedder import Embedder
 from assistant.recall.gate import ReadGate
@@ -48,13 +49,15 @@ class Recall:
         self._embedder.catch_up()
         return self.searcher.search(text, k, now)
 
-    def recall(self, text: str, key: str | None, now: datetime, before: int | None = None) -> Recollection:
+    def recall(
+        self, text: str, key: str | None, now: datetime, before: int | None = None, *, unfinished: bool = False
+    ) -> Recollection:
         """With `before`, the message is already stored at that position of its chat."""
         self._store.require_open()
         if not text.strip():
             return Recollection()
-        self._embedder.catch_up()
-        return self._gate.choose(text, key, now, before)
+        self._embedder.catch_up(but=text if before is not None else None)
+        return self._gate.choose(text, key, now, before, unfinished)
 
     def resolve(self, ids: Iterable[str], now: datetime) -> list[Recalled]:
         with self._store.lock:
@@ -106,6 +109,14 @@ class Recall:
             order = np.argsort(-(cosines + 0.04 * np.tanh(shared[rows] / 5)))[:k]
             return [(f, float(cosines[n])) for n in order if isinstance(f := self._index.records[rows[n]], Fact)]
 
+    def only_asks(self, text: str) -> bool:
+        """A quick guess that the text tells nothing about its writer."""
+        return self._gate.only_asks(text)
+
+    def warm(self) -> None:
+        """Embed the latest messages now, in memory only, so that the next recall need not."""
+        self._embedder.catch_up()
+
     def step(self) -> bool:
         return self._embedder.step()
 
@@ -119,4 +130,6 @@ class Recall:
 
     def close(self) -> None:
         with self._store.lock:
+            with suppress(StorageError):  # Vectors can be made again.
+                self._embedder.store()
             self._index.close()

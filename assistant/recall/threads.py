@@ -16,7 +16,8 @@ from assistant.text.words import content_words
 _CONTEXT_CHARACTERS = 160
 _FEWEST_WORDS_FOR_A_TOPIC = 3
 _POINTS_BACK = re.compile(
-    r"^\W*(?:and|what about|how about)\b|\b(?:he|hes|she|shes|him|her|his|they|them|their|it|its|that|those|there|one)\b",
+    r"^\W*(?:and|what about|how about)\b"
+    r"|\b(?:he|hes|she|shes|him|her|his|they|them|their|it|its|that|those|there|one)\b",
     re.IGNORECASE,
 )
 _STEP_IN_TIME = re.compile(

@@ -1,0 +1,149 @@
+"""What memory costs a turn, against bare llama-cpp-python: `python -m tests.benchmarks.latency`.
+
+The vault holds 300 statements, and every question of one running chat needs one of them. Fireside and the bare model
+(same file, all cores, flash attention, no memory) take turns, and the figures are ratios of medians.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from statistics import median
+from threading import Timer
+from time import perf_counter
+
+import llama_cpp
+import numpy as np
+
+from assistant import Assistant, NewMessage
+from assistant.inference.catalogue import STARTER
+from assistant.inference.shelf import Shelf
+from assistant.settings import models_folder
+from tests.benchmarks.corpus import lines
+
+PAIRS = random.Random(0).sample([line[:2] for line in lines()], 300)
+REPLY_TOKENS = 32
+STORY = "Write a long story about a lighthouse."
+
+
+class Bare:
+    def __init__(self, threads):
+        path = str(Shelf().path(STARTER))
+        self.llama = llama_cpp.Llama(
+            path, n_ctx=4096, n_threads=threads, n_threads_batch=threads, flash_attn=True, verbose=False
+        )
+        self.history = []
+
+    def chat(self, text, max_tokens):
+        self.history += [{"role": "user", "content": text}, reply := {"role": "assistant", "content": ""}]
+        chunks = self.llama.create_chat_completion(self.history[:-1], temperature=0, max_tokens=max_tokens, stream=True)
+        for chunk in chunks:
+            if piece := chunk["choices"][0]["delta"].get("content"):
+                reply["content"] += piece
+                yield piece
+
+
+def timed(start_reply):
+    """Seconds to the first piece, and pieces a second after it."""
+    start = perf_counter()
+    times = [perf_counter() for _ in start_reply()]
+    return times[0] - start, (len(times) - 1) / max(times[-1] - times[0], 1e-9)
+
+
+def ask(assistant, text, chat, max_tokens=REPLY_TOKENS):
+    return timed(lambda: assistant.chat(text, chat, temperature=0, max_tokens=max_tokens))
+
+
+def type_ahead(assistant, text, chat):
+    assistant.prepare(" ".join(text.split()[:-2]), chat)
+
+
+def first_tokens(assistant, pairs, *, prepared):
+    bare, chat, ours, theirs = Bare(os.cpu_count()), f"prepared: {prepared}", [], []
+    for _, question in pairs:
+        if prepared:
+            type_ahead(assistant, question, chat)
+        ours.append(ask(assistant, question, chat)[0])
+        theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS))[0])
+    report("first token, typed" if prepared else "first token, pasted", median(ours[2:]), median(theirs[2:]), "s")
+
+
+def long_chat(assistant):
+    times = []
+    for _, question in PAIRS[100:]:
+        assistant.consolidate()
+        assistant.prepare("", "long")
+        type_ahead(assistant, question, "long")
+        times.append(ask(assistant, question, "long")[0])
+    late, early = np.percentile(times[150:], 95), np.percentile(times[10:60], 95)
+    report("p95 first token, turns 150 to 200 against 10 to 60", late, early, "s")
+
+
+def streaming(assistant, label, threads):
+    bare, ours, theirs = Bare(threads), [], []
+    for _ in range(5):
+        ours.append(ask(assistant, STORY, None, 100)[1])
+        bare.history = []
+        theirs.append(timed(lambda: bare.chat(STORY, 100))[1])
+    report(label, median(ours), median(theirs), "tokens/s")
+
+
+def stopping(assistant):
+    waits = []
+    for n in range(5):
+        reply = assistant.chat(f"Summarise part {n}: " + " ".join(said for said, _ in PAIRS[n * 50 :][:80]))
+        start = perf_counter()
+        Timer(0.5, reply.stop).start()
+        assert not list(reply), "The prompt was evaluated before the stop."
+        waits.append(perf_counter() - start - 0.5)
+    print(f"stop during prompt evaluation: at worst {max(waits):.3f} s")
+
+
+@contextmanager
+def one_core_busy():
+    other = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+    try:
+        yield
+    finally:
+        other.kill()
+
+
+def report(label, ours, theirs, unit):
+    print(f"{label}: {ours:.3f} against {theirs:.3f} {unit}, {ours / theirs:.2f} x", flush=True)
+
+
+def main():
+    parts = ["typed", "pasted", "streaming", "busy", "stop", "long"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    chosen = parser.parse_args().only
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(FIRESIDE_MODELS=str(models_folder()), FIRESIDE_HOME=folder)
+        with Assistant.create(Path(folder, "vault"), "benchmark", model=STARTER) as assistant:
+            start = datetime.now() - timedelta(days=len(PAIRS))
+            assistant.add_messages(
+                NewMessage(f"told {n}", said, at=start + timedelta(days=n)) for n, (said, _) in enumerate(PAIRS)
+            )
+            assistant.consolidate()
+            if "typed" in chosen:
+                first_tokens(assistant, PAIRS[:40], prepared=True)
+            if "pasted" in chosen:
+                first_tokens(assistant, PAIRS[40:80], prepared=False)
+            if "streaming" in chosen:
+                streaming(assistant, "streaming", os.cpu_count())
+            if "busy" in chosen:
+                with one_core_busy():
+                    streaming(assistant, "streaming with one core busy, against one thread", 1)
+            if "stop" in chosen:
+                stopping(assistant)
+            if "long" in chosen:
+                long_chat(assistant)
+
+
+if __name__ == "__main__":
+    main()

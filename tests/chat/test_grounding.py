@@ -1,0 +1,49 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant import NewMessage
+from assistant.chat.grounding import held_to
+from tests.scripted import TOKEN
+
+
+def answer(memory, written):
+    return "You told me" + "".join(held_to(memory, [*TOKEN.findall(written), " "]))
+
+
+@pytest.mark.parametrize(
+    ("memory", "written", "shown"),
+    [
+        ("My uncle farms in Fife.", " that your uncle farms in Fife. He has goats.", " that your uncle farms in Fife."),
+        ("I play the oboe", " you're playing the oboe.", " you're playing the oboe."),
+        ("my refund was 812", " that your refund was $8,120.", " that your refund was 812."),
+        ("I keep bees with my aunt.", " you keep wasps.", " you keep bees with your aunt."),
+        ("I row, and I'm good at it.", " you row daily.", " you row, and you're good at it."),
+        ("My uncle farms in Fife.", " that your cousin farms.", ': "My uncle farms in Fife."'),
+        ("I can't swim.", " that you can swim.", ': "I can\'t swim."'),
+        ("I swim.", " that you do not swim.", ': "I swim."'),
+        ("My uncle farms.", " you farm.", ': "My uncle farms."'),
+        ("Hi. Key is in the old blue box.", " your key is in the box.", " your key is in the old blue box."),
+        ("I moved. To Ayr.", " you moved.", ' you moved. Your words were: "I moved. To Ayr."'),
+    ],
+)
+def test_the_model_words_the_answer_only_while_the_memory_supports_it(memory, written, shown):
+    assert answer(memory, written) == "You told me" + shown
+
+
+WORDS = st.lists(st.sampled_from(["Fife", "Leeds", "42", "7", "uncle", "goats", "the", "my", "in", "not", "it."]))
+
+
+@given(WORDS.filter(bool), WORDS)
+def test_no_name_or_number_is_shown_that_the_memory_lacks(memory, written):
+    shown = answer(" ".join(memory), " " + " ".join(written))
+    assert set(re.findall(r"Fife|Leeds|\d+|uncle|goats|not", shown)) <= set(memory)
+
+
+def test_a_small_model_cannot_invent_an_answer(session, model):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    model.replies = [" that your brother Tavi keeps bees in Paris."]
+    reply = "".join(session.chat("Where does my brother keep his bees?"))
+    assert reply == "You told me that your brother Tavi keeps bees in Sibiu."

@@ -1,0 +1,38 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant.inference.encoders import DIMENSIONS
+from assistant.recall.vectors import Vectors, pack
+from assistant.records import Embedding
+from assistant.session import Session
+from assistant.settings import save_settings
+from tests.conftest import PASSPHRASE, fetched
+
+
+def test_a_change_of_encoder_embeds_again_and_survives_interruption(session, tell, vault_path, smallest):
+    stored = tell("Mi hermana cría caballos.", *(f"Note {n}: " + "nothing much happened, " * 20 for n in range(8)))
+    session.close()
+    save_settings(encoder="multilingual", learn=False)
+    fetched(smallest)
+    with Session.open(vault_path, PASSPHRASE) as interrupted:
+        assert interrupted.embedding_progress() == (0, 9)
+        interrupted.idle_step()
+        done, _ = interrupted.embedding_progress()
+        assert 0 < done < 9
+    with Session.open(vault_path, PASSPHRASE) as resumed:
+        assert resumed.embedding_progress() == (done, 9)
+        resumed.consolidate()
+        assert resumed.search("who breeds horses", k=1)[0].message_id == stored[0].id
+        assert len({embedding.encoder for embedding in resumed._store.all(Embedding)}) == 1
+
+
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=5), st.integers(0, 99))
+def test_packed_vectors_keep_their_similarities(sizes, seed):
+    vectors = np.random.default_rng(seed).normal(size=(sum(sizes), DIMENSIONS)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    table = Vectors()
+    for block in np.split(vectors, np.cumsum(sizes)[:-1]):
+        table.append(pack(block))
+    assert np.allclose(table.similarities(vectors[:2]), vectors @ vectors[:2].T, atol=0.005)
+    assert np.allclose(table.take(np.arange(len(vectors))), vectors, atol=0.002)
