@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from assistant.memory.memory import Memory
-from assistant.records import Conversation, Episode, Fact, Message, Record
+from assistant.records import Conversation, Document, Episode, Fact, Message, Passage, Record
 from assistant.text.words import content_words, fold
 from assistant.vault.store import Store
 from assistant.worker import Worker
@@ -22,10 +22,11 @@ class ErasurePlan:
     chats: list[Conversation]
     messages: list[Message]
     facts: list[Fact]
+    documents: list[Document]
 
     @property
     def ids(self) -> list[str]:
-        return [record.id for record in (*self.chats, *self.messages, *self.facts)]
+        return [record.id for record in (*self.chats, *self.messages, *self.facts, *self.documents)]
 
 
 class Eraser:
@@ -42,6 +43,7 @@ class Eraser:
             chats=[record for record in gone if isinstance(record, Conversation)],
             messages=sorted((r for r in gone if isinstance(r, Message)), key=lambda m: (m.at, m.position)),
             facts=[record for record in gone if isinstance(record, Fact)],
+            documents=[record for record in gone if isinstance(record, Document)],
         )
 
     def erase(self, ids: Iterable[str]) -> None:
@@ -67,7 +69,17 @@ class Eraser:
         for message in [message for root in roots if (message := self._store.get(root, Message))]:
             roots.update(self._other_versions(message))
         gone, _ = self._store.cascade(roots)
-        return roots | {reply.id for reply in self._repeating(gone, facts)}
+        return roots | {reply.id for reply in (*self._repeating(gone, facts), *self._drawing_on(gone))}
+
+    def _drawing_on(self, gone: Sequence[Record]) -> Iterator[Message]:
+        """Replies that repeated an erased document or, since we can't tell, were given an earlier version of it."""
+        documents = {record.id for record in gone if isinstance(record, Document)}
+        for reply in self._store.all(Message) if documents else ():
+            for passage_id in (cited for cited in reply.cited if cited.partition(":")[0] in documents):
+                passage, question = self._store.get(passage_id, Passage), self._store.get(reply.parent, Message)
+                asked, said = question.text if question else "", set(content_words(reply.text))
+                if passage is None or _repeats(said, passage.text, asked, surely_seen=True):
+                    yield reply
 
     def _other_versions(self, message: Message) -> Iterator[str]:
         """With what followed them, which nothing would lead to any more."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from assistant.chat.turns import Request
 from assistant.core import Assistant
 from assistant.erasure import ErasurePlan
 from assistant.inference.protocol import Piece
+from assistant.library.library import Library
 from assistant.memory.memory import FactView, Memory
 from assistant.recall.memories import Hit, Recalled
 from assistant.records import Message, Reflection, aware
@@ -51,6 +53,13 @@ class Session(Assistant):
     @property
     def memory(self) -> Memory:
         return self._memory
+
+    @cached_property
+    def library(self) -> Library:
+        def title_of(key: str) -> str:
+            return self._chats.summary(key).title
+
+        return Library(self._store, self._worker, self._memory, self._recall.documents, title_of, self._clear_caches)
 
     @property
     def vault(self) -> Vault:

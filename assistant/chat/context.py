@@ -7,9 +7,10 @@ from functools import cache
 
 from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
 from assistant.chat.tools import tools_for
-from assistant.chat.wording import Note, note_text
+from assistant.chat.wording import Note, note_text, sources_text
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
+from assistant.recall.documents import Source
 from assistant.recall.memories import Recollection
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message
@@ -49,6 +50,7 @@ class Contexts:
         now: datetime,
         *,
         make_room: bool = False,
+        sources: Sequence[Source] = (),
     ) -> Prompt:
         window = self._windows.setdefault(chat.id, _Window())
         profile = self._memory.profile(chat.project, now)
@@ -62,7 +64,10 @@ class Contexts:
                 if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
             )
             dated = any(note.today == now.date() for note in notes.values())
-            return Note(unseen, None if dated else now.date(), found.asks_memory and not found.memories, now.year)
+            never_told = found.asks_memory and not found.memories
+            given_before = {source.id for note in notes.values() for source in note.sources}
+            unread = tuple(source for source in sources if source.id not in given_before)
+            return Note(unseen, None if dated else now.date(), never_told, now.year, unread)
 
         given = Ingredients(
             history=history,
@@ -82,12 +87,15 @@ class Contexts:
     def sent(self, model: ChatModel, question: Message, prompt: Prompt) -> None:
         self._windows[question.conversation].notes[question.id] = prompt.note
         system, *turns = (turn.text for turn in prompt.turns)
-        notes = [text for note in (*prompt.notes.values(), prompt.note) if (text := note_text(note))]
+        every_note = (*prompt.notes.values(), prompt.note)
+        notes = [text for note in every_note if (text := note_text(note))]
+        documents = "".join(sources_text(note.sources) for note in every_note).strip()
         spoken = [next((turn.removeprefix(note) for note in notes if turn.startswith(note)), turn) for turn in turns]
         parts = {
             "Instructions and profile": system,
             "Recent turns": "\n\n".join(spoken[:-1]),
-            "Memories": "".join(notes).strip(),
+            "Memories": "".join(note_text(replace(note, sources=())) for note in every_note).strip(),
+            **({"Documents": documents} if documents else {}),
             "Message": spoken[-1],
         }
         self._last_sent[question.conversation] = Inspection(

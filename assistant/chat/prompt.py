@@ -7,10 +7,12 @@ from typing import Any
 from assistant.chat.wording import Note, note_text, system_text
 from assistant.errors import MessageTooLong
 from assistant.inference.protocol import ChatModel, Turn
+from assistant.recall.documents import Source
 from assistant.records import Message
 
 RECENT_MESSAGES = 8  # Four exchanges stay verbatim whenever they fit at all.
 _TURN_OVERHEAD = 6  # A guess at a template's markers. The final count is exact.
+_SOURCES_BEFORE_TURNS = 3  # So many passages of documents outrank the recent turns.
 _SHARE_AFTER_A_STEP = 0.5
 _SHARE_BEFORE_AN_IDLE_STEP = 0.8
 
@@ -22,6 +24,9 @@ class Prompt:
     note: Note
     start: int  # The position of the first message in the window.
     notes: Mapping[str, Note]
+
+    def shows(self, source: Source) -> bool:
+        return any(source in note.sources for note in (*self.notes.values(), self.note))
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,14 @@ class Ingredients:
     notes: Mapping[str, Note] = field(default_factory=dict)
     start: int = 0
     tools: Sequence[Mapping[str, Any]] = ()
+    most_sources: int | None = None
 
 
 class PromptBuilder:
     def __init__(self, model: ChatModel, reply_tokens: int) -> None:
         self._model = model
         self.budget = model.context_size - min(reply_tokens, model.context_size // 4)
+        self.room_for_documents = min(self.budget * 3 // 2, 24_000)  # In characters: about two fifths of the prompt.
 
     def check_length(self, text: str, instructions: str) -> None:
         frame = [Turn("system", system_text((), instructions, "")), Turn("user", "")]
@@ -75,10 +82,14 @@ class PromptBuilder:
                 window = window[1:]
             elif given.summary_before(prompt.start) or given.tools:
                 given = replace(given, summary_before=lambda _: "", tools=())
+            elif len(prompt.note.sources) > _SOURCES_BEFORE_TURNS:
+                given = replace(given, most_sources=len(prompt.note.sources) - 1)
             elif len(prompt.note.memories) > 2:
                 most_memories = len(prompt.note.memories) - 1
             elif window:
                 window = window[1:]
+            elif prompt.note.sources:
+                given = replace(given, most_sources=len(prompt.note.sources) - 1)
             elif prompt.note.memories:
                 most_memories = len(prompt.note.memories) - 1
             elif given.profile or prompt.note != Note():
@@ -102,7 +113,7 @@ class PromptBuilder:
         start = window[0].position if window else after_history
         notes = {message.id: notes[message.id] for message in window if message.id in notes}
         note = given.note_for(window, notes)
-        note = replace(note, memories=note.memories[:most_memories])
+        note = replace(note, memories=note.memories[:most_memories], sources=note.sources[: given.most_sources])
         summary = given.summary_before(start) if len(window) < len(given.history) else ""
         turns = [
             Turn("system", system_text(given.profile, given.instructions, summary)),

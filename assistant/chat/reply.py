@@ -1,11 +1,12 @@
 """A reply as it is written."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from threading import Event
 from time import perf_counter
 
 from assistant.inference.protocol import Piece, Stopped
+from assistant.recall.documents import Source
 from assistant.recall.memories import Recalled
 from assistant.worker import Worker
 
@@ -94,9 +95,12 @@ class Stream:
 class Reply:
     """Iterate it for the text as it is generated."""
 
-    def __init__(self, conversation: str, memories: list[Recalled], stream: Stream) -> None:
+    def __init__(
+        self, conversation: str, memories: list[Recalled], stream: Stream, sources: Sequence[Source] = ()
+    ) -> None:
         self.conversation = conversation
         self.memories = memories
+        self.sources = list(sources)  # The passages of documents that it is given.
         self._stream = stream
 
     def __iter__(self) -> Iterator[str]:

@@ -19,6 +19,7 @@ from assistant.chat.wording import not_known_reply
 from assistant.errors import BadInput
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped
 from assistant.memory.memory import Memory
+from assistant.recall.documents import Source
 from assistant.recall.memories import Recollection
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message, NewMessage, Record, TurnLog
@@ -91,7 +92,10 @@ class Turns:
             found = _for_model(model, self._recall.recall(draft, chat.id, now, unfinished=True))
             found = Recollection(found.memories)  # It is too early to say that nothing was found.
             if not stopped():
-                prompt = self.contexts.build(model, builder, chat, history, draft, found, now, make_room=not draft)
+                sources = self._recall.documents.choose(draft, chat.id, builder.room_for_documents)
+                prompt = self.contexts.build(
+                    model, builder, chat, history, draft, found, now, make_room=not draft, sources=sources
+                )
                 model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
@@ -118,7 +122,13 @@ class Turns:
         self._memory.catch_up(chat.id, now)
         found = _for_model(model, self._recall.recall(question.text, chat.id, now, before=question.position))
         builder = self._builder(model, chat, request)
-        prompt = self.contexts.build(model, builder, chat, history, question.text, found, now)
+        # For a small model, the user's own answer outranks any document that they did not point to.
+        answered = found.asks_memory and bool(found.answers) and not Memory.is_capable(model)
+        room = builder.room_for_documents
+        sources = self._recall.documents.choose(question.text, chat.id, room, question.position, favoured_only=answered)
+        found = Recollection(found.memories) if sources else found
+        prompt = self.contexts.build(model, builder, chat, history, question.text, found, now, sources=sources)
+        sources = tuple(filter(prompt.shows, sources))
         self.contexts.sent(model, question, prompt)
         settings = self._models.settings
         sampling = Sampling(
@@ -130,7 +140,7 @@ class Turns:
 
         def keep(written: Written) -> None:
             recalled = [*(memory.id for memory in found.memories), *tools.recalled]
-            self._keep(question, written, recalled, len(prompt.tokens), now, started)
+            self._keep(question, written, recalled, sources, len(prompt.tokens), now, started)
 
         def write(stopped: Stopped) -> Generator[Piece, None, None]:
             if found.asks_memory and not Memory.is_capable(model):
@@ -141,10 +151,17 @@ class Turns:
                     return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
             return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
 
-        return Reply(chat.id, list(found.memories), Stream(self._worker, write, keep))
+        return Reply(chat.id, list(found.memories), Stream(self._worker, write, keep), sources)
 
     def _keep(
-        self, question: Message, written: Written, recalled: Sequence[str], tokens: int, now: datetime, started: float
+        self,
+        question: Message,
+        written: Written,
+        recalled: Sequence[str],
+        sources: Sequence[Source],
+        tokens: int,
+        now: datetime,
+        started: float,
     ) -> None:
         if not (written.text or written.thinking):
             return
@@ -159,6 +176,7 @@ class Turns:
             thinking=written.thinking,
             stopped=written.stopped,
             recalled=tuple(dict.fromkeys(recalled)),
+            cited=tuple(source.id for source in sources),
         )
         log: Record = TurnLog(
             reply=reply.id,

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
+from assistant.recall.documents import Source
 from assistant.recall.memories import Recalled
 
 # "Private" here would make a small model refuse to speak of personal data.
@@ -22,6 +24,7 @@ class Note:
     today: date | None = None
     never_told: bool = False
     year: int | None = None  # Dates in this year go without it.
+    sources: tuple[Source, ...] = ()
 
 
 def system_text(profile: Sequence[str], instructions: str, summary: str) -> str:
@@ -40,7 +43,16 @@ def note_text(note: Note) -> str:
     lines += [memory_line(memory, note.year) for memory in sorted(note.memories, key=lambda memory: memory.at)]
     if note.never_told:
         lines.append(NEVER_TOLD)
-    return "\n".join(lines) + "\n\n" if lines else ""
+    return sources_text(note.sources) + ("\n".join(lines) + "\n\n" if lines else "")
+
+
+def sources_text(sources: Sequence[Source]) -> str:
+    """In the order of their files, and fenced, so that a document's "I" is not taken for the user."""
+    in_order = sorted(sources, key=lambda source: (source.name, source.document, source.position))
+    return "".join(
+        f'From the file {label}:\n"""\n' + "\n\n".join(source.text for source in run) + '\n"""\n\n'
+        for label, run in groupby(in_order, lambda source: source.label)
+    )
 
 
 def memory_line(memory: Recalled, this_year: int | None = None) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from assistant.errors import BadInput, StorageError
 from assistant.inference.encoders import Encoder, Floats
+from assistant.recall.documents import Documents
 from assistant.recall.embedder import Embedder
 from assistant.recall.gate import ReadGate
 from assistant.recall.index import Index, Indexed, Kind
@@ -32,6 +33,7 @@ class Recall:
         self._encoder = ENCODERS[settings.encoder]
         self._index = Index(store, self._encoder.name)
         self._embedder = Embedder(store, self._index, self._encoder)
+        self.documents = Documents(store, self._encoder)
         self._presenter = Presenter(store, self._index)
         self.searcher = Searcher(store, self._index, self._presenter, self._encoder)
         self._gate = ReadGate(store, self._index, self._presenter, self._encoder)
@@ -118,7 +120,7 @@ class Recall:
         self._embedder.catch_up()
 
     def step(self) -> bool:
-        return self._embedder.step()
+        return self._embedder.step() or self.documents.step()
 
     def progress(self) -> tuple[int, int]:
         with self._store.lock:
@@ -133,3 +135,4 @@ class Recall:
             with suppress(StorageError):  # Vectors can be made again.
                 self._embedder.store()
             self._index.close()
+            self.documents.close()
