@@ -161,6 +161,8 @@ class Fireside(App[None], inherit_bindings=False):
 
     async def _close_vault(self, words: str) -> FiresideError | None:
         self._closing_vault = True
+        if self.chat:
+            self.workers.cancel_node(self.chat)
         close, between = self._closer(), self.screen_stack[0].query_one("#between", Static)
         between.update(words)
         self.clear_notifications()

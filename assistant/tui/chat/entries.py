@@ -121,7 +121,7 @@ def read_chat(session: Session, key: str) -> Shown:
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
         if message.recalled:
             entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in session.recalled_for(message))
-        if message.answers:
+        if message.cited:
             entries += (Cited(f"{message.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(message))
     return Shown(
         summary=session.chats.summary(key) if session.chats.exists(key) else None,

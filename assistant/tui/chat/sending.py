@@ -69,7 +69,6 @@ class Sending(ChatView):
         incognito = self.key if self.incognito else None
         for turn in turns:
             turn.withdraw()
-        self.workers.cancel_node(self)
 
         def keep_unsent() -> None:
             for turn in reversed(turns):

@@ -27,7 +27,8 @@ async def erase_if_confirmed(node: DOMNode, session: Session, record_id: str, ti
 def describe(plan: ErasurePlan) -> str:
     messages = [f"{'You' if m.role == 'user' else 'Fireside'}, {day(m.at)}: {m.text[:200]}" for m in plan.messages]
     lines = ["This is erased for good, with all that was made from it."]
-    for noun, texts in (("message", messages), ("fact", [fact.text for fact in plan.facts])):
+    facts, documents = [fact.text for fact in plan.facts], [document.name for document in plan.documents]
+    for noun, texts in {"document": documents, "message": messages, "fact": facts}.items():
         if texts:
             lines += ["", counted(len(texts), noun), *(f"  {shorten(text, _LINE)}" for text in texts[:_MOST_LISTED])]
         if len(texts) > _MOST_LISTED:

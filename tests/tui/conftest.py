@@ -1,0 +1,48 @@
+from contextlib import asynccontextmanager
+from threading import Event
+
+import pytest
+
+from assistant.session import Session
+from assistant.settings import profile_folder
+from assistant.tui.chat import background, sending
+from tests.conftest import PASSPHRASE
+from tests.tui.driving import running
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr(background, "BEFORE_IDLE_WORK", 0)
+    monkeypatch.setattr(sending, "SECONDS_BETWEEN_FRAMES", 0.01)
+
+
+@pytest.fixture
+def vault(model, encoders):
+    """Opens the app's own vault, to fill it before the app starts or to look into it afterwards."""
+    Session.create(profile_folder(), PASSPHRASE).close()
+    return lambda: Session.open(profile_folder(), PASSPHRASE, model)
+
+
+@pytest.fixture
+def chatting(vault, model):
+    """The app at its chat screen. Idle work, which is slow, runs only if asked for."""
+
+    @asynccontextmanager
+    async def start(size=(80, 24), learning=False):
+        async with running(PASSPHRASE, model, size) as user:
+            await user.until(lambda: user.chat)
+            user.chat.background.paused = not learning
+            await user.in_chat()
+            yield user
+
+    return start
+
+
+@pytest.fixture
+def held(model):
+    """Holds each reply after its third piece, until set."""
+    release, count = Event(), iter(range(10**9))
+    model.before_each_piece = lambda: next(count) < 3 or release.wait(120)
+    yield release
+    release.set()

@@ -1,0 +1,96 @@
+"""Uses the app as a person would, and waits for what it shows instead of for the clock."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from time import monotonic
+
+from textual import events
+from textual.keys import _character_to_key
+
+from assistant.tui.app import Fireside
+
+PATIENCE = 40
+
+
+class User:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def chat(self):
+        return self.app.chat
+
+    @property
+    def session(self):
+        return self.app.chat.session
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        deadline = monotonic() + PATIENCE
+        while not condition():
+            if self.app.failure and self.app._exit:
+                raise self.app.failure
+            assert monotonic() < deadline, f"Still waiting, with this on the screen:\n{self.text}"
+            await asyncio.sleep(0.01)
+
+    def shows(self, words):
+        return " ".join(words.split()) in " ".join(self.text.replace("│", " ").split())
+
+    async def sees(self, *phrases):
+        await self.until(lambda: all(map(self.shows, phrases)))
+
+    async def misses(self, words):
+        await self.until(lambda: not self.shows(words))
+
+    async def press(self, *keys):
+        """Pilot's own `press` also waits for the whole process to go idle, which it never does during a reply."""
+        for key in keys:
+            character = key if len(key) == 1 else None
+            self.app.post_message(events.Key(_character_to_key(key) if character else key, character))
+            await self.settle()
+
+    async def type(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.settle()
+
+    async def enter(self, text):
+        await self.type(text)
+        await self.press("enter")
+
+    async def send(self, text):
+        await self.enter(text)
+        await self.answered()
+
+    async def answered(self):
+        await self.until(lambda: not self.chat.turns and not self.busy)
+
+    async def click(self, words):
+        await self.sees(words)
+        y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if words in line)
+        await self.pilot.click(offset=(line.index(words), y))
+        await self.settle()
+
+    async def settle(self):
+        for _ in range(3):
+            if not self.app._exit:
+                await self.pilot.pause(0)
+
+    @property
+    def busy(self):
+        return any(not worker.is_finished and worker.description != "background" for worker in self.app.workers)
+
+    async def in_chat(self):
+        await self.until(lambda: self.chat and self.chat.shown and self.app.screen is self.chat and not self.busy)
+
+
+@asynccontextmanager
+async def running(passphrase=None, model=None, size=(80, 24)):
+    app = Fireside("default", passphrase, model)
+    try:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            yield User(app, pilot)
+    finally:
+        await asyncio.to_thread(app.release)

@@ -1,0 +1,67 @@
+from assistant.records import NewMessage
+
+
+def said(user):
+    return [message.text for message in user.session.messages(user.chat.key)]
+
+
+async def test_enter_sends_and_other_keys_and_pastes_add_lines(chatting):
+    async with chatting() as user:
+        await user.press("a", "shift+enter", "b", "ctrl+j")
+        await user.type("c\r\nd\n")
+        assert user.chat.composer.text == "a\nb\nc\nd\n"
+        assert said(user) == []
+        await user.send("")
+        assert said(user) == ["a\nb\nc\nd", "I see."]
+        await user.sees("I see.", "scripted · context")
+        await user.press("up")
+        assert user.chat.composer.text == "a\nb\nc\nd"
+        await user.press("down")
+        assert user.chat.composer.text == ""
+
+
+async def test_a_message_too_long_is_refused_and_stays_in_the_box(chatting):
+    async with chatting() as user:
+        await user.send("word " * 3000)
+        await user.sees("tokens long, and the limit is")
+        assert user.chat.composer.text == "word " * 3000
+        assert said(user) == []
+
+
+async def test_drafts_survive_switching_chats_and_quitting(chatting, vault):
+    with vault() as session:
+        session.add_messages([NewMessage("old", "About the garden")])
+    async with chatting() as user:
+        await user.type("half a thought")
+        first = user.chat.key
+        await user.chat.switch_to("old")
+        assert user.chat.composer.text == ""
+        await user.type("another")
+        await user.chat.switch_to(first)
+        assert user.chat.composer.text == "half a thought"
+        await user.type(", and more")
+    with vault() as session:
+        assert (session.chats.draft(first), session.chats.draft("old")) == ("half a thought, and more", "another")
+
+
+async def test_slash_commands_complete_and_unknown_ones_are_not_sent(chatting):
+    async with chatting() as user:
+        await user.type("/ren")
+        await user.sees("Rename this chat")
+        await user.press("tab")
+        await user.enter("Holiday [b]plans")
+        await user.sees("Fireside Holiday [b]plans")
+        await user.enter("/nonsense")
+        await user.sees("There is no such command")
+        assert said(user) == []
+
+
+async def test_the_model_is_warmed_on_opening_and_prepared_while_typing(chatting, vault, model):
+    with vault() as session:
+        session.add_messages([NewMessage("old", "About the garden")])
+    async with chatting() as user:
+        await user.chat.switch_to("old")
+        await user.until(lambda: "About the garden" in model.decode(model.cache))
+        await user.type("When do tulips ")
+        await user.until(lambda: "When do tulips" in model.decode(model.cache))
+        assert said(user) == ["About the garden"]
