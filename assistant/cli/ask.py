@@ -3,6 +3,7 @@
 import re
 import sys
 from datetime import datetime
+from pathlib import Path
 from threading import Timer
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ import typer
 
 from assistant.cli import context, output
 from assistant.cli.chats import chat_key
+from assistant.cli.library import attach
 from assistant.errors import BadInput, FiresideError, ModelError
 
 if TYPE_CHECKING:
@@ -25,6 +27,10 @@ def ask(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Piped input is added to it.")] = None,
     last: Annotated[bool, typer.Option("--continue", "-c", help="Continue the last chat.")] = False,
     chat: Annotated[str | None, typer.Option(metavar="ID", help="Continue this chat.")] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", "-f", metavar="FILE", help="Attach a document to this chat.", readable=False),
+    ] = None,
     incognito: Annotated[bool, typer.Option("--incognito", help="Store nothing.")] = False,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A model's name, or a GGUF file.")] = None,
     temperature: Annotated[float | None, typer.Option(metavar="T", min=0, max=2, help="0 is the steadiest.")] = None,
@@ -48,6 +54,8 @@ def ask(
             key: str | None = session.chats.start(incognito=True)
         else:
             key = session.chats.last() if last else None if chat is None else chat_key(session, chat)
+        if files:
+            key = attach(session, files, key)
         now = datetime.now().astimezone()
         reply = session.chat(text, key, now, temperature, max_tokens)
         key = reply.conversation
@@ -112,7 +120,9 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
     if json:
         text = "".join(reply)
         memories = [output.fields(memory, "text message_ids") for memory in reply.memories]
-        output.say_json({"conversation": reply.conversation if stored else None, "text": text, "memories": memories})
+        sources = [output.fields(source, "document name place text") for source in reply.sources]
+        key = reply.conversation if stored else None
+        output.say_json({"conversation": key, "text": text, "memories": memories, "sources": sources})
         return
     piece = "\n"
     try:
@@ -122,6 +132,8 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
         reply.stop()
         if not piece.endswith("\n"):
             output.say()
+    for label in dict.fromkeys(source.label for source in reply.sources):
+        output.note(f"Source: {label}")
 
 
 def _learn(session: "Session", key: str, message_id: str) -> None:

@@ -18,6 +18,7 @@ def erase(session: "Session", ids: list[str], yes: bool) -> None:
     plan = session.plan_erasure(ids)
     listed = {
         "chat": [session.chats.summary(chat.id).title for chat in plan.chats],
+        "document": [document.path for document in plan.documents],
         "fact": [fact.text for fact in plan.facts],
         "message": [f"{output.when(message.at)} {message.role}: {message.text[:500]}" for message in plan.messages],
     }

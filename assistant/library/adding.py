@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from assistant.errors import BadInput
 from assistant.library.finding import find_files, storable
 from assistant.library.reading import read_document
-from assistant.library.reports import AddReport, Problem, Watcher, counted
+from assistant.library.reports import AddReport, Problem, Watcher
 from assistant.library.splitting import Piece
 from assistant.recall.documents import Documents
 from assistant.records import Conversation, Document, Passage
+from assistant.text.display import counted
 from assistant.vault.store import Store
 
 

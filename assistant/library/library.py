@@ -58,7 +58,7 @@ class Library:
         stopped: Stopped | None = None,
     ) -> ImportReport:
         """Keywords find the chats at once. Idle work then embeds them and learns from them."""
-        report = ImportReport()
+        report = ImportReport(retention_days=self._memory.settings.retention_days)
         watcher = Watcher(progress, stopped, "The import was stopped. Start it again to carry on from there.")
         items = Exports(report, watcher, aware(None)).items(paths)
         Importer(self._store, self._memory.propose, report, include_erased).run(items)

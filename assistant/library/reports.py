@@ -7,6 +7,7 @@ from pathlib import Path
 
 from assistant.errors import Cancelled
 from assistant.records import Document
+from assistant.text.display import counted
 
 Progress = Callable[[float, float], None]
 
@@ -42,10 +43,11 @@ class ImportReport:
     proposed: int = 0  # Sent to review.
     known: int = 0  # Chats with nothing new.
     erased: int = 0  # Chats, messages and facts that stay out, because the user erased them.
+    retention_days: int = 0
     skipped: Counter[str] = field(default_factory=Counter)  # By reason.
     problems: list[Problem] = field(default_factory=list)
 
-    def summary(self) -> str:
+    def totals(self) -> str:
         lines = [f"Imported {counted(self.messages, 'message')} in {counted(self.chats, 'chat')}."]
         if self.facts or self.documents:
             lines.append(f"Imported {counted(self.facts, 'fact')} and {counted(self.documents, 'document')}.")
@@ -56,7 +58,12 @@ class ImportReport:
         if self.erased:
             lines.append(f"Left out {counted(self.erased, 'item')} that you had erased.")
         lines += [f"Skipped {count:,}: {reason}." for reason, count in self.skipped.most_common()]
-        return "\n".join([*lines, *map(str, self.problems)])
+        if self.chats and self.retention_days:
+            lines.append(f"Your settings erase chats after {counted(self.retention_days, 'day')}, imported ones too.")
+        return "\n".join(lines)
+
+    def summary(self) -> str:
+        return "\n".join([self.totals(), *map(str, self.problems)])
 
 
 @dataclass
@@ -90,7 +97,3 @@ class ExportReport:
             f"Exported {counted(self.chats, 'chat')} and {counted(self.facts, 'fact')} to {self.path}.\n"
             "The export is not encrypted: anyone who can open it can read it."
         )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -34,6 +34,10 @@ class IdleWork:
         self._may_reflect = False
         self._nothing_expires_before: tuple[int, int, datetime] | None = None
 
+    @property
+    def unstudied(self) -> int:
+        return len(self._backlog.unstudied)
+
     def step(self, learn: bool, model: ChatModel | None, stopped: Stopped) -> bool:
         if self._switch_versions() or self._tuning.step():
             return True

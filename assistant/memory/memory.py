@@ -19,7 +19,7 @@ from assistant.memory.tuning import Tuning
 from assistant.memory.views import ChangeView, FactView, Why, view
 from assistant.memory.words import place_in_chat
 from assistant.recall.recall import Recall
-from assistant.records import Change, Conversation, Episode, Fact, Message, Record, Reflection, aware
+from assistant.records import Change, Conversation, Episode, Fact, Message, Record, Reflection, Studied, aware
 from assistant.settings import Settings
 from assistant.text.secrets import find_secrets
 from assistant.vault.store import Store
@@ -56,6 +56,11 @@ class Memory:
         """Do one small piece of idle work. False once there is none."""
         model = self._chat_model()
         return self._idle.step(self.settings.learn, model if model and self.is_capable(model) else None, stopped)
+
+    def progress(self) -> tuple[int, int]:
+        """How many of the user's messages have been studied, and how many there are."""
+        studied = self._store.count(Studied)
+        return studied, studied + self._idle.unstudied
 
     def catch_up(self, key: str, now: datetime) -> None:
         """Learn from the last few answered messages, so that a correction holds in the next reply."""

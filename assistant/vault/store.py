@@ -1,5 +1,7 @@
 """The unlocked vault's records in memory, and the one path by which they change."""
 
+import gc
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from threading import RLock
@@ -34,8 +36,14 @@ class Store:
         self._listeners.append(listener)
 
     def load(self) -> None:
-        for batch in self.vault.read():
-            self._apply(batch, ())
+        was_collecting = gc.isenabled()
+        gc.disable()  # Records form no cycles, and looking for some takes a tenth of the time.
+        try:
+            for batch in self.vault.read():
+                self._apply(batch, ())
+        finally:
+            if was_collecting:
+                gc.enable()
         # A chat whose own row was damaged must not hide its messages.
         orphans = {m.conversation: m.at for m in self.all(Message) if m.conversation not in self._records}
         self._apply([Conversation(id=key, at=at) for key, at in orphans.items()], ())
@@ -54,6 +62,9 @@ class Store:
         with self.lock:
             self.require_open()
             return cast(list[R], list(self._by_kind[kind].values()))
+
+    def count(self, kind: type[Record]) -> int:
+        return len(self._by_kind[kind])
 
     def ids(self) -> list[str]:
         with self.lock:
@@ -151,16 +162,18 @@ class Store:
         self._unlink(removed)
         for record in removed:
             del self._records[record.id], self._by_kind[type(record)][record.id]
+        records, derived, by_kind = self._records, self._derived, self._by_kind
         for record in put:
-            earlier = self._records.get(record.id)
-            if earlier is None or earlier.sources != record.sources:
+            record_id, sources = record.id, record.sources
+            earlier = records.get(record_id)
+            if earlier is None or earlier.sources != sources:
                 if earlier is not None:
                     self._unlink([earlier])
-                for source in dict.fromkeys(record.sources):
-                    self._derived[source].append(record.id)
-            if isinstance(record, Embedding):
-                record = Embedding(id=record.id, of=record.of, encoder=record.encoder, vectors=b"")
-            self._records[record.id] = self._by_kind[type(record)][record.id] = record
+                for source in sources if len(sources) < 2 else dict.fromkeys(sources):
+                    derived[source].append(record_id)
+            if type(record) is Embedding:
+                record = Embedding(id=record_id, of=record.of, encoder=sys.intern(record.encoder), vectors=b"")
+            records[record_id] = by_kind[type(record)][record_id] = record
         for listener in self._listeners:
             listener(put, removed)
 
