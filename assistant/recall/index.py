@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from assistant.vault.store import Store
 
 Indexed = Message | Fact | Episode
 Mask = NDArray[np.bool_]
+_FOLLOWED = {Embedding, Conversation, *get_args(Indexed)}
 
 
 class Kind(IntEnum):
@@ -131,14 +133,15 @@ class Index:
                 dropped.append(self._drop(record))
         texts = []
         for record in put:
-            if self._store.is_unsaved(record.id):
+            if type(record) not in _FOLLOWED or self._store.is_unsaved(record.id):
                 continue
             if isinstance(record, Embedding):
                 self.attach(record)
             elif isinstance(record, Conversation):
                 self._changed_chats.add(record.id)
             elif isinstance(record, Message) and not record.chosen:
-                dropped.append(self._drop(record))
+                was_indexed = self.records[self.rows.get(record.id, 0)] is not None
+                dropped += [self._drop(record)] * was_indexed
             elif isinstance(record, Indexed) and self._add(record):
                 texts.append((self.rows[record.id], record.text))
         self.keywords.remove(dropped)

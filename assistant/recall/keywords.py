@@ -2,8 +2,11 @@
 
 import re
 import sqlite3
+from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,26 +17,43 @@ Rows = NDArray[np.intp]
 
 # A word in more rows than this says too little to be worth its time.
 _MOST_ROWS_FOR_A_WORD = 5000
-_MAY_HOLD_A_CODE = re.compile(r"[-_/.]\d|\d[-_/.]\w")
+_MAY_HOLD_A_CODE = re.compile(r"[0-9](?:(?<=[-_/.].)|[-_/.]\w)")
+_ROWS_WORTH_A_THREAD = 200
+_INSERT = "INSERT OR REPLACE INTO texts (rowid, text) SELECT key, value FROM json_each(?)"
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._connection = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+        self._indexer = ThreadPoolExecutor(1, "keywords")
+        self._indexing: deque[Future[object]] = deque()
         self._db.execute("PRAGMA temp_store=MEMORY")
         self._db.execute(
             "CREATE VIRTUAL TABLE texts USING fts5(text, tokenize=\"porter unicode61 categories 'L* N* Co M*'\")"
         )
 
     def put(self, rows: Iterable[tuple[int, str]]) -> None:
-        with self._db:
-            self._db.executemany(
-                "INSERT OR REPLACE INTO texts (rowid, text) VALUES (?, ?)", ((row, _indexed(t)) for row, t in rows)
-            )
+        """Many rows are indexed on another core: as one statement, they don't wait for Python's lock."""
+        # FTS5 is much quicker with rows in rising order.
+        if not (texts := {row: _indexed(text) for row, text in sorted(dict(rows).items())}):
+            return
+        arguments = (msgspec.json.encode(texts).decode(),)
+        if len(texts) < _ROWS_WORTH_A_THREAD and not self._indexing:
+            self._db.execute(_INSERT, arguments)
+        else:
+            self._indexing.append(self._indexer.submit(self._connection.execute, _INSERT, arguments))
 
     def remove(self, rows: Iterable[int]) -> None:
-        with self._db:
-            self._db.executemany("DELETE FROM texts WHERE rowid = ?", ((row,) for row in rows))
+        """Only rows that were put, since this waits for the indexing."""
+        if listed := list(map(int, rows)):
+            statement = "DELETE FROM texts WHERE rowid IN (SELECT value FROM json_each(?))"
+            self._db.execute(statement, (msgspec.json.encode(listed).decode(),))
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        while self._indexing:
+            self._indexing.popleft().result()
+        return self._connection
 
     def matches(self, word: str) -> tuple[Rows, Floats] | None:
         """The rows that hold a word or another form of it, with their scores. None if it is too common."""
@@ -50,12 +70,15 @@ class Keywords:
         return np.array([row for (row,) in self._db.execute("SELECT rowid FROM texts(?)", (query,))], np.intp)
 
     def close(self) -> None:
-        self._db.close()
+        self._indexer.shutdown(cancel_futures=True)
+        self._indexing.clear()
+        self._connection.close()
 
 
 def _indexed(text: str) -> str:
     # FTS5 splits plain text as we would, several times faster.
-    return text if text.isascii() and not _MAY_HOLD_A_CODE.search(text) else " ".join(words(text))
+    is_plain = text.isascii() and "\0" not in text and not _MAY_HOLD_A_CODE.search(text)
+    return text if is_plain else " ".join(words(text))
 
 
 def _quoted(word: str) -> str:

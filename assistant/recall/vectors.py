@@ -20,20 +20,22 @@ def pack(vectors: Floats) -> bytes:
 class Vectors:
     def __init__(self) -> None:
         self._pages: list[NDArray[np.void]] = []
+        self._free = memoryview(b"")  # The rest of the last page.
         self.count = 0
 
     def append(self, data: bytes) -> tuple[int, int]:
         """Return where these packed vectors start, and how many they are."""
-        rest = np.frombuffer(data, _PACKED)
-        start = self.count
-        while len(rest):
-            offset = self.count % _PAGE
-            if offset == 0:
-                self._pages.append(np.zeros(_PAGE, _PACKED))
-            fitting, rest = rest[: _PAGE - offset], rest[_PAGE - offset :]
-            self._pages[-1][offset : offset + len(fitting)] = fitting
-            self.count += len(fitting)
-        return start, self.count - start
+        start, count = self.count, len(data) // _PACKED.itemsize
+        while len(data) > (room := len(self._free)):
+            if room:
+                self._free[:], data = data[:room], data[room:]
+            self._pages.append(np.zeros(_PAGE, _PACKED))
+            self._free = self._pages[-1].view(np.uint8).data
+        if data:
+            self._free[: len(data)] = data
+            self._free = self._free[len(data) :]
+        self.count += count
+        return start, count
 
     def wipe(self, start: int, count: int) -> None:
         for place in range(start, start + count):

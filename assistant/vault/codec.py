@@ -1,7 +1,9 @@
 """What is inside the seals: records, and the ledger that says which of them count."""
 
 import os
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Self
 
 import msgspec
 from msgspec import Struct
@@ -37,7 +39,18 @@ class Ledger(Struct, frozen=True, array_like=True, gc=False):
 
     stamp: int  # Rises with each change, which tells a write that failed from the one that took its number.
     deleted: list[str]
-    put: list[Entry]
+    listing: msgspec.Raw  # Of entries. As objects, a whole vault's would take four times the memory.
+
+    @classmethod
+    def of(cls, stamp: int, deleted: list[str], put: list[Entry]) -> Self:
+        return cls(stamp, deleted, msgspec.Raw(encode_json(put)))
+
+    @property
+    def count(self) -> int:
+        return len(_split(self.listing))
+
+    def put(self) -> list[Entry]:
+        return _decode_entries(self.listing)
 
     @property
     def copies(self) -> int:
@@ -50,6 +63,8 @@ Item = tuple[Entry, bytes]  # With the record's JSON.
 encode_json = msgspec.json.Encoder().encode
 decode_record = msgspec.json.Decoder(AnyRecord).decode
 decode_ledger = msgspec.json.Decoder(Ledger).decode
+_decode_entries = msgspec.json.Decoder(list[Entry]).decode
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def entry_for(record: Record, row: bytes, size: int) -> Entry:
@@ -78,8 +93,12 @@ def encode_record(record: Record) -> Item:
     return entry_for(record, b"", row_size(len(json))), json
 
 
-def in_new_row(entry: Entry, json: bytes) -> Entry:
-    return Entry(os.urandom(16), entry.id, entry.kind, row_size(len(json)), entry.seconds)
+def in_new_rows(items: Sequence[Item]) -> list[Entry]:
+    ids = os.urandom(16 * len(items))
+    return [
+        Entry(ids[16 * n : 16 * n + 16], entry.id, entry.kind, row_size(len(json)), entry.seconds)
+        for n, (entry, json) in enumerate(items)
+    ]
 
 
 def stand_in_chats(lost: list[Entry]) -> list[Record]:

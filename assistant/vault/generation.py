@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from assistant.errors import VaultDamaged
 from assistant.vault import files
-from assistant.vault.codec import Item, Ledger, encode_json, in_new_row
+from assistant.vault.codec import Item, Ledger, encode_json, in_new_rows
 from assistant.vault.header import HEADER, RUN_REPAIR, Header
 from assistant.vault.keys import Keys, digest
 from assistant.vault.reading import Reading
-from assistant.vault.sealing import RowSealer, new_key, row_size, seal, unseal
+from assistant.vault.sealing import RowSealer, new_key, row_size, seal, shared_size, unseal
 from assistant.vault.table import ROWS_PER_FILE, Column, Table, TableError, versions
 
 KEY_FILES = ("key", "key-spare")
@@ -40,12 +40,13 @@ class Tally:
         return self.retired_bytes + self.changes * row_size(0)
 
     def note(self, ledger: Ledger) -> None:
-        for record_id in (*ledger.deleted, *(entry.id for entry in ledger.put)):
+        put = ledger.put()
+        for record_id in (*ledger.deleted, *(entry.id for entry in put if entry.id in self.sizes)):
             size = self.sizes.pop(record_id, 0)
             self.live_bytes -= size
             self.retired_bytes += size
-        for entry in ledger.put:
-            self.sizes[entry.id] = entry.size
+        for entry in put:
+            self.sizes[entry.id] = shared_size(entry.size)
             self.live_bytes += entry.size
         self.changes += 1
         self.stamp = ledger.stamp
@@ -125,7 +126,7 @@ class Generation:
     def reading(self, *, carve: bool = False) -> Reading:
         reading = Reading(self.folder, self.header, self._sealers, carve=carve)
         if self._tally is None:
-            sizes = {record_id: entry.size for record_id, entry in reading.live.items()}
+            sizes = dict(reading.live)
             self._tally = Tally(
                 reading.changes, reading.stamp, sizes, sum(sizes.values()), reading.retired_bytes, versions(self.folder)
             )
@@ -151,10 +152,10 @@ class Generation:
         ledgers: list[Ledger] = []
         for start in range(0, len(put) or 1, _ENTRIES_PER_LEDGER):
             change = tally.changes + len(ledgers) + 1
-            ledger = Ledger(stamp + len(ledgers), [] if ledgers else list(delete), [])
-            for entry, json in put[start : start + _ENTRIES_PER_LEDGER]:
-                ledger.put.append(placed := in_new_row(entry, json))
-                records.append(self._sealers["record"].seal(placed.row, change, json))
+            items = put[start : start + _ENTRIES_PER_LEDGER]
+            entries, seal_record = in_new_rows(items), self._sealers["record"].seal
+            records += [seal_record(entry.row, change, json) for entry, (_, json) in zip(entries, items, strict=True)]
+            ledger = Ledger.of(stamp + len(ledgers), [] if ledgers else list(delete), entries)
             for _ in range(ledger.copies):
                 ledger_rows.append(self._sealers["ledger"].seal(os.urandom(16), change, encode_json(ledger)))
             ledgers.append(ledger)

@@ -11,7 +11,7 @@ import msgspec
 
 from assistant.vault.codec import Entry, Item, Ledger, decode_ledger, decode_record, entry_for
 from assistant.vault.header import MIGRATIONS, Header
-from assistant.vault.sealing import ROW_ID, RowSealer
+from assistant.vault.sealing import ROW_ID, RowSealer, shared_size
 from assistant.vault.table import Column, Table, TableError, data_files
 
 _ALTERED = "Rows that fail their check, as after a flipped bit"
@@ -26,7 +26,7 @@ class Reading:
     """
 
     def __init__(self, folder: Path, header: Header, sealers: dict[Column, RowSealer], *, carve: bool = False) -> None:
-        self.live: dict[str, Entry] = {}
+        self.live: dict[str, int] = {}  # The size of each record's row.
         self.lost: list[Entry] = []
         self.changes = header.changes
         self.stamp = 0
@@ -37,14 +37,15 @@ class Reading:
         self._sealers = sealers
         self._faults: Counter[str] = Counter()
         self._broken_files: list[str] = []
-        self._listed: dict[bytes, Entry | None] = {}  # None for a row that no longer counts.
+        self._retired: set[bytes] = set()  # Rows that no longer count.
         self._table: Table | None = None
         if not carve:
             try:
                 self._table = Table(folder)
             except TableError:
                 self._broken_files.append("The table's manifest is damaged or missing.")
-        self._apply(self._read_ledgers())
+        self._ledgers = self._read_ledgers()
+        self._apply()
 
     @property
     def problems(self) -> list[str]:
@@ -52,25 +53,34 @@ class Reading:
         return found + self.unknown_changes
 
     def batches(self) -> Iterator[list[Item]]:
-        listed, unseal = self._listed, self._sealers["record"].unseal
-        altered: set[bytes] = set()
-        nameless = 0  # Damaged in the id itself, so they would be counted again as missing.
+        unseal, unopened, retired = self._sealers["record"].unseal, self._ledgers, self._retired
+        awaited: dict[bytes, Entry] = {}  # Rows come in about the order of their changes, so this stays small.
+        altered: list[bytes] = []
+
+        def expect(change: int) -> None:
+            for ledger in unopened.pop(change):
+                awaited.update({entry.row: entry for entry in ledger.put()})
+
         for rows in self._scan("record"):
             batch = []
             for row in rows:
-                row_id = row[ROW_ID]
                 if (opened := unseal(row)) is None:
-                    self._faults[_ALTERED] += 1
-                    altered.add(row_id)
-                    nameless += row_id not in listed
-                elif row_id not in listed:
+                    altered.append(row[ROW_ID])
+                    continue
+                change, json = opened
+                if change in unopened:
+                    expect(change)
+                if (entry := awaited.pop(row[ROW_ID], None)) is None:
                     self._faults[_REPLAYED] += self._table is not None
-                elif (entry := listed.pop(row_id)) is not None:
-                    batch.append((entry, self._migrated(opened[1]) if self._migrations else opened[1]))
+                elif entry.row not in retired:
+                    batch.append((entry, self._migrated(json) if self._migrations else json))
             if batch:
                 yield batch
-        self._faults[_MISSING] += max(0, len(listed.keys() - altered) - nameless)
-        self.lost = [entry for entry in listed.values() if entry is not None]
+        for change in list(unopened):
+            expect(change)
+        self._faults[_ALTERED] += len(altered)
+        self._faults[_MISSING] += max(0, len(awaited) - len(altered))
+        self.lost = [entry for entry in awaited.values() if entry.row not in retired]
 
     def _read_ledgers(self) -> dict[int, list[Ledger]]:
         ledgers: defaultdict[int, list[Ledger]] = defaultdict(list)
@@ -86,11 +96,14 @@ class Reading:
                 ledgers[opened[0]].append(decode_ledger(opened[1]))
         self._faults[_ALTERED] += altered
         self._faults[_MISSING] += max(0, sum(len(found) < found[0].copies for found in ledgers.values()) - altered)
-        expected = len(seen) + sum(len(found[0].put) for found in ledgers.values())
+        expected = len(seen) + sum(found[0].count for found in ledgers.values())
         gaps = len(ledgers) < max([self.changes, *ledgers])
         if gaps or altered or self._table is None or self._table.rows_at_opening != expected:
             ledgers.update(self._ledgers_from_rows(set(ledgers)))
-        return ledgers
+        for change, found in ledgers.items():
+            if len(found) > 1:  # Of each spare copy, one is enough.
+                ledgers[change] = list({ledger.stamp: ledger for ledger in found}.values())
+        return dict(ledgers)
 
     def _ledgers_from_rows(self, known: set[int]) -> dict[int, list[Ledger]]:
         """Stand-ins, without a stamp, so that a lost ledger row does not hide the records that it listed."""
@@ -100,33 +113,40 @@ class Reading:
                 with suppress(msgspec.DecodeError):
                     record = decode_record(self._migrated(opened[1]))
                     found[opened[0]][row[ROW_ID]] = entry_for(record, row[ROW_ID], len(row))
-        return {change: [Ledger(0, [], list(entries.values()))] for change, entries in found.items()}
+        return {change: [Ledger.of(0, [], list(entries.values()))] for change, entries in found.items()}
 
-    def _apply(self, ledgers: dict[int, list[Ledger]]) -> None:
-        live, listed = self.live, self._listed
-        last_known = 0
-        for change in sorted(ledgers):
-            candidates = ledgers[change]
+    def _apply(self) -> None:
+        """Newest first, so that the first word on each id is the one that counts."""
+        live, deleted = self.live, set[str]()
+        counting = self._counting()
+        for change in sorted(self._ledgers, reverse=True):
+            for ledger in self._ledgers[change]:
+                counts = counting.get(change) is ledger
+                for entry in ledger.put():
+                    if counts and entry.id not in live and entry.id not in deleted:
+                        live[entry.id] = shared_size(entry.size)
+                    else:
+                        self._retired.add(entry.row)
+                        self.retired_bytes += entry.size
+                if counts:
+                    deleted.update(ledger.deleted)
+
+    def _counting(self) -> dict[int, Ledger]:
+        """For each change, the ledger that took effect. Any other is the rest of a write that failed."""
+        counting, last_known = {}, 0
+        for change in sorted(self._ledgers):
+            candidates = self._ledgers[change]
             ledger = max(candidates, key=lambda candidate: candidate.stamp) if len(candidates) > 1 else candidates[0]
-            for candidate in candidates:
-                for entry in candidate.put:
-                    listed[entry.row] = None
-                    self.retired_bytes += entry.size
             if 0 < ledger.stamp <= self.stamp:
-                continue  # The rest of a write that failed.
+                continue
             if ledger.stamp:
                 self._note_gap(change - last_known - 1, ledger.stamp)
                 last_known = change
             self.changes = max(self.changes, change)
             self.stamp = max(self.stamp, ledger.stamp)
-            for record_id in ledger.deleted:
-                live.pop(record_id, None)
-            for entry in ledger.put:
-                live[entry.id] = entry
-        for entry in live.values():
-            listed[entry.row] = entry
-            self.retired_bytes -= entry.size
+            counting[change] = ledger
         self._note_gap(self.changes - last_known, 0)
+        return counting
 
     def _note_gap(self, changes: int, next_stamp: int) -> None:
         if changes:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterator
+from functools import cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -15,6 +16,8 @@ _MARK_BYTES = 8
 _PREFIX = struct.Struct(f"<{_MARK_BYTES}sI16s")  # Mark, length of the whole row, row id.
 _CHANGE = struct.Struct("<Q")
 ROW_ID = slice(_PREFIX.size - 16, _PREFIX.size)
+_NONCE = slice(ROW_ID.start, ROW_ID.start + _NONCE_BYTES)
+_CLEAR, _SEALED, _JSON = slice(_PREFIX.size), slice(_PREFIX.size, None), slice(_CHANGE.size, None)
 
 
 def new_key() -> bytes:
@@ -37,6 +40,12 @@ def row_size(body_size: int) -> int:
     return _PREFIX.size + -(-(_CHANGE.size + body_size) // PADDING) * PADDING + _TAG_BYTES
 
 
+@cache
+def shared_size(size: int) -> int:
+    """One object for each size, in place of one for each row."""
+    return size
+
+
 class RowSealer:
     """Seals one column's rows. Each says where it starts and ends, so it can be found in a broken file."""
 
@@ -54,12 +63,11 @@ class RowSealer:
 
     def unseal(self, row: bytes) -> tuple[int, bytes] | None:
         """The number of the change that wrote the row, and its JSON."""
-        prefix = row[: _PREFIX.size]
         try:
-            plain = self._cipher.decrypt(prefix[ROW_ID][:_NONCE_BYTES], row[_PREFIX.size :], self._purpose + prefix)
+            plain = self._cipher.decrypt(row[_NONCE], row[_SEALED], self._purpose + row[_CLEAR])
         except (InvalidTag, ValueError):
             return None
-        return _CHANGE.unpack_from(plain)[0], plain[_CHANGE.size :]
+        return _CHANGE.unpack_from(plain)[0], plain[_JSON]
 
     def carve(self, content: bytes) -> Iterator[bytes]:
         """The intact rows that lie anywhere in a file's bytes."""

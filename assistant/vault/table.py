@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -75,14 +76,21 @@ class Table:
             self._table.add(pyarrow.table(columns, schema=self._schema))
 
     def scan(self, column: Column) -> Iterator[list[bytes]]:
-        # By pages, as one query would read ahead without bound.
-        page = _PAGE_ROWS[column]
-        for offset in range(0, self.rows_at_opening, page):
-            with _lance_errors():
-                values = self._table.search().select([column]).offset(offset).limit(page).to_arrow()[column]
-                values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.
-                rows = values.drop_null().to_pylist()
-            yield rows
+        # By pages, as one query would read ahead without bound. The next is read while this one is used.
+        with ThreadPoolExecutor(1) as reader:
+            ahead = None
+            for offset in range(0, self.rows_at_opening, _PAGE_ROWS[column]):
+                page, ahead = ahead, reader.submit(self._page, column, offset)
+                if page:
+                    yield page.result().to_pylist()
+            if ahead:
+                yield ahead.result().to_pylist()
+
+    def _page(self, column: Column, offset: int) -> Any:
+        with _lance_errors():
+            values = self._table.search().select([column]).offset(offset).limit(_PAGE_ROWS[column]).to_arrow()[column]
+            values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.
+            return values.drop_null()
 
     def compact(self) -> None:
         """Merge small files and drop old versions. No other `Table` on this folder may be in use."""
