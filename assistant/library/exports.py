@@ -44,6 +44,7 @@ class Exports:
         self._total = 0
         self._recognised = 0
         self._manifests: list[Problem] = []
+        self._passed_over: Problem | None = None  # The last fault in a file that may not be an export at all.
 
     def items(self, paths: Iterable[Path]) -> Iterator[Item]:
         paths = list(paths)
@@ -60,6 +61,8 @@ class Exports:
         self._watcher.tell(self._total, self._total)
 
     def _file(self, path: Path | zipfile.Path, place: _Place) -> Iterator[Item]:
+        if not place.depth:
+            self._passed_over = None
         before = self._recognised, len(self._report.problems), len(self._manifests)
         try:
             if place.size > MAX_BYTES:
@@ -67,12 +70,14 @@ class Exports:
             with archives.read_errors(), path.open("rb") as file:
                 yield from self._zip(file, place) if archives.is_zip(file) else self._json(file, place)
             if not place.depth and before == (self._recognised, len(self._report.problems), len(self._manifests)):
-                raise BadInput(_NOT_AN_EXPORT)
+                raise BadInput(f"{_NOT_AN_EXPORT}\n{self._passed_over or ''}".strip())
         except claude.Manifest as error:
             self._manifests.append(Problem(place.name, str(error)))
         except BadInput as error:
             if place.expected or self._recognised > before[0]:
                 self._report.problems.append(Problem(place.name, str(error)))
+            else:
+                self._passed_over = Problem(place.name, str(error))
 
     def _zip(self, file: IO[bytes], place: _Place) -> Iterator[Item]:
         if place.depth >= MAX_ZIP_DEPTH:

@@ -13,19 +13,36 @@ from assistant.recall.query import clipped
 from assistant.recall.signals import in_other_script, shared_words
 from assistant.records import Document, Passage
 from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import content_words
+from assistant.text.words import content_words, words
 from assistant.vault.store import Store
 
 _MOST_WORDS = 24
 _JUDGED = 8
+_JUDGED_FIRST = 2
 _RERANKED_CHARACTERS = 420  # What the cross-encoder reads beside a question.
+_FEWEST_WORDS_TO_MEAN_IT = 3
+
+# Scores are in the cross-encoder's logits. It underrates questions about "my" things, which the other signs make up for.
+_WANTED = -3.0
+_HOPELESS = -8.0
+_UNREAD = -4.25
+_MOST_BELOW_THE_BEST = 6.0
+_FOR_FULL_COVERAGE = 5.0
+_FOR_BEING_FAVOURED = 5.0
+# By whether the encoder is multilingual: the cosine that says nothing either way, and the logits for each 1.0 above it.
+_COSINE_SCALES = {False: (0.85, 80.0), True: (0.83, 60.0)}
 
 
 @dataclass(frozen=True)
-class Candidate:
+class _Candidate:
     passage: Passage
-    cosine: float  # NaN until it is embedded.
+    closeness: float  # In meaning. Zero until it is embedded.
     coverage: float  # The share of the message's words that it has, the rare ones counting for more.
+    favoured: bool
+
+    @property
+    def promise(self) -> float:
+        return self.closeness + _FOR_FULL_COVERAGE * self.coverage + _FOR_BEING_FAVOURED * self.favoured
 
 
 class Ranker:
@@ -35,22 +52,57 @@ class Ranker:
         self._encoder = encoder
         self._reranker = Reranker()
 
-    def rank(self, text, documents, favoured):
-        return []
+    def rank(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[Passage]:
+        """The passages that bear on a message, best first. Failing any, those that bear on its last question."""
+        text = clipped(text)
+        questions = [sentence for sentence in split_sentences(text) if sentence.endswith(("?", "？"))]
+        found = self._rank(text, documents, favoured)
+        if not found and questions and questions[-1] != text.strip() and len(content_words(questions[-1])) > 1:
+            return self._rank(questions[-1], documents, favoured)
+        return found
 
-    def _candidates(self, text: str, vector: Floats, documents: Sequence[Document], count: int) -> list[Candidate]:
+    def _rank(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[Passage]:
+        if not documents or not (wanted := content_words(text)):
+            return []
+        candidates = self._candidates(text, documents, favoured)
+        # Some passage has "thanks" or "go on" in it, and the cross-encoder takes a word or two for a search.
+        if len(words(text)) < _FEWEST_WORDS_TO_MEAN_IT and not any(map(self._reranker.is_rare, wanted)):
+            candidates = [candidate for candidate in candidates if candidate.closeness > 0 and candidate.coverage]
+        scores = self._scores(text, candidates[:_JUDGED_FIRST])
+        if max(scores, default=_HOPELESS) <= _HOPELESS:
+            return []
+        scores += self._scores(text, candidates[_JUDGED_FIRST:])
+        least = max(_WANTED, max(scores) - _MOST_BELOW_THE_BEST)
+        return [candidates[n].passage for n in np.argsort(scores)[::-1] if scores[n] > least]
+
+    def _scores(self, text: str, candidates: Sequence[_Candidate]) -> list[float]:
+        if in_other_script(text):  # The cross-encoder can't read it.
+            return [_UNREAD + candidate.promise for candidate in candidates]
+        logits = self._reranker.scores(text, [_excerpt(candidate.passage, text) for candidate in candidates])
+        return [float(logit) + candidate.promise for logit, candidate in zip(logits, candidates, strict=True)]
+
+    def _candidates(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[_Candidate]:
+        """The most promising first, and none that stands out no more than one would by chance among so many."""
+        vector = self._encoder.queries([text])[0]
+        neutral, slope = _COSINE_SCALES[self._encoder.multilingual]
+        if in_other_script(text) and not self._encoder.multilingual:
+            slope = 0
+        favoured_ids = {document.id for document in favoured}
         with self._store.lock:
             rows: Rows = np.array([row for d in documents for row in self._index.rows_of(d.id)], np.intp)
             if not len(rows):
                 return []
-            cosines = self._index.cosines(vector, rows)
+            closeness = np.nan_to_num(slope * (self._index.cosines(vector, rows) - neutral))
             bm25, coverage = (scores[rows] for scores in self._by_keywords(text))
-            fused = 0.3 * bm25 / max(bm25.max(), 1e-9) + 4 * np.nan_to_num(cosines - np.fmax.reduce(cosines), nan=-0.05)
-            return [
-                Candidate(passage, float(cosines[n]), float(coverage[n]))
-                for n in np.argsort(-fused)[:count]
+            is_favoured = np.isin(rows, [row for key in favoured_ids for row in self._index.rows_of(key)])
+            order = np.argsort(-(closeness + 6 * bm25 / max(bm25.max(), 1e-9) + _FOR_BEING_FAVOURED * is_favoured))
+            candidates = [
+                _Candidate(passage, float(closeness[n]), float(coverage[n]), bool(is_favoured[n]))
+                for n in order[:_JUDGED]
                 if (passage := self._index.passages[rows[n]])
             ]
+        by_chance = 0.4 * log(len(rows)) - 2.5
+        return [candidate for candidate in candidates if candidate.promise > by_chance]
 
     def _by_keywords(self, text: str) -> tuple[Floats, Floats]:
         size = len(self._index.passages)
