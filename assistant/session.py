@@ -1,6 +1,6 @@
 """Assistant, with the further controls that our own front ends need. Nothing here is public API."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -113,6 +113,13 @@ class Session(Assistant):
         """Do a little idle work, giving way to a turn or a draft. False once there is none left."""
         with self._worker.claim(Priority.IDLE) as stopped:
             return stopped() or self._idle_step(aware(None), stopped)
+
+    def embed_backlog(self, progress: Callable[[float, float], None]) -> None:
+        """Embed all that lacks vectors, in steps that are quicker than idle ones, but too long to chat between."""
+        before, _ = self._recall.progress()
+        while self._recall.step(in_bulk=True):
+            done, total = self._recall.progress()
+            progress(done - before, total - before)
 
     def embedding_progress(self) -> tuple[int, int]:
         """How many memories have vectors from the present encoder, and how many there are."""

@@ -127,14 +127,13 @@ def attach(session: "Session", paths: list[Path], key: str | None) -> str:
 
 def _learn(session: "Session") -> None:
     output.note("Keywords find these chats now. If you stop what follows, the chat screen finishes it while idle.")
-    for label, counts in (("Indexing", session.embedding_progress), ("Learning", session.memory.progress)):
-        with output.progress(label) as progress:
-            before, total = counts()
-            done = before
-            while done < total and session.idle_step():
-                done, total = counts()
-                progress(done - before, total - before)
-    session.consolidate()
+    with output.progress("Indexing") as progress:
+        session.embed_backlog(progress)
+    with output.progress("Learning") as progress:
+        before, _ = session.memory.progress()
+        while session.idle_step():
+            done, total = session.memory.progress()
+            progress(done - before, total - before)
     facts, doubtful = session.facts(), session.memory.review_queue()
     output.say(f"Current facts: {len(facts):,}. Waiting for your review: {len(doubtful):,}.")
 

@@ -22,7 +22,7 @@ _JUDGED_FIRST = 2
 _RERANKED_CHARACTERS = 420  # What the cross-encoder reads beside a question.
 _FEWEST_WORDS_TO_MEAN_IT = 3
 
-# Scores are in the cross-encoder's logits. It underrates questions about "my" things, which the other signs make up for.
+# Scores are in the cross-encoder's logits. It underrates questions about "my" things, so other signs are added.
 _WANTED = -3.0
 _HOPELESS = -8.0
 _UNREAD = -4.25

@@ -12,6 +12,7 @@ from assistant.vault.store import Store
 
 _RECORDS_AT_ONCE = 512
 _CHARACTERS_A_STEP = 1500  # Little enough that a turn hardly waits for a step to end.
+_CHARACTERS_IN_BULK = 100_000  # Enough texts to fill batches of like length, which waste little on padding.
 _CHARACTERS_BEFORE_A_SEARCH = 4000
 _HELD_BEFORE_STORING = 256
 
@@ -54,11 +55,11 @@ class Embedder:
                     self._index.attach(embedding)
                     self._unstored.append(embedding)
 
-    def step(self) -> bool:
+    def step(self, *, in_bulk: bool = False) -> bool:
         """Do a little of the backlog. An interruption loses only what was not stored yet."""
         if not self._index.unembedded and not self._unstored:
             return False
-        self.catch_up(_CHARACTERS_A_STEP)
+        self.catch_up(_CHARACTERS_IN_BULK if in_bulk else _CHARACTERS_A_STEP)
         if not self._index.unembedded or len(self._unstored) >= _HELD_BEFORE_STORING:
             self.store()
         return True

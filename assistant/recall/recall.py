@@ -119,8 +119,8 @@ class Recall:
         """Embed the latest messages now, in memory only, so that the next recall need not."""
         self._embedder.catch_up()
 
-    def step(self) -> bool:
-        return self._embedder.step() or self.documents.step()
+    def step(self, *, in_bulk: bool = False) -> bool:
+        return self._embedder.step(in_bulk=in_bulk) or self.documents.step()
 
     def progress(self) -> tuple[int, int]:
         with self._store.lock:

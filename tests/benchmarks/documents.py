@@ -32,9 +32,7 @@ def measure(session, name, rows):
             strays += bool(sources)
     print(f"{name}: of {len(seconds[True])} questions, {drawn} drew on passages, {given} on the answer, {first} first")
     print(f"  {strays} of {len(seconds[False])} unrelated messages drew on any")
-    print(
-        f"  median CPU: {median(seconds[True]) * 1e3:.0f} ms a question, {median(seconds[False]) * 1e3:.0f} ms unrelated"
-    )
+    print(f"  median CPU: {median(seconds[True]):.3f} s a question, {median(seconds[False]):.3f} s unrelated")
 
 
 def main():
