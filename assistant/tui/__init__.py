@@ -8,6 +8,8 @@ from assistant.tui.terminal import crash_report, private_output
 
 # Each makes Textual write key presses or the screen to a file or a socket. It reads them when imported.
 _RECORDING_VARIABLES = ("TEXTUAL", "TEXTUAL_DEBUG", "TEXTUAL_LOG", "TEXTUAL_SCREENSHOT")
+# Echoing one key waits for the interpreter many times over, and each wait is this long while another thread computes.
+_SECONDS_A_THREAD = 0.0005
 
 
 def run(profile: str, passphrase: str | None) -> None:
@@ -18,6 +20,7 @@ def run(profile: str, passphrase: str | None) -> None:
         os.environ.pop(variable, None)
     from assistant.tui.app import Fireside
 
+    sys.setswitchinterval(_SECONDS_A_THREAD)
     app = Fireside(profile, passphrase)
     with private_output():
         try:

@@ -3,6 +3,8 @@ from threading import Event
 
 import pytest
 
+from assistant.inference.encoders import Reranker
+from assistant.recall.recall import ENCODERS
 from assistant.session import Session
 from assistant.settings import profile_folder
 from assistant.tui.chat import background, sending
@@ -17,8 +19,15 @@ def no_pauses(monkeypatch):
     monkeypatch.setattr(sending, "SECONDS_BETWEEN_FRAMES", 0.01)
 
 
+@pytest.fixture(scope="session")
+def loaded_encoders(encoders):
+    """Loaded up front, so that no test's wait has to cover it."""
+    ENCODERS["english"].load()
+    Reranker().load()
+
+
 @pytest.fixture
-def vault(model, encoders):
+def vault(model, loaded_encoders):
     """Opens the app's own vault, to fill it before the app starts or to look into it afterwards."""
     Session.create(profile_folder(), PASSPHRASE).close()
     return lambda: Session.open(profile_folder(), PASSPHRASE, model)

@@ -33,8 +33,8 @@ class User:
         while not condition():
             if self.app.failure and self.app._exit:
                 raise self.app.failure
-            assert monotonic() < deadline, f"Still waiting, with this on the screen:\n{self.text}"
-            await asyncio.sleep(0.01)
+            assert monotonic() < deadline and "an unexpected" not in self.text, f"The screen shows:\n{self.text}"
+            await asyncio.sleep(0.02)
 
     def shows(self, words):
         return " ".join(words.split()) in " ".join(self.text.replace("│", " ").split())

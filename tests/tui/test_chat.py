@@ -144,14 +144,14 @@ async def test_a_chat_has_its_own_instructions_and_a_bad_value_is_explained(chat
     async with chatting() as user:
         await user.press("f2")
         await user.sees("Instructions")
-        await user.type("Answer in rhyme.")
+        await user.type("Answer in rhyme.\nBe brief.")
         await user.press("tab", "tab", "tab")
         await user.enter("9")
         await user.sees("between 0 and 2")
         await user.press("backspace", "enter")
         await user.in_chat()
         await user.send("Hello")
-        assert "Answer in rhyme." in model.prompts[-1]
+        assert "Answer in rhyme.\nBe brief." in model.prompts[-1]
 
 
 async def test_incognito_is_marked_and_stores_nothing(chatting, vault):

@@ -7,7 +7,7 @@ from tests.conftest import PASSPHRASE
 from tests.tui.driving import running
 
 
-async def test_first_run_then_recovery_with_the_key_that_it_showed(model, encoders):
+async def test_first_run_then_recovery_with_the_key_that_it_showed(model, loaded_encoders):
     async with running(model=model) as user:
         await user.sees("Choose a passphrase")
         await user.enter("one thing")

@@ -91,6 +91,7 @@ async def test_facts_are_searched_pinned_muted_reworded_and_forgotten(chatting, 
         await user.sees("never brought up")
         await user.press("e")
         await user.sees("Reword")
+        await user.press("ctrl+u")
         await user.enter("I keep bees on the roof.")
         await user.sees("★ I keep bees on the roof.", "you said: “I keep [red]bees.”")
         await user.press("d")

@@ -20,7 +20,7 @@ class Refusing(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def new_computer(smallest, tmp_path, monkeypatch):
+def new_computer(smallest, loaded_encoders, tmp_path, monkeypatch):
     """It has 16 GB, the encoders and no chat model, and its hub refuses everything. Yields a GGUF lying elsewhere."""
     shelf, folder = Shelf(), tmp_path / "models"
     folder.mkdir()

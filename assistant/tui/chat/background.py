@@ -36,6 +36,7 @@ class Background:
         self._draft: tuple[str, str] | None = None
         self._prepare_at = self._idle_at = self._report_at = 0.0
         self._load_for: str | None = None
+        self._learn_from: str | None = None
         self._has_work = self._did_work = False
         self._last_failure = ""
 
@@ -50,6 +51,11 @@ class Background:
         self._prepare_at = monotonic() + (INSIDE_A_WORD if draft[-1:].isalnum() else AFTER_A_WORD)
         self._idle_at = monotonic() + BEFORE_IDLE_WORK
         self._wanted.set()
+
+    def answered(self, key: str) -> None:
+        """What was just said is learned before any backlog, so that "remembered" shows while it is news."""
+        self._learn_from = key
+        self.wake()
 
     def wake(self) -> None:
         """Something changed that idle work may want to look at."""
@@ -82,6 +88,11 @@ class Background:
             self._last_failure = ""
             self._show("")
             return 0
+        if (key := self._learn_from) and not self.paused:
+            self._learn_from = None
+            await off_thread(self._session.learn_from, key)
+            self._learned()
+            return 0
         if self._draft:
             if (wait := self._prepare_at - monotonic()) > 0:
                 return wait
@@ -100,14 +111,23 @@ class Background:
     async def _idle_step(self) -> None:
         if monotonic() > self._report_at:
             self._report_at = monotonic() + _BETWEEN_REPORTS
-            done, total = await off_thread(self._session.embedding_progress)
-            self._show(f"indexing {done:,}/{total:,} (/pause)" if total - done > _BACKLOG_WORTH_SHOWING else "")
+            self._show(await off_thread(self._backlog))
         self._has_work = False
         if await off_thread(self._session.idle_step):
             self._has_work = self._did_work = True
         elif self._did_work:
             self._did_work = False
             self._learned()
+
+    def _backlog(self) -> str:
+        for doing, progress in {
+            "indexing": self._session.embedding_progress,
+            "learning": self._session.memory.progress,
+        }.items():
+            done, total = progress()
+            if total - done > _BACKLOG_WORTH_SHOWING:
+                return f"{doing} {done:,}/{total:,} (/pause)"
+        return ""
 
     def _show(self, activity: str) -> None:
         if activity != self.activity:

@@ -10,6 +10,7 @@ from textual.widgets import TextArea
 from assistant.text.display import printable
 from assistant.tui import keys
 from assistant.tui.common.base import fireside
+from assistant.tui.common.form import NEW_LINE_KEYS
 from assistant.tui.common.rows import Row, Rows
 
 
@@ -72,7 +73,7 @@ class Composer(TextArea):
         offered = self._completions.current
         if key == "enter":
             self._enter(offered)
-        elif key in ("shift+enter", "alt+enter", "ctrl+j"):
+        elif key in NEW_LINE_KEYS:
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif key in ("pageup", "pagedown"):
             self.post_message(self.Paged(key == "pagedown"))

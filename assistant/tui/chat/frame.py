@@ -69,7 +69,7 @@ def welcome(keymap: Mapping[str, str], *, first: bool, incognito: bool) -> Conte
         text = "Ask anything, or tell Fireside about yourself.\nWhat matters is remembered in every later chat."
         text = text if first else "Earlier chats are recalled when they help."
         tips = [
-            tip("/", "commands"),
+            tip("/import", "your history from ChatGPT or Claude") if first else tip("search", "search earlier chats"),
             tip("memory", "what Fireside remembers"),
             tip("incognito", "a chat that stores nothing"),
         ]

@@ -31,14 +31,14 @@ def options_dialog(session: Session, key: str, projects: Sequence[str], models: 
         session.chats.update(key, **changes)
 
     fields = [
-        Field("Instructions", chat.instructions, "such as: Answer in Portuguese."),
+        Field("Instructions", chat.instructions, "such as: Answer in Portuguese.", long=True),
         Field("Project", chat.project, "none: memories are shared", suggestions=projects),
         Field("Model", chat.model or "", defaults.model or "", suggestions=models),
         Field("Temperature", _written(chat.temperature), f"{defaults.temperature:g}"),
         Field("Top-p", _written(chat.top_p), f"{defaults.top_p:g}"),
         Field("Longest reply", _written(chat.max_tokens), f"{defaults.max_reply_tokens} tokens"),
     ]
-    return Ask("This chat", fields, save, "An empty field follows the settings.")
+    return Ask("This chat (an empty field follows the settings)", fields, save)
 
 
 def known_project(typed: str, projects: Sequence[str]) -> str:

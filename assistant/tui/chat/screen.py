@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from textual import on
 from textual.binding import BindingType
 
+from assistant.records import aware
 from assistant.settings import save_settings
 from assistant.tui import keys
 from assistant.tui.chat import finding
@@ -22,7 +23,7 @@ from assistant.tui.common.rows import Rows
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.pages.help import HelpPage
 from assistant.tui.pages.inspector import InspectorPage
-from assistant.tui.pages.memory import MemoryPage
+from assistant.tui.pages.memory import MemoryPage, remember_dialog
 from assistant.tui.pages.models import choose_model, installed_names
 from assistant.tui.pages.settings import SettingsPage
 from assistant.tui.pages.statistics import StatisticsPage
@@ -97,7 +98,7 @@ class ChatScreen(Filing):
             self.notify("Nothing is stored in incognito. Leave it first.", severity="warning")
         elif fact:
             self.notify(f"Remembered: {(await off_thread(self.session.remember, fact)).text}")
-        elif await self.app.push_screen_wait(Ask("Remember", [Field("Fact")], self.session.remember, busy="Saving…")):
+        elif await self.app.push_screen_wait(remember_dialog(self.session.remember)):
             self.notify("Remembered.")
         self.background.wake()
 
@@ -176,6 +177,8 @@ class ChatScreen(Filing):
     @task
     async def action_models(self) -> None:
         await choose_model(self, self.session)
+        if own := (await off_thread(self.session.chats.get_or_new, self.key, aware(None))).model:
+            self.notify(f"This chat keeps its own model, {own}. /options changes that.")
         self._after_page()
 
     @task

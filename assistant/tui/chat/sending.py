@@ -103,7 +103,7 @@ class Sending(ChatView):
         finally:
             self._answering = False
         self.background.typed(self.composer.text, self.key)
-        self.background.wake()
+        self.background.answered(self.key)
         await self.relist()
 
     async def _answer(self, turn: Turn) -> None:

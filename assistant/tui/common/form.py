@@ -8,18 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.message import Message
 from textual.suggester import Suggester, SuggestFromList
-from textual.widgets import Button, Input, Label, Static
+from textual.widgets import Button, Input, Label, Static, TextArea
 
 from assistant.errors import BadInput, FiresideError
 from assistant.text.display import printable
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
+
+NEW_LINE_KEYS = ("shift+enter", "alt+enter", "ctrl+j")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,33 @@ class Field:
     secret: bool = False
     suggestions: Sequence[str] = ()
     path: bool = False
+    long: bool = False  # It wraps, and may have several lines.
+
+
+class _LongInput(TextArea):
+    """With the composer's keys: Enter submits, and Shift+Enter or Ctrl+J adds a line."""
+
+    class Submitted(Message):
+        pass
+
+    @property
+    def value(self) -> str:
+        return self.text
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            self.post_message(self.Submitted())
+        elif event.key in NEW_LINE_KEYS:
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        elif event.key == "down" and self.navigator.is_last_wrapped_line(self.cursor_location):
+            self.screen.focus_next()
+        else:
+            return
+        event.stop()
+        event.prevent_default()
 
 
 class _PathSuggester(Suggester):
@@ -60,6 +89,15 @@ def typed_path(typed: str) -> Path:
     return Path(next(filter(os.path.exists, expanded), expanded[1]))
 
 
+def _box_for(field: Field) -> Input | _LongInput:
+    value, placeholder = printable(field.value), printable(field.placeholder)
+    if field.long:
+        return _LongInput(value, placeholder=placeholder, compact=True, highlight_cursor_line=False)
+    choices = SuggestFromList([printable(choice) for choice in field.suggestions], case_sensitive=False)
+    suggester = _PathSuggester() if field.path else choices if field.suggestions else None
+    return Input(value, placeholder, password=field.secret, suggester=suggester, compact=True)
+
+
 class Form(VerticalGroup):
     """Calls `submit` off the UI thread with one string for each field."""
 
@@ -78,6 +116,7 @@ class Form(VerticalGroup):
         super().__init__()
         self._fields = fields
         self._submit = submit
+        self._boxes: list[Input | _LongInput] = []
         self._buttons = [Button(verb, variant="primary", id="submit", compact=True), *others]
         self._busy_words = busy
         self.busy = False
@@ -86,9 +125,8 @@ class Form(VerticalGroup):
     def compose(self) -> ComposeResult:
         label_width = max((len(field.label) for field in self._fields), default=0) + 2
         for field in self._fields:
-            suggester = SuggestFromList([printable(s) for s in field.suggestions]) if field.suggestions else None
-            box = Input(printable(field.value), printable(field.placeholder), password=field.secret, compact=True)
-            box.suggester, box.cursor_blink = _PathSuggester() if field.path else suggester, False
+            self._boxes.append(box := _box_for(field))
+            box.cursor_blink = False
             label = Label(plain(field.label))
             label.styles.width = label_width
             yield HorizontalGroup(label, box, classes="field")
@@ -111,6 +149,7 @@ class Form(VerticalGroup):
         else:
             self.submit()
 
+    @on(_LongInput.Submitted)
     @on(Button.Pressed, "#submit")
     def _pressed(self) -> None:
         self.submit()
@@ -119,15 +158,14 @@ class Form(VerticalGroup):
     async def submit(self) -> None:
         if self.busy:
             return
-        boxes = list(self.query(Input))
         self.busy, self.refusal = True, None
         self.say(self._busy_words)
         try:
-            result = await off_thread(self._submit, *(box.value for box in boxes))
+            result = await off_thread(self._submit, *(box.value for box in self._boxes))
         except FiresideError as error:
             self.busy, self.refusal = False, error
             self.say(str(error), refused=True)
-            secrets = [box for box in boxes if box.password]
+            secrets = [box for box in self.query(Input) if box.password]
             for box in secrets:
                 box.clear()
             if secrets:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 class Row:
     text: str
     aside: str = ""  # At the right edge.
-    below: str = ""  # In a list with two lines to a row.
+    below: str = ""  # In a list with two lines to a row. A third is left empty.
     lead: str = ""  # Our own words before the text, with their spacing kept.
     strong: bool = False
     faint: bool = False
@@ -106,7 +106,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         if index >= len(self.items):
             return Strip.blank(width, self.rich_style)
         row = self._describe(self.items[index])
-        marked = index == self.cursor and (self.has_focus or not self.can_focus)
+        marked = index == self.cursor and line < 2 and (self.has_focus or not self.can_focus)
         base = self.rich_style + Style(bgcolor=colours.panel) if marked else self.rich_style
         aside = Text(" " + one_line(row.aside) if row.aside and line == 0 else "", colours.muted)
         aside.truncate(width // 2, overflow="ellipsis")

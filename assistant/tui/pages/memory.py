@@ -1,6 +1,6 @@
 """All that is remembered, and the ways to change it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -136,8 +136,7 @@ class MemoryPage(Page):
             if self._section == "profile":
                 self._session.memory.pin(fact.id)
 
-        fields = [Field("Fact", placeholder="such as: I am allergic to peanuts.")]
-        if await self.app.push_screen_wait(Ask("Remember", fields, add, busy="Saving…")):
+        if await self.app.push_screen_wait(remember_dialog(add)):
             self.notify("Remembered.")
 
     async def _change(self, command: str, item: Item) -> None:
@@ -154,7 +153,7 @@ class MemoryPage(Page):
                 if item.state == "review" or await self.app.push_screen_wait(Confirm("Reject this?", text, "Reject")):
                     await off_thread(memory.reject, item.id)
             case "edit_fact", FactView():
-                fields = [Field("Fact", item.text)]
+                fields = [Field("Fact", item.text, long=True)]
                 await self.app.push_screen_wait(Ask("Reword", fields, partial(memory.edit, item.id), busy="Saving…"))
             case "pin_fact", FactView():
                 await off_thread(memory.pin, item.id, not item.pinned)
@@ -163,6 +162,11 @@ class MemoryPage(Page):
             case "restore_fact", FactView():
                 await off_thread(memory.restore, item.id)
                 self.notify("It is among the facts again.")
+
+
+def remember_dialog(add: Callable[[str], object]) -> Ask:
+    fields = [Field("Fact", placeholder="such as: I am allergic to peanuts.", long=True)]
+    return Ask("Remember", fields, add, busy="Saving…")
 
 
 def _holds_all(text: str, words: Sequence[str]) -> bool:

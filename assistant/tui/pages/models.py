@@ -52,7 +52,7 @@ class ModelsPage(Page):
         self.HEADING = "Models" if in_use else "Choose a model"
         self._in_use = in_use
         self._failure = failure
-        self._rows: Rows[Offer] = Rows(_row, lines=2, one_click=False)
+        self._rows: Rows[Offer] = Rows(_row, lines=3, one_click=False)
 
     def contents(self) -> ComposeResult:
         if self._failure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from typing import Any, ClassVar
 
@@ -16,7 +17,7 @@ from assistant.text.display import counted
 from assistant.tui import keys
 from assistant.tui.common.base import fireside
 from assistant.tui.common.dialogs import Ask, Confirm
-from assistant.tui.common.form import Field
+from assistant.tui.common.form import Field, typed_path
 from assistant.tui.common.rows import Row, Rows
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
@@ -30,7 +31,7 @@ SETTINGS = {
     "Memory": [
         ("learn", "Learn from chats", 'When off, only "remember that…" adds facts. Chats are still recalled.'),
         ("follow_ups", "Ask how things went", "After an event that you mentioned, a new chat asks about it once."),
-        ("retention_days", "Days to keep chats", "Older chats are erased for good. 0 keeps them for ever."),
+        ("retention_days", "Days to keep chats", "Older chats are erased for good, unless pinned. 0 keeps them all."),
         ("encoder", "Language of recall", "From the next unlock, memory is indexed again in the background."),
     ],
     "Replies": [
@@ -44,6 +45,12 @@ SETTINGS = {
     "Vault": [("lock_after_minutes", "Minutes until it locks", "Without a key press or the mouse. 0 never locks.")],
 }
 _OTHER = {"dark": "light", "light": "dark", "english": "multilingual", "multilingual": "english"}
+_IN_WORDS = {
+    ("retention_days", "0"): "for ever",
+    ("threads", "0"): "automatic",
+    ("gpu_layers", "-1"): "all",
+    ("lock_after_minutes", "0"): "never",
+}
 _ONLY_FOR_SCREENS = {"theme", "lock_after_minutes", "keys"}  # Saving these need not wait for the model.
 
 
@@ -91,12 +98,14 @@ class SettingsPage(Page):
         for section, settings in SETTINGS.items():
             for number, (name, label, about) in enumerate(settings):
                 value, change = getattr(app.settings, name), partial(self._change, name, label, about)
-                items.append(Item("" if number else section, label, _written(value), about, change))
+                shown = _IN_WORDS.get((name, _written(value)), _written(value))
+                items.append(Item("" if number else section, label, shown, about, change))
         keyring = _written(self._session.vault.keyring_enabled)
         about_keyring = "Unlock without the passphrase. Anyone who can use your login can then open the vault."
         items += [
             Item("", "Unlock with the system keyring", keyring, about_keyring, self._switch_keyring),
             Item("", "Change the passphrase…", "", "The recovery key stays the same.", self._change_passphrase),
+            Item("", "Back up to a file…", "", "One encrypted file, for `fireside vault restore`.", self._back_up),
             Item("", "Erase everything…", "", "Every chat and memory in this profile.", self._erase_everything),
         ]
         for number, (group, command) in enumerate((g, c) for g, commands in keys.GROUPS.items() for c in commands):
@@ -124,7 +133,7 @@ class SettingsPage(Page):
         fields = [Field("Value", _written(value), "empty for the default")]
         await self.app.push_screen_wait(Ask(label, fields, save, about, busy="Saving…"))
         if days:
-            text = f"In every profile, chats older than {days[0]:g} days are erased for good, starting now."
+            text = f"In every profile, unpinned chats older than {days[0]:g} days are erased for good, starting now."
             if await self.app.push_screen_wait(Confirm("Erase old chats?", text, "Erase them")):
                 await off_thread(self._save, name, days[0])
 
@@ -166,6 +175,15 @@ class SettingsPage(Page):
             Ask("Change the passphrase", fields, change, text, "Change", "Sealing anew…")
         ):
             self.notify("The passphrase is changed.")
+
+    async def _back_up(self) -> None:
+        def back_up(typed: str) -> None:
+            self._session.vault.backup(typed_path(typed))
+
+        fields = [Field("File", f"~/fireside-{date.today()}.backup", path=True)]
+        text = "Today's passphrase or the recovery key opens it, on any computer."
+        if await self.app.push_screen_wait(Ask("Back up", fields, back_up, text, "Back up", "Writing…")):
+            self.notify("Backed up.")
 
     async def _erase_everything(self) -> None:
         def erase(passphrase: str) -> None:
