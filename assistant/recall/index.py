@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,7 @@ class Index:
         self.projects: dict[str, int] = {"": 0}
         self.speakers: dict[str, int] = {"": 0}
         self.unembedded: dict[str, None] = {}
-        self._columns = {name: np.zeros(1024, dtype) for name, dtype in _COLUMNS.items()}
+        self._set_columns({name: np.zeros(1024, dtype) for name, dtype in _COLUMNS.items()})
         self._embedded_as: dict[int, str] = {}
         self._block_starts: list[int] = []
         self._block_rows: list[int] = []
@@ -82,11 +82,12 @@ class Index:
         if embedding.encoder != self._encoder_name:
             return
         row = self._row(embedding.of)
-        if self._embedded_as.get(row) != embedding.id:
-            self._detach(row)
+        if (earlier := self._embedded_as.get(row)) != embedding.id:
+            if earlier:
+                self._detach(row)
             self._embedded_as[row] = embedding.id
             start, count = self.vectors.append(embedding.vectors)
-            self._columns["first_vector"][row], self._columns["vectors"][row] = start, count
+            self._cells["first_vector"][row], self._cells["vectors"][row] = start, count
             self._block_starts.append(start)
             self._block_rows.append(row)
             self.unembedded.pop(embedding.of, None)
@@ -151,7 +152,7 @@ class Index:
         """Return whether its text is new to the index."""
         row = self._row(record.id)
         earlier, self.records[row] = self.records[row], record
-        columns = self._columns
+        columns = self._cells
         columns["at"][row] = record.at.timestamp()
         if isinstance(record, Fact):
             columns["kind"][row] = Kind.FACT
@@ -189,12 +190,17 @@ class Index:
                 self.unembedded[record.id] = None
 
     def _row(self, record_id: str) -> int:
-        row = self.rows.setdefault(record_id, len(self.records))
-        if row == len(self.records):
+        if (row := self.rows.get(record_id)) is None:
+            row = self.rows[record_id] = len(self.records)
             self.records.append(None)
-            if row == len(self._columns["kind"]):
-                self._columns = {name: np.pad(column, (0, row)) for name, column in self._columns.items()}
+            if row == len(self._cells["kind"]):
+                self._set_columns({name: np.pad(column, (0, row)) for name, column in self._columns.items()})
         return row
+
+    def _set_columns(self, columns: dict[str, NDArray[Any]]) -> None:
+        self._columns = columns
+        # Setting one cell through numpy is several times slower, which counts when unlocking.
+        self._cells: dict[str, Any] = {name: column.data for name, column in columns.items()}
 
     def _relink(self, key: str) -> None:
         chat = self._store.get(key, Conversation)

@@ -14,6 +14,7 @@ from assistant.errors import VaultDamaged
 from assistant.vault import files
 from assistant.vault.codec import Item, Ledger, encode_json, in_new_rows
 from assistant.vault.header import HEADER, RUN_REPAIR, Header
+from assistant.vault.heap import release_freed_memory
 from assistant.vault.keys import Keys, digest
 from assistant.vault.reading import Reading
 from assistant.vault.sealing import RowSealer, new_key, row_size, seal, shared_size, unseal
@@ -177,10 +178,12 @@ class Generation:
             if len(held) >= ROWS_PER_FILE:
                 self.append(list(held.values()))
                 held.clear()
+                release_freed_memory()
         if held:
             self.append(list(held.values()))
+        written, self._tally = (len(self.tally.sizes), self.tally.live_bytes), None  # The check counts afresh.
         check = self.reading()
-        if sum(map(len, check.batches())) != len(self.tally.sizes) or check.problems:
+        if (sum(map(len, check.batches())), self.tally.live_bytes) != written or check.problems:
             raise OSError("the new copy did not read back as it was written, so the disk may be failing")
 
     def compact(self) -> None:

@@ -42,6 +42,9 @@ class Store:
             for batch in self.vault.read():
                 self._apply(batch, ())
         finally:
+            if not gc.get_freeze_count():
+                gc.freeze()  # Thawing makes it all old, so that the next two collections pass over it.
+                gc.unfreeze()
             if was_collecting:
                 gc.enable()
         # A chat whose own row was damaged must not hide its messages.

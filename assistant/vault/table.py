@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from assistant.vault.files import sync_folder
+from assistant.vault.heap import release_freed_memory
 
 Column = Literal["record", "ledger"]
 
@@ -18,9 +19,10 @@ ROWS_PER_FILE = 4096
 _NAME = "records"
 # Lance never calls fsync without this, and `connect` ignores it.
 _DURABLE = {"local_fsync": "true"}
+_PAGES_BETWEEN_RELEASES = 6
 _CACHE_BYTES = 8 * 2**20
 # The ledger comes first in each file, so that a truncated one can still tell what it held.
-_PAGE_ROWS = {"ledger": 16 * ROWS_PER_FILE, "record": ROWS_PER_FILE}
+_PAGE_ROWS = {"ledger": 4 * ROWS_PER_FILE, "record": ROWS_PER_FILE}
 
 
 class TableError(OSError):
@@ -77,20 +79,24 @@ class Table:
 
     def scan(self, column: Column) -> Iterator[list[bytes]]:
         # By pages, as one query would read ahead without bound. The next is read while this one is used.
+        offsets = range(0, self.rows_at_opening, _PAGE_ROWS[column])
         with ThreadPoolExecutor(1) as reader:
-            ahead = None
-            for offset in range(0, self.rows_at_opening, _PAGE_ROWS[column]):
-                page, ahead = ahead, reader.submit(self._page, column, offset)
-                if page:
-                    yield page.result().to_pylist()
-            if ahead:
-                yield ahead.result().to_pylist()
+            ahead = reader.submit(self._page, column, 0) if offsets else None
+            for number, offset in enumerate(offsets, 1):
+                assert ahead is not None
+                rows = list(filter(None, ahead.result().to_pylist()))
+                ahead = reader.submit(self._page, column, offset + offsets.step) if number < len(offsets) else None
+                if number % _PAGES_BETWEEN_RELEASES == 0:
+                    release_freed_memory()
+                yield rows
+        if len(offsets) > 1:
+            release_freed_memory()
 
     def _page(self, column: Column, offset: int) -> Any:
         with _lance_errors():
             values = self._table.search().select([column]).offset(offset).limit(_PAGE_ROWS[column]).to_arrow()[column]
             values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.
-            return values.drop_null()
+            return values
 
     def compact(self) -> None:
         """Merge small files and drop old versions. No other `Table` on this folder may be in use."""

@@ -133,6 +133,7 @@ class Writer:
                 header, keys = header.with_passphrase(new_passphrase, keys)
             with self._lock:
                 reading = old.reading()
+                reading.live.clear()  # Copying does not need it, and this is when memory peaks.
                 files.require_space(self.folder.path, old.tally.live_bytes)
                 meanwhile = self._meanwhile = _Meanwhile()
             try:

@@ -19,6 +19,7 @@ import psutil
 
 from assistant import records
 from assistant.inference.encoders import DIMENSIONS
+from assistant.memory.backlog import studied_id
 from assistant.recall.recall import ENCODERS
 from assistant.recall.vectors import pack
 from assistant.session import Session
@@ -53,7 +54,8 @@ def turn(number):
     log = records.TurnLog(
         reply=reply.id, at=at, prompt_tokens=900, reply_tokens=60, first_token_seconds=0.5, seconds=2, memories=0
     )
-    sent, learned = [said], [vectors(said, 4), vectors(reply, 4), records.Studied(message_id=said.id)]
+    studied = records.Studied(id=studied_id(said.id), message_id=said.id)
+    sent, learned = [said], [vectors(said, 4), vectors(reply, 4), studied]
     if place == 0:
         fact = records.Fact(quotes=(records.Quote(said.text[:60], at, said.id),))
         ids = (said.id, reply.id)
