@@ -11,10 +11,10 @@ from assistant.inference.llama.context import Context
 from assistant.inference.llama.reading import MEANINGFUL, ReplyReader
 from assistant.inference.llama.sampling import Choose, free_choice, schema_choice
 from assistant.inference.llama.template import Tools
-from assistant.inference.llama.threads import Threads
 from assistant.inference.llama.vocabulary import Tokenizer
 from assistant.inference.llama.weights import Weights, load_weights
 from assistant.inference.protocol import Piece, Sampling, Stopped, ToolCall, Turn
+from assistant.inference.threads import Threads, pool_released
 from assistant.settings import Settings
 
 _LEAST_SIDE_CONTEXT = 1024
@@ -49,13 +49,14 @@ class LlamaChatModel:
         return self._vocabulary.decode(tokens)
 
     def prefill(self, tokens: Sequence[int], stopped: Stopped) -> None:
-        self._chat_context().fill(tokens, stopped, ahead=True)
+        with pool_released():
+            self._chat_context().fill(tokens, stopped, ahead=True)
 
     def generate(self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped) -> Iterator[Piece | ToolCall]:
         reader = ReplyReader(self.decode(tokens[-_END_OF_PROMPT:]), self.supports_tools)
         context, written = self._chat_context(), list(tokens)
         try:
-            with free_choice(sampling) as choose:
+            with pool_released(), free_choice(sampling) as choose:
                 for token in self._write(context, tokens, choose, sampling.max_tokens, stopped):
                     written.append(token)
                     yield from reader.feed(self._shown(token))
@@ -73,7 +74,7 @@ class LlamaChatModel:
         if self._side is None or self._side.size < size:
             self._close_side()
             self._side = Context(self._weights, size, self._threads)
-        with schema_choice(schema, self._vocabulary) as choose:
+        with pool_released(), schema_choice(schema, self._vocabulary) as choose:
             written = list(self._write(self._side, tokens, choose, max_tokens, stopped))
         try:
             return None if stopped() else json.loads(self.decode(written), strict=False)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from assistant.errors import Cancelled, ModelError
 from assistant.inference.shelf import Shelf
+from assistant.inference.threads import torch_threads
 
 if TYPE_CHECKING:
     from assistant.inference.tuned_network import Network
@@ -124,7 +125,7 @@ def _running() -> Iterator["Network"]:
         network = _network(Shelf().path(BASE))
         import torch
 
-        with torch.inference_mode():
+        with torch_threads(), torch.inference_mode():
             yield network
 
 

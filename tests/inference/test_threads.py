@@ -1,9 +1,12 @@
+import sys
+import time
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from assistant.inference.llama import threads
-from assistant.inference.llama.threads import Threads
+from assistant.inference import threads
+from assistant.inference.threads import Threads
 
 
 @pytest.fixture
@@ -45,3 +48,22 @@ def test_the_environment_and_a_containers_quota_cap_it(work, monkeypatch, tmp_pa
     assert Threads(0).count() == 3
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert Threads(0).count() == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="GNU OpenMP is Linux's")
+def test_a_threads_workers_end_with_its_work():
+    import torch
+
+    def running():
+        return {thread.id for thread in psutil.Process().threads()}
+
+    with threads.torch_threads():
+        torch.set_num_threads(2)
+        before = running()
+        torch.rand(1_000_000).exp()
+        workers = running() - before
+    deadline = time.monotonic() + 10
+    while workers & running() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert workers
+    assert not workers & running()

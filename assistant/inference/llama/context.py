@@ -8,10 +8,10 @@ import llama_cpp
 
 from assistant.errors import ModelError
 from assistant.inference.llama.aborting import abort_when
-from assistant.inference.llama.threads import Threads
 from assistant.inference.llama.vocabulary import after_last_marker
 from assistant.inference.llama.weights import Weights, free_with
 from assistant.inference.protocol import Stopped
+from assistant.inference.threads import Threads
 
 _BATCH = 256
 _ABORTED = 2

@@ -1,8 +1,12 @@
-"""How many threads to decode with. They wait for each other, so one that shares a core holds up the rest."""
+"""How many threads the models get. They wait for each other, so one that shares a core holds up the rest."""
 
+import ctypes
 import math
 import os
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from time import monotonic, process_time
 
@@ -12,6 +16,7 @@ _WINDOW_SECONDS = 0.2
 _STALE_SECONDS = 30
 _BUSY_SHARE = 0.4  # Of a core. Below this, sharing it costs less than giving it up.
 _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_OMP_PAUSE_SOFT = 1
 
 
 class Threads:
@@ -39,6 +44,37 @@ class Threads:
         return monotonic(), sum(
             cpu.user + cpu.system for n, cpu in enumerate(times) if n in self._cpus
         ) - process_time()
+
+
+@contextmanager
+def pool_released() -> Iterator[None]:
+    """Ends this thread's OpenMP workers afterwards.
+
+    GNU OpenMP keeps a pool for each thread that has used it. Once there are more workers than cores, even idle ones,
+    it sleeps at every barrier, which halves the speed of decoding.
+    """
+    try:
+        yield
+    finally:
+        if sys.platform == "linux":
+            with suppress(OSError, AttributeError):  # Not loaded, or too old.
+                ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+
+@contextmanager
+def torch_threads() -> Iterator[None]:
+    """Run PyTorch on the cores that are free, and leave them to llama.cpp afterwards."""
+    import torch
+
+    if (count := _for_torch().count()) != torch.get_num_threads():
+        torch.set_num_threads(count)
+    with pool_released():
+        yield
+
+
+@cache
+def _for_torch() -> Threads:
+    return Threads(0)
 
 
 def _allowed_cpus() -> set[int]:
