@@ -1,7 +1,6 @@
 """Builds the self-contained app into dist/: a portable archive, a wheel and, where dpkg is installed, a .deb."""
 
 import argparse
-import os
 import platform
 import shutil
 import subprocess
@@ -14,7 +13,8 @@ import debian
 import licences
 import portable_llama
 from environment import ROOT
-from wheels import PIP, build_wheel
+from freezing import freeze
+from wheels import build_wheel
 
 from assistant.errors import FiresideError
 from assistant.inference.catalogue import Entry, in_units
@@ -32,7 +32,9 @@ def main() -> None:
     work, output = arguments.work.resolve(), arguments.output.resolve()
     models = fetch_models(arguments.with_models) if arguments.with_models else []
     work.mkdir(parents=True, exist_ok=True)
-    app = freeze(build_wheel(output), portable_llama.build(work), work)
+    llama = portable_llama.build(work)
+    app = freeze(build_wheel(output), llama, work)
+    licences.collect(app / "licences", (app / "_internal").glob("*.so*"), llama / "LICENSE")
     package(app, models, output)
 
 
@@ -46,17 +48,6 @@ def fetch_models(chat_model: str) -> list[Entry]:
         print(f"Getting {model.name}", flush=True)
         shelf.pull(model.name)
     return models
-
-
-def freeze(wheel: Path, llama: Path, work: Path) -> Path:
-    installed = work / "installed"
-    shutil.rmtree(installed, ignore_errors=True)
-    subprocess.run([*PIP, "install", "--no-deps", "--no-compile", "--target", installed, wheel], check=True)
-    folders = ["--workpath", work / "analysis", "--distpath", work / "frozen"]
-    recipe = [ROOT / "packaging" / "fireside.spec", "--", installed, llama]
-    command = [sys.executable, "-m", "PyInstaller", "--noconfirm", *folders, *recipe]
-    subprocess.run(command, check=True, cwd=work, env={**os.environ, "PYTHONPATH": str(installed)})
-    return work / "frozen" / "fireside"
 
 
 def package(app: Path, models: list[Entry], output: Path) -> None:

@@ -98,7 +98,7 @@ def _make_venv() -> None:
 
 def _install_cpu_torch() -> None:
     torch = pinned("torch")
-    if _succeeds(*_pip("--no-deps", "--no-index", torch)):
+    if any(VENV.glob(f"lib/*/site-packages/{torch.replace('==', '-')}*.dist-info")):
         return
     _say("Installing PyTorch for the CPU (200 MB)")
     for source in ([], ["--index-url", _PYTORCH_CPU_INDEX, "--retries=1", "--timeout=20"]):

@@ -1,4 +1,4 @@
-"""What the app bundles, and the licences that come with it."""
+"""Gathers the licences of what the app bundles."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from freezing import dependencies
 
 from assistant.inference.catalogue import Entry
 
@@ -17,26 +17,7 @@ _LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|third.?party.?notice
 _DEBIAN_TEXTS = Path("/usr/share/common-licenses")
 
 
-def dependencies() -> dict[str, Distribution]:
-    """Every installed library that Fireside needs, directly or not."""
-    found: dict[str, Distribution] = {}
-    waiting, seen = [("fireside", "")], set()
-    while waiting:
-        name, extra = wanted = waiting.pop()
-        if wanted in seen:
-            continue
-        seen.add(wanted)
-        library = distribution(name)
-        found[library.name] = library
-        for needed in map(Requirement, library.requires or ()):
-            if not needed.marker or needed.marker.evaluate({"extra": extra}):
-                waiting += [(needed.name, extra) for extra in ("", *needed.extras)]
-    del found["fireside"]
-    return found
-
-
-def collect(folder: Path, binaries: Iterable[str], llama_licence: Path) -> None:
-    """`binaries` are the places that the app's libraries were copied from."""
+def collect(folder: Path, system_libraries: Iterable[Path], llama_licence: Path) -> None:
     index = ["Fireside bundles the following. Each folder here holds the licence texts of one of them.", ""]
     for name, library in sorted({**dependencies(), "pyinstaller": distribution("pyinstaller")}.items()):
         index.append(f"{name} {library.version}: {_licence_name(library)}")
@@ -50,7 +31,7 @@ def collect(folder: Path, binaries: Iterable[str], llama_licence: Path) -> None:
     _copy(python_licence, folder / "python" / "LICENSE.txt")
     _copy(llama_licence, folder / "llama.cpp" / "LICENSE")
     index += [f"python {sys.version.split()[0]}: PSF-2.0", "llama.cpp: MIT"]
-    for package in _debian_packages(binaries):
+    for package in _debian_packages(system_libraries):
         _copy(Path("/usr/share/doc", package, "copyright"), folder / package / "copyright")
         index.append(f"{package}: see its copyright file, and common-licenses")
     if _DEBIAN_TEXTS.is_dir():
@@ -75,10 +56,8 @@ def _licence_name(library: Distribution) -> str:
     return next((str(name).strip().splitlines()[0] for name in names if name.strip()), "see its folder")
 
 
-def _debian_packages(binaries: Iterable[str]) -> list[str]:
-    patterns = [
-        f"*/{Path(file).parent.name}/{Path(file).name}" for file in binaries if file.startswith(("/usr/", "/lib"))
-    ]
+def _debian_packages(libraries: Iterable[Path]) -> list[str]:
+    patterns = [f"*/lib/*-linux-gnu/{library.name}" for library in libraries]
     if not (patterns and shutil.which("dpkg-query")):
         return []
     owners = subprocess.run(["dpkg-query", "--search", *patterns], capture_output=True, text=True).stdout

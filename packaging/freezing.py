@@ -1,0 +1,117 @@
+"""Makes the app's folder, which runs as it is: nothing is unpacked at start.
+
+PyInstaller supplies Python, its standard library and the system's libraries. The other libraries are laid beside them
+as pip installed them. Several import their parts by computed names or read their own source, which PyInstaller's
+analysis misses, and that analysis is also much slower than the rest of the build.
+"""
+
+import compileall
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.metadata import Distribution, distribution
+from importlib.util import find_spec
+from pathlib import Path
+from py_compile import PycInvalidationMode
+
+from packaging.requirements import Requirement
+from PyInstaller.utils.hooks import collect_submodules
+from wheels import PIP
+
+_UNUSED_FILES = re.compile(
+    r"\.\./|hf_xet/|llama_cpp/lib/|(bin|include|lib|lib64)/|.*/__pycache__/"
+    r"|torch/(bin/(?!torch_shm_manager)|test/|include/|share/|lib/lib\w*(test|aoti_custom|backend_with))"
+    r"|pyarrow/(include/|src/|[^/]*flight)|(networkx|pyarrow|scipy|sklearn|sympy)/(.*/)?tests/"
+    r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib|pth)$|.*/direct_url\.json$"
+)
+_UNUSED_MODULES = {
+    *("antigravity", "dbm", "distutils", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "readline", "this"),
+    *("tkinter", "turtle", "turtledemo", "venv"),
+}
+_CUDA = re.compile(r"(?i)(lib)?(cudart|cublas|cudnn|nccl|nvrtc|torch_cuda|c10_cuda).*\.(so|dll)")
+
+
+def freeze(wheel: Path, llama: Path, work: Path) -> Path:
+    libraries, own, app = _gather_libraries(work / "libraries"), work / "own", work / "frozen" / "fireside"
+    shutil.rmtree(own, ignore_errors=True)
+    subprocess.run([*PIP, "install", "--no-deps", "--no-compile", "--target", own, wheel], check=True)
+    for path in (own / "bin", *own.glob("*/direct_url.json")):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    _compile(own)
+    _run_pyinstaller(llama, work)
+    for folder in (libraries, own):
+        shutil.copytree(folder, app / "_internal", copy_function=os.link, dirs_exist_ok=True)
+    return app
+
+
+def dependencies() -> dict[str, Distribution]:
+    """Every installed library that Fireside needs, directly or not."""
+    found: dict[str, Distribution] = {}
+    waiting, seen = [("fireside", "")], set()
+    while waiting:
+        name, extra = wanted = waiting.pop()
+        if wanted in seen:
+            continue
+        seen.add(wanted)
+        library = distribution(name)
+        found[library.name] = library
+        for needed in map(Requirement, library.requires or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                waiting += [(needed.name, extra) for extra in ("", *needed.extras)]
+    del found["fireside"]
+    return found
+
+
+def _gather_libraries(cache: Path) -> Path:
+    files = {str(file): Path(file.locate()) for library in dependencies().values() for file in library.files or ()}
+    files = {name: path for name, path in sorted(files.items()) if not _UNUSED_FILES.match(name)}
+    if cuda := next((name for name, path in files.items() if _CUDA.match(path.name)), None):
+        sys.exit(f"The app must hold no CUDA, and .venv has {cuda}. Make .venv again with a CPU build of PyTorch.")
+    # The names include each library's version.
+    folder = cache / hashlib.sha256(repr([sys.version, *files]).encode()).hexdigest()[:16]
+    if not folder.exists():
+        print("Gathering and compiling the libraries", flush=True)
+        shutil.rmtree(cache, ignore_errors=True)
+        for name, path in files.items():
+            (target := cache / "unfinished" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target)
+        _compile(cache / "unfinished")
+        (cache / "unfinished").rename(folder)
+    return folder
+
+
+def _compile(folder: Path) -> None:
+    """Not tied to the files' times, which unpacking may change. A few libraries hold files that do not compile."""
+    compileall.compile_dir(folder, quiet=2, stripdir=str(folder), invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
+
+
+def _run_pyinstaller(llama: Path, work: Path) -> None:
+    hooks = work / "hooks"
+    hooks.mkdir(exist_ok=True)
+    # In a hook, because Windows limits the length of a command.
+    (hooks / "hook-ctypes.py").write_text(f"hiddenimports = {_standard_library()}", "utf-8")
+    options = [
+        *("--name=fireside", "--onedir", "--console", "--noconfirm", "--noupx", "--log-level=WARN"),
+        *(f"--specpath={work}", f"--workpath={work / 'analysis'}", f"--distpath={work / 'frozen'}"),
+        f"--additional-hooks-dir={hooks}",
+        *(f"--exclude-module={module}" for module in ("assistant", "setuptools", *sorted(_UNUSED_MODULES))),
+        *(f"--add-binary={library}:llama_cpp/lib" for library in sorted(llama.glob("*.*"))),
+    ]
+    subprocess.run([sys.executable, "-m", "PyInstaller", *options, Path(__file__).with_name("launcher.py")], check=True)
+
+
+def _standard_library() -> list[str]:
+    modules = []
+    for name in sorted(sys.stdlib_module_names - _UNUSED_MODULES):
+        if not name.startswith("_") or name in ("__future__", "_strptime"):
+            spec = find_spec(name)
+            if spec and spec.submodule_search_locations:
+                modules += collect_submodules(
+                    name, lambda part: not re.search(r"\.(tests?|__main__)\b", part), "ignore"
+                )
+            elif spec:
+                modules.append(name)
+    return modules
