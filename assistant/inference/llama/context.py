@@ -75,7 +75,7 @@ class Context:
         if threads != llama_cpp.llama_n_threads(self.handle):
             llama_cpp.llama_set_n_threads(self.handle, threads, threads)
         array = (llama_cpp.llama_token * len(tokens))(*tokens)
-        status = None
+        status: int | None = None
         try:
             status = llama_cpp.llama_decode(self.handle, llama_cpp.llama_batch_get_one(array, len(tokens)))
         finally:
@@ -86,7 +86,7 @@ class Context:
             raise ModelError(f"The model failed (llama.cpp error {status}). Try again, or choose a smaller model.")
         if status == 0:
             self.tokens += tokens
-        return status == 0
+        return not status
 
     def close(self) -> None:
         """Wipe everything that came from a prompt, and give the memory back."""

@@ -39,7 +39,7 @@ class Vocabulary:
         return bool(llama_cpp.llama_vocab_get_attr(self.handle, token) & attribute)
 
     def ends_reply(self, token: int) -> bool:
-        return token == self.bos or llama_cpp.llama_vocab_is_eog(self.handle, token)
+        return bool(token == self.bos or llama_cpp.llama_vocab_is_eog(self.handle, token))
 
     def plain(self, text: str) -> list[int]:
         """llama.cpp finds user-defined markers even in plain text, so each one is cut in two first."""

@@ -100,7 +100,7 @@ def _log(level: int, text: bytes, _: object) -> None:
 
 @cache
 def start_backend() -> None:
-    llama_cpp.llama_log_set(_log, None)  # type: ignore[arg-type]
+    llama_cpp.llama_log_set(_log, None)
     if any(libggml_base_path.glob("*ggml-cpu-*")):
         # A build for many CPUs. Left to itself, llama.cpp would look for its kernels in the current folder.
         libggml.ggml_backend_load_all_from_path(os.fsencode(libggml_base_path))
