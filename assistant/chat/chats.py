@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, MessageTooLong
-from assistant.records import Conversation, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
+from assistant.records import Conversation, Document, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
 from assistant.text.sentences import shorten
 from assistant.vault.store import Store
 
@@ -84,11 +84,12 @@ class Chats:
                 self._store.put(self.get_or_new(key, aware(None)))
 
     def drop_if_empty(self, key: str) -> None:
-        """Remove a chat with no message, no draft and no setting of its own."""
+        """Remove a chat with no message, draft or attached file, and no setting of its own."""
         with self._store.lock:
             chat = self._store.get(key, Conversation)
             untouched = chat is not None and chat == Conversation(id=key, at=chat.at)
-            if untouched and not (self._store.derived(key, Message) or self.draft(key)):
+            holds = any((self._store.derived(key, Message), self._store.derived(key, Document), self.draft(key)))
+            if untouched and not holds:
                 self._store.discard([key])
 
     def update(self, key: str, **changes: Any) -> None:

@@ -32,9 +32,10 @@ class Adder:
 
     def add(self, paths: Iterable[Path], conversation: str | None) -> AddReport:
         files = find_files(paths, self._report.problems)
+        total = 100 * len(files)
         for done, path in enumerate(files):
             try:
-                pieces, scanned = read_document(path, partial(self._watcher.tell, done, len(files)))
+                pieces, scanned = read_document(path, partial(self._watcher.tell, 100 * done, total))
             except BadInput as error:
                 self._report.problems.append(Problem(storable(path), str(error)))
                 continue
@@ -43,8 +44,8 @@ class Adder:
                 self._report.warnings.append(Problem(storable(path), cause))
             document = self._put(path, pieces, conversation)
             for share in self._documents.embedding(document.id):
-                self._watcher.tell(done + share, len(files))
-        self._watcher.tell(len(files), len(files))
+                self._watcher.tell(100 * (done + share), total)
+        self._watcher.tell(total, total)
         return self._report
 
     def _put(self, path: Path, pieces: list[Piece], conversation: str | None) -> Document:

@@ -87,7 +87,7 @@ class Library:
 
     def sources_for(self, reply: Message) -> list[Source]:
         """The passages that a stored reply was given, less those since changed or erased."""
-        return self._documents.resolve(reply.cited)
+        return list(self._documents.resolve(reply.cited))
 
     def export(
         self,

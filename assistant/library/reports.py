@@ -9,7 +9,7 @@ from assistant.errors import Cancelled
 from assistant.records import Document
 from assistant.text.display import counted
 
-Progress = Callable[[float, float], None]
+Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,11 @@ class Watcher:
     stopped: Callable[[], bool] | None = None
     if_stopped: str = "Stopped."
 
-    def tell(self, done: float, total: float) -> None:
+    def tell(self, done: float, total: int) -> None:
         if self.stopped and self.stopped():
             raise Cancelled(self.if_stopped)
         if self.progress:
-            self.progress(done, total)
+            self.progress(round(done), total)
 
 
 @dataclass(frozen=True)

@@ -60,4 +60,5 @@ def _joined(run: list[Block]) -> Piece:
     place = f"page {first.page}" if first.page else ""
     if first.line:
         place = f"line {first.line}" if last_line == first.line else f"lines {first.line}–{last_line}"
-    return Piece(clean("\n\n".join(block.text for block in run)), clean(first.heading), place)
+    text = "\n\n".join(block.text for block in run).replace("\xa0", " ")
+    return Piece(clean(text), clean(first.heading), place)

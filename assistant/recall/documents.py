@@ -9,18 +9,21 @@ from assistant.inference.encoders import Encoder
 from assistant.recall.document_index import DocumentIndex, with_heading
 from assistant.recall.document_ranking import Ranker
 from assistant.recall.vectors import pack
-from assistant.records import Document, Embedding, Passage
+from assistant.records import Document, Embedding, Message, Passage
 from assistant.text.words import content_words, fold
 from assistant.vault.store import Store
 
 _MOST_RELEVANT = 3
-_EMBEDDED_AT_ONCE = 64
+_EMBEDDED_AT_ONCE = 32
 _EMBEDDED_A_STEP = 4
 _STORED_AT_ONCE = 256
 _FEWEST_LETTERS_OF_A_NAME = 4
 _ASKS_FOR_THE_WHOLE = re.compile(
     r"\b(?:summar[iy]\w*|overview|gist|tl;?dr|recap|outline|(?:main|key) (?:points|ideas|takeaways))\b"
     r"|\bwhat(?:'s| is| are)\b.*\babout\W*$"
+)
+_FOLLOWS_UP = re.compile(
+    r"^(?=.{,100}$)(?:(?:and|but|what about|how about)\b|why\W*$|.*\b(?:it|that|they|them|those)\b.*\?)"
 )
 _POINTS_AT_A_FILE = re.compile(r"\b(?:file|doc|document|pdf|attach\w+)s?\b|\b(?:this|these)\W*$")
 
@@ -63,9 +66,13 @@ class Documents:
         named = [document for document in documents if _is_named(document, said, loosely=wants_whole)]
         attached = sorted((d for d in documents if d.conversation), key=lambda d: d.at, reverse=True)
         favoured = named or attached
-        relevant = self._ranker.rank(text, favoured if named or favoured_only else documents, favoured)[:_MOST_RELEVANT]
-        # A file that was attached since the last message is what this one is about, whatever its words.
-        fresh = self._unseen(attached, key, before) if attached and not named else []
+        relevant = self._ranker.rank(text, favoured if named or favoured_only else documents, favoured)
+        earlier = [m for m in self._store.messages(key or "") if before is None or m.position < before]
+        if not relevant and not favoured_only and _FOLLOWS_UP.search(said):
+            relevant = self._following_up(text, earlier, documents)
+        relevant = relevant[:_MOST_RELEVANT]
+        # A file that was attached since the last reply is what this message is about, whatever its words.
+        fresh = [] if named else [document for document in attached if not _cites(earlier, document)]
         passages = self._in_order(fresh or favoured)
         whole = [passage for one in passages for passage in one]
         if sum(len(passage.text) for passage in whole) <= room:
@@ -122,13 +129,18 @@ class Documents:
             stale = [old.id for embedding in fresh for old in self._store.derived(embedding.of, Embedding)]
             self._store.discard(stale, put=fresh)
 
-    def _unseen(self, attached: list[Document], key: str | None, before: int | None) -> list[Document]:
-        earlier = [m for m in self._store.messages(key or "") if before is None or m.position < before]
-        seen = {passage_id.partition(":")[0] for message in earlier for passage_id in message.cited}
-        return [document for document in attached if document.id not in seen]
+    def _following_up(self, text: str, earlier: Sequence[Message], documents: Sequence[Document]) -> list[Passage]:
+        """A message like "And if it's late?" is read with those before it, in the documents just drawn on."""
+        cited = [document for document in documents if _cites(earlier[-1:], document)]
+        asked = [message.text for message in earlier[-4:] if message.role == "user"]
+        return self._ranker.rank(" ".join([*asked, text]), cited, ())
 
     def _in_order(self, documents: Iterable[Document]) -> list[list[Passage]]:
         return [sorted(self._store.derived(d.id, Passage), key=lambda passage: passage.position) for d in documents]
+
+
+def _cites(messages: Iterable[Message], document: Document) -> bool:
+    return any(cited.startswith(f"{document.id}:") for message in messages for cited in message.cited)
 
 
 def _is_named(document: Document, said: str, *, loosely: bool) -> bool:

@@ -36,6 +36,19 @@ def test_a_reply_draws_on_a_relevant_passage_and_names_it(session, model, add):
     assert [ask(session, text) for text in ("Write a poem about autumn.", "ok", "What is 17 times 23?")] == [[]] * 3
 
 
+def test_a_follow_up_stays_with_the_document_and_a_new_subject_leaves_it(session, add):
+    add(LEASE, "lease.md")
+    ask(session, "How much is the deposit?", "a")
+    assert ask(session, "And when will I see it again?", "a")[0].endswith("Deposit")
+    assert ask(session, "What is the capital of Peru?", "a") == []
+
+
+def test_a_question_in_an_unspaced_script_is_matched_by_its_words(session, add):
+    add("# 押金\n押金为三千元，退房后十天内退还。\n\n# 宠物\n不得饲养宠物。", "合同.md")
+    assert ask(session, "押金什么时候退还？") == ["合同.md, 押金"]
+    assert ask(session, "今天天气怎么样？") == []
+
+
 def test_without_documents_no_model_is_run(session, monkeypatch):
     for model in (Encoder, Reranker):
         monkeypatch.setattr(model, "load", lambda _: pytest.fail("A model was used."))
@@ -56,6 +69,7 @@ def test_a_document_is_never_memory(session, add):
 
 def test_an_attached_file_is_private_to_its_chat_and_goes_with_it(session, model, add):
     add(LEASE, "lease.md", "a")
+    session.chats.drop_if_empty("a")
     assert ask(session, DEPOSIT, "b") == []
     assert len(ask(session, "Put this into French, please.", "a")) == 4
     session.forget("a")
@@ -101,7 +115,8 @@ def test_forgetting_erases_it_and_the_replies_that_repeated_it(session, model, a
     session.forget(document.id)
     assert [message.text for message in session.messages("a")] == [DEPOSIT, DEPOSIT, "Sorry, no idea."]
     assert ask(session, DEPOSIT, "a") == []
-    assert "30 days" not in model.prompts[-1] + repr([record for batch in session.vault.read() for record in batch])
+    assert "30 days" not in session.inspect("a").prompt
+    assert "30 days" not in repr([record for batch in session.vault.read() for record in batch])
 
 
 def test_a_folder_goes_on_past_what_cannot_be_read(session, saved):
@@ -124,3 +139,9 @@ def test_an_interrupted_document_is_found_by_keyword_and_embedded_while_idle(vau
     with Session.open(vault_path, PASSPHRASE, model) as session:
         assert not session._recall.documents.step()
         assert ask(session, DEPOSIT)[0].endswith("Deposit")
+
+
+def test_a_real_model_answers_from_an_attached_file(vault_path, saved, starter):
+    with Session.create(vault_path, PASSPHRASE, starter) as session:
+        session.library.add_documents([saved(LEASE, "lease.md")], "a")
+        assert "950" in "".join(session.chat("How much is the rent?", "a", temperature=0, max_tokens=32))

@@ -86,6 +86,7 @@ def test_code_is_cut_between_definitions(read):
         ("swollen.docx", zipped({"word/document.xml": b" " * 20_000_000}), "200 times"),
         ("photo.jpg", b"\xff\xd8\xff", "type"),
         ("program", bytes(range(256)), "not text"),
+        ("stray.txt", "Shopping for Zoë\n\nThe café costs €5 – naïve.\0\n  indented\n", "not text"),
         ("empty.txt", b"", "empty"),
         ("blank.md", "\n \n", "no text"),
         ("long.txt", "a" * 1001, "over 1,000 characters"),

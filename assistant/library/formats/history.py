@@ -102,15 +102,16 @@ def chat_from_tree(
     if max(map(len, spoken.values())) > MAX_MESSAGE_CHARACTERS:
         raise Unusable(f"a message is over {MAX_MESSAGE_CHARACTERS:,} characters")
     first = next(iter(spoken))
+    began = nodes[first].at
     chat = Conversation(
-        id=stable_id(vendor, key or (first, nodes[first].at and nodes[first].at.timestamp(), spoken[first])),
+        id=stable_id(vendor, key or (first, began and began.timestamp(), spoken[first])),
         name=shorten(clean(title or ""), _LONGEST_TITLE),
         at=at or min((node.at for node in nodes.values() if node.at), default=now),
     )
     shown = _path_to(last_shown, nodes)
     if shown.isdisjoint(spoken):
         parents = {node.parent for node in nodes.values()}
-        leaves = [name for name in reversed(nodes) if name not in parents]
+        leaves = [name for name in nodes if name not in parents][::-1]
         leaves.sort(key=lambda name: nodes[name].at or chat.at, reverse=True)
         shown = next(path for leaf in leaves if not (path := _path_to(leaf, nodes)).isdisjoint(spoken))
     messages = []
