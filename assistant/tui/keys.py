@@ -90,7 +90,7 @@ MEMORY = (
     Command("pin_fact", "p", "Pin it, so that it holds in every chat", "Pin"),
     Command("mute_fact", "m", "Mute it, so that it is never brought up", "Mute"),
     Command("forget_fact", "d", "Erase it, with the words it came from", "Forget"),
-    Command("find_fact", "slash", "Search the list", "Search"),
+    Command("find_fact", "slash", "Search the list", "Find"),
 )
 MODELS = (
     Command("add_model", "a", "Add a GGUF file or a folder of models", "Add a file"),

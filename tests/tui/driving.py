@@ -70,7 +70,8 @@ class User:
     async def click(self, words):
         await self.sees(words)
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if words in line)
-        await self.pilot.click(offset=(line.index(words), y))
+        widget, _ = self.app.screen.get_widget_at(x := line.index(words), y)
+        await self.pilot.click(widget, offset=(x - widget.region.x, y - widget.region.y))
         await self.settle()
 
     async def settle(self):

@@ -26,7 +26,7 @@ async def test_what_is_said_is_remembered_while_idle_and_can_be_undone(chatting)
 
 async def test_a_recalled_memory_shows_its_date_leads_to_its_source_and_can_be_marked(chatting, vault):
     with vault() as session:
-        session.add_messages([NewMessage("old", "My sister lives in Porto.", at=datetime(2024, 3, 5, 12))])
+        (told,) = session.add_messages([NewMessage("old", "My sister lives in Porto.", at=datetime(2024, 3, 5, 12))])
     async with chatting() as user:
         await user.send("Where does my sister live?")
         await user.sees("recalled from 5 Mar 2024: My sister lives in Porto.")
@@ -36,7 +36,7 @@ async def test_a_recalled_memory_shows_its_date_leads_to_its_source_and_can_be_m
         await user.chat.switch_to(asked_in)
         await user.press("ctrl+up", "end", "w")
         await user.sees("Marked as wrong")
-        assert user.session.recall("Where does my sister live?") == []
+        assert told.id not in [memory.id for memory in user.session.recall("Where does my sister live?")]
 
 
 async def test_the_user_is_told_of_a_masked_secret(chatting):

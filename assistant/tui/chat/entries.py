@@ -10,7 +10,9 @@ from assistant.records import Message, Role
 from assistant.session import Session, Status
 from assistant.tui.chat.markdown import code_blocks
 
-_RECENT = 12  # Messages. Looking through all of a long chat for secrets would slow its opening.
+# Messages. The model always has these word for word, so to recall one is no news. Only these are searched for secrets,
+# since searching all of a long chat would slow its opening.
+_RECENT = 10
 _SECRET = (
     "That looks like a password, key or card number. It stays in this chat, but is masked in memory. "
     'To have it kept, say "remember that…".'
@@ -120,7 +122,11 @@ def read_chat(session: Session, key: str) -> Shown:
         starts.append(len(entries))
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
         if message.recalled:
-            entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in session.recalled_for(message))
+            in_view = {earlier.id for earlier in messages[max(0, len(starts) - _RECENT) : len(starts)]}
+            news = (
+                m for m in session.recalled_for(message) if not (m.message_ids and in_view.issuperset(m.message_ids))
+            )
+            entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in news)
         if message.cited:
             entries += (Cited(f"{message.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(message))
     return Shown(

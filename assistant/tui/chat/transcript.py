@@ -74,6 +74,8 @@ class Transcript(ScrollView, can_focus=True):
 
         top, offset = self._top()
         top, self._first, self.cursor = moved(top), moved(self._first), moved(self.cursor)
+        if self._following and not self.has_focus:
+            self.cursor = max(0, len(entries) - 1)
         self.entries = entries
         self._arrange(top, offset)
         if self.has_focus:

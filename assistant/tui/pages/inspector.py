@@ -1,6 +1,9 @@
 """The exact prompt of the last turn."""
 
+from typing import ClassVar
+
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
@@ -16,6 +19,10 @@ _BAR = 20
 
 class InspectorPage(Page):
     HEADING = "What the model was shown"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("pagedown", "page(1)", "Scroll the text", key_display="PgUp PgDn", priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+    ]
 
     def __init__(self, inspection: Inspection | None) -> None:
         super().__init__()
@@ -39,6 +46,10 @@ class InspectorPage(Page):
         yield Static(f"The last turn used {seen.tokens:,} of {seen.context_size:,} tokens.", classes="note")
         yield rows
         yield VerticalScroll(Static(id="part"), classes="detail")
+
+    def action_page(self, pages: int) -> None:
+        for text in self.query(VerticalScroll):
+            text.scroll_relative(y=pages * (text.size.height - 1), animate=False)
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
         self.query_one("#part", Static).update(plain(event.item[1] or "Nothing, this turn."))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -33,6 +34,7 @@ class MemoryPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "turn(1)", "Tabs", key_display="←→"),
         Binding("left", "turn(-1)", show=False),
+        Binding("enter", "source", "Source", priority=True),
         Binding("down", "to_list", show=False),
         *keys.bindings(keys.MEMORY, "request('{}')"),
     ]
@@ -89,14 +91,18 @@ class MemoryPage(Page):
         words = await off_thread(memory_items.details, self._session, item) if item else ""
         if item is self._rows.current:
             self._details.update(words)
+            self.query_one(VerticalScroll).visible = item is not None
 
-    def on_rows_chosen(self, event: Rows.Chosen) -> None:
-        if (source := memory_items.source_of(event.item)) is None:
+    @on(Rows.Chosen)
+    def action_source(self) -> None:
+        if (source := memory_items.source_of(self._rows.current)) is None:
             self.notify("This did not come from a chat, so there is no message to go to.")
         elif self.is_active:
             self.dismiss(source)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "source":
+            return self._rows.has_focus and memory_items.source_of(self._rows.current) is not None
         possible = memory_items.commands_for(self._rows.current) | {"add_fact", "find_fact"}
         return action != "request" or parameters[0] in possible
 

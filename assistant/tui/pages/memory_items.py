@@ -118,7 +118,7 @@ def details(session: Session, item: Item) -> Content:
             use = "It shapes replies only if you keep it." if item.status == "proposed" else "It holds in every chat."
             text, lines = item.text, [f"Noticed across your chats. {use}", *map(_quote, item.evidence)]
         case Episode():
-            text, lines = item.summary, [day(item.at)]
+            text, lines = item.summary, []
         case DocumentView():
             text, lines = item.name, [f"{counted(item.passages, 'passage')}, from {one_line(str(item.path))}"]
     return Content.assemble(plain(text), *((f"\n{line}", "$text-muted") for line in lines))
