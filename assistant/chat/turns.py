@@ -122,10 +122,10 @@ class Turns:
         self._memory.catch_up(chat.id, now)
         found = _for_model(model, self._recall.recall(question.text, chat.id, now, before=question.position))
         builder = self._builder(model, chat, request)
-        # For a small model, the user's own answer outranks any document that they did not point to.
-        answered = found.asks_memory and bool(found.answers) and not Memory.is_capable(model)
+        # A small model can be held to the user's own answer, which a document must not displace by chance.
+        rivals = [memory.text for memory in found.answers if not Memory.is_capable(model)]
         room = builder.room_for_documents
-        sources = self._recall.documents.choose(question.text, chat.id, room, question.position, favoured_only=answered)
+        sources = self._recall.documents.choose(question.text, chat.id, room, question.position, rivals=rivals)
         found = Recollection(found.memories) if sources else found
         prompt = self.contexts.build(model, builder, chat, history, question.text, found, now, sources=sources)
         sources = tuple(filter(prompt.shows, sources))

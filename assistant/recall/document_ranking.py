@@ -52,13 +52,19 @@ class Ranker:
         self._encoder = encoder
         self._reranker = Reranker()
 
-    def rank(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[Passage]:
+    def rank(
+        self, text: str, documents: Sequence[Document], favoured: Sequence[Document], rivals: Sequence[str]
+    ) -> list[Passage]:
         """The passages that bear on a message, best first. Failing any, those that bear on its last question."""
         text = clipped(text)
         questions = [sentence for sentence in split_sentences(text) if sentence.endswith(("?", "？"))]
         found = self._rank(text, documents, favoured)
         if not found and questions and questions[-1] != text.strip() and len(content_words(questions[-1])) > 1:
-            return self._rank(questions[-1], documents, favoured)
+            found = self._rank(text := questions[-1], documents, favoured)
+        if found and rivals:
+            logits = self._reranker.scores(text, [*(_excerpt(passage, text) for passage in found), *rivals])
+            to_beat, safe = logits[len(found) :].max(), {document.id for document in favoured}
+            return [p for p, logit in zip(found, logits, strict=False) if logit > to_beat or p.document in safe]
         return found
 
     def _rank(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[Passage]:

@@ -52,11 +52,12 @@ class Documents:
         self._ranker = Ranker(store, self._index, encoder)
 
     def choose(
-        self, text: str, key: str | None, room: int, before: int | None = None, *, favoured_only: bool = False
+        self, text: str, key: str | None, room: int, before: int | None = None, *, rivals: Sequence[str] = ()
     ) -> tuple[Source, ...]:
         """Those most needed first, in `room` characters. With `before`, the message is stored at that position.
 
-        A document is favoured if the message names it, or else if it is attached to the chat.
+        A document is favoured if the message names it, or else if it is attached to the chat. A passage of any
+        other must answer the message better than the `rivals` do, which are memories.
         """
         documents = [document for document in self._store.all(Document) if document.conversation in (None, key)]
         if not documents or not text.strip():
@@ -66,10 +67,10 @@ class Documents:
         named = [document for document in documents if _is_named(document, said, loosely=wants_whole)]
         attached = sorted((d for d in documents if d.conversation), key=lambda d: d.at, reverse=True)
         favoured = named or attached
-        relevant = self._ranker.rank(text, favoured if named or favoured_only else documents, favoured)
+        relevant = self._ranker.rank(text, named or documents, favoured, rivals)
         earlier = [m for m in self._store.messages(key or "") if before is None or m.position < before]
-        if not relevant and not favoured_only and _FOLLOWS_UP.search(said):
-            relevant = self._following_up(text, earlier, documents)
+        if not relevant and _FOLLOWS_UP.search(said):
+            relevant = self._following_up(text, earlier, documents, rivals)
         relevant = relevant[:_MOST_RELEVANT]
         # A file that was attached since the last reply is what this message is about, whatever its words.
         fresh = [] if named else [document for document in attached if not _cites(earlier, document)]
@@ -129,11 +130,13 @@ class Documents:
             stale = [old.id for embedding in fresh for old in self._store.derived(embedding.of, Embedding)]
             self._store.discard(stale, put=fresh)
 
-    def _following_up(self, text: str, earlier: Sequence[Message], documents: Sequence[Document]) -> list[Passage]:
+    def _following_up(
+        self, text: str, earlier: Sequence[Message], documents: Sequence[Document], rivals: Sequence[str]
+    ) -> list[Passage]:
         """A message like "And if it's late?" is read with those before it, in the documents just drawn on."""
         cited = [document for document in documents if _cites(earlier[-1:], document)]
         asked = [message.text for message in earlier[-4:] if message.role == "user"]
-        return self._ranker.rank(" ".join([*asked, text]), cited, ())
+        return self._ranker.rank(" ".join([*asked, text]), cited, (), rivals)
 
     def _in_order(self, documents: Iterable[Document]) -> list[list[Passage]]:
         return [sorted(self._store.derived(d.id, Passage), key=lambda passage: passage.position) for d in documents]

@@ -49,6 +49,13 @@ def test_a_question_in_an_unspaced_script_is_matched_by_its_words(session, add):
     assert ask(session, "今天天气怎么样？") == []
 
 
+def test_a_passage_must_answer_better_than_the_users_own_words(session, add):
+    add(LEASE, "lease.md")
+    choose = session._recall.documents.choose
+    assert choose("How much is my rent?", None, 4000, rivals=["My sister lives in Porto."])
+    assert not choose("How much is my rent?", None, 4000, rivals=["My rent is 1,020 euros a month now."])
+
+
 def test_without_documents_no_model_is_run(session, monkeypatch):
     for model in (Encoder, Reranker):
         monkeypatch.setattr(model, "load", lambda _: pytest.fail("A model was used."))
