@@ -28,6 +28,8 @@ class Presenter:
         """The user asked not to hear of it, or called it wrong; that covers a fact and its messages alike."""
         if isinstance(record, Fact) and record.status != "kept":
             return True
+        if isinstance(record, Message) and any(f.muted for f in self._store.derived(record.answers or "", Fact)):
+            return True  # A reply tends to repeat what it answers.
         messages = (record.id,) if isinstance(record, Message) else record.message_ids
         facts = [record] if isinstance(record, Fact) else [f for i in messages for f in self._store.derived(i, Fact)]
         ids = {record.id, *messages, *(fact.id for fact in facts)}
