@@ -21,11 +21,14 @@ _TITLE_CHARACTERS = 48
 _LONGEST = 24  # Messages in an episode.
 _AT_ONCE = 4 * _LONGEST
 _PAUSE = timedelta(hours=6)
-_SAME_TOPIC_FROM = 0.82
+_SAME_TOPIC_FROM = 0.81
 _LEAD_IN = re.compile(
     r"^(?:\W|(?:hi|hello|hey|ok|okay|so|well|please|(?:can|could|would) (?:you|u)|help me(?: with| to)?|tell me about"
     r"|i (?:need|want|would like)(?: some)? help with|quick question|by the way|btw|anyway|also)\b)+",
     re.I,
+)
+_FOLLOWS_ON = re.compile(
+    r"^(?:and|but|yes|no|(?:what|how) about)\b|\b(?:it|that|those|they|them|he|she|instead)\b", re.I
 )
 _PLEASANTRIES = stems(
     "hi hello hey thanks thank ok okay good great morning evening well fine bye today going help hoping"
@@ -96,7 +99,8 @@ class Episodes:
         for n, message in enumerate(messages):
             length = n - start
             paused = length >= 2 and message.at - messages[n - 1].at > _PAUSE
-            may_turn = message.role == "user" and length >= (8 if message.speaker else 2)
+            follows_on = len(message.text) < 80 and _FOLLOWS_ON.search(message.text)
+            may_turn = message.role == "user" and length >= (8 if message.speaker else 2) and not follows_on
             if length == _LONGEST or paused or (may_turn and _turns(words, vectors, max(start, n - 6), n)):
                 yield list(messages[start:n])
                 start = n
@@ -167,7 +171,7 @@ def _turns(words: Sequence[set[str]], vectors: Floats, start: int, place: int) -
     before, after = set().union(*words[start:place]), set().union(*words[place : place + 2])
     if len(words[place]) < 2 or len(before) < 3 or words[place] & before or len(after & before) > len(after) // 6:
         return False
-    return float((vectors[start:place] @ vectors[place : place + 2].T).max()) < _SAME_TOPIC_FROM
+    return float((vectors[start:place] @ vectors[place : place + 2].T).mean()) < _SAME_TOPIC_FROM
 
 
 def _title(stretch: Sequence[Message]) -> Title | None:

@@ -25,6 +25,8 @@ _LONGEST_QUOTE = 300
 _SECOND_CLAUSE = re.compile(r",? and (?=(?:i|i['’]?m|i['’]?ve|we|my)\b.{8})", re.I)
 _HAS_A_SUBJECT = re.compile(r"\b(?:i|im|we|is|are)\b.{6}", re.I)
 _REFERS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|it|they|his|her|its|their|hes|shes|theyre)\b", re.I)
+# Tact costs little where it is not needed, so these words are enough whatever the gate thinks.
+_GRAVE = re.compile(r"\b(?:funeral|memorial|burial|cremat|hospi|surgery|biops|chemo|oncolog|divorce|custody)", re.I)
 _NOT_ASSERTED = ("hypothetical", "fiction", "pasted")
 
 
@@ -54,7 +56,7 @@ class Statement:
             subject="other" if self.reading.other > 0.5 else "user",
             confidence=round(self.keep, 2),
             status="kept" if self.keep >= KEPT_FROM else "review",
-            delicate=self.reading.delicate > 0.35,
+            delicate=self.reading.delicate > 0.3 or kinds["health"] > 0.3 or bool(_GRAVE.search(self.text)),
         )
         if fact.quotes[0].codes and fact.kind in ("state", "temporary"):
             fact = replace(fact, kind="reference")

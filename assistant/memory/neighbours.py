@@ -13,6 +13,7 @@ from assistant.records import Fact, Record
 from assistant.vault.store import Store
 
 _MOST_LOOKED_AT = 200
+_HANDFUL = 12
 _WEIGHT_OF_WORDS = 0.25
 
 
@@ -61,7 +62,10 @@ class Neighbours:
             typical = vectors.sum(0) / (len(self._held) + 4)
             closeness = vectors @ (vector - typical)
             live = np.array([row for row, _ in self._held.values()])
-            closeness = (closeness - np.median(closeness[live])) * 4
+            # Zero is the closeness of an unrelated fact, which a handful of facts can't show.
+            closeness = 4 * (
+                closeness - (np.median(closeness[live]) if len(live) > _HANDFUL else closeness[live].min())
+            )
             shared = np.zeros(len(vectors), np.float32)
             for stem in stems(text):
                 if rows := self._rows_with.get(stem):

@@ -29,9 +29,13 @@ _REWORD = (
 _SUMMARISE = "Summarise this conversation in at most three short sentences. Use its own words, and add nothing."
 
 
-def _takes(**properties: int) -> dict[str, Any]:
-    fields = {name: {"type": "string", "maxLength": length} for name, length in properties.items()}
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+def _takes(name: str) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {name: {"type": "string"}},
+        "required": [name],
+        "additionalProperties": False,
+    }
 
 
 def _tool(name: str, description: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,8 +43,8 @@ def _tool(name: str, description: str, parameters: Mapping[str, Any]) -> dict[st
 
 
 TOOLS = (
-    _tool("save_memory", "Save a lasting fact that the user has just stated, in their words.", _takes(text=300)),
-    _tool("search_memory", "Search what the user said in earlier chats.", _takes(query=200)),
+    _tool("save_memory", "Save a lasting fact that the user has just stated, in their words.", _takes("text")),
+    _tool("search_memory", "Search what the user said in earlier chats.", _takes("query")),
 )
 
 
@@ -64,9 +68,9 @@ def polish(store: Store, model: ChatModel, record: Fact | Episode, stopped: Stop
 
 
 def _ask(model: ChatModel, task: str, text: str, length: int, stopped: Stopped) -> str:
-    answer = model.complete([Turn("system", task), Turn("user", text)], _takes(text=length), length // 2, stopped)
+    answer = model.complete([Turn("system", task), Turn("user", text)], _takes("text"), length // 3, stopped)
     proposed = answer.get("text") if isinstance(answer, dict) else None
-    return " ".join(proposed.split()) if isinstance(proposed, str) else ""
+    return " ".join(proposed.split()) if isinstance(proposed, str) and len(proposed) <= length else ""
 
 
 def _reworded(model: ChatModel, fact: Fact, stopped: Stopped) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from assistant.memory.words import stems
+from assistant.memory.words import own_words, stems
 from assistant.records import Fact
 
 _POLITELY = r"\s*(?:(?:please|pls|ok|okay|oh|and|also|actually|hey|btw|now|just|i (?:want|need) you to)[,!.]?\s+)*"
@@ -44,7 +44,7 @@ class Outcome:
 
 
 def parse(text: str) -> Request | None:
-    if len(text) > 2000:
+    if len(text) > 2000 or own_words(text) != text.strip():
         return None
     if match := _REMEMBER.fullmatch(text):
         what = match["what"].strip().removesuffix("?") if match["asking"] else match["what"].strip()

@@ -32,5 +32,8 @@ def find_codes(text: str) -> list[tuple[str, str]]:
         if label := _LABELLED.search(text, max(0, start - 60), start):
             codes.append((label[1].lower(), code))
         elif digits >= 6 or (digits >= 3 and re.search("[A-Z]", code)):
-            codes.append(("reference", code))
+            named = re.findall(
+                rf"\b({_LABELS}) (?:number|no|id|code)\b[^.\d]*$", text[max(0, start - 60) : start], re.I
+            )
+            codes.append((named[0].lower() if named else "reference", code))
     return codes

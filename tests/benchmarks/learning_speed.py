@@ -1,0 +1,52 @@
+"""How long learning from one message takes among many facts: `python -m tests.benchmarks.learning_speed`."""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import psutil
+
+from assistant import NewMessage
+from assistant.records import Fact, Quote, aware
+from assistant.session import Session
+from models.labelled import change_pairs, gate_lines
+
+PLACES = ("at home", "in town", "these days", "as it happens", "since last year", "by the way", "of course", "still")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--facts", type=int, default=10_000)
+    parser.add_argument("--messages", type=int, default=100)
+    args = parser.parse_args()
+    random.seed(1)
+    known = [line.text for line in gate_lines(held_back=False) if line.kept and len(line.text) < 120]
+    texts = random.sample([f"{text.rstrip('.')}, {place}." for text in known for place in PLACES], args.facts)
+    unseen = [line.text for line in gate_lines(held_back=True)] + [pair.later for pair in change_pairs(held_back=True)]
+    long_ago = aware(None) - timedelta(days=400)
+    with tempfile.TemporaryDirectory() as scratch, Session.create(Path(scratch, "vault"), "a passphrase") as session:
+        facts = [Fact(quotes=(Quote(text, long_ago),)) for text in texts]
+        session._store.put(*facts, *session._recall.embeddings_for(facts))
+        seconds, processor = [], []
+        for text in ["I keep bees.", *random.sample(unseen, args.messages)]:
+            session.add_messages([NewMessage("chat", text), NewMessage("chat", "I see.", "assistant")])
+            started, used = time.perf_counter(), time.process_time()
+            session.consolidate()
+            seconds.append(time.perf_counter() - started)
+            processor.append(time.process_time() - used)
+        started = time.perf_counter()
+        session.idle_step()
+        idle = time.perf_counter() - started
+    print(f"first message, which loads the model: {seconds[0]:.2f} s")
+    for name, (_, *times) in (("elapsed", seconds), ("processor", processor)):
+        p95 = statistics.quantiles(times, n=20)[-1]
+        print(f"{name}: median {statistics.median(times):.3f} s, p95 {p95:.3f} s, most {max(times):.3f} s")
+    print(f"a step with nothing to do: {idle * 1000:.2f} ms; memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
