@@ -24,7 +24,7 @@ _SHOWN_CHARACTERS = 300
 
 
 def ask(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Piped input is added to it.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Piped input is added to it.")] = None,
     last: Annotated[bool, typer.Option("--continue", "-c", help="Continue the last chat.")] = False,
     chat: Annotated[str | None, typer.Option(metavar="ID", help="Continue this chat.")] = None,
     files: Annotated[

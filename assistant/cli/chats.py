@@ -57,7 +57,7 @@ def rename(chat: _ChatId, title: Annotated[list[str], typer.Argument(metavar="TI
 
 
 @app.command()
-def delete(chats: Annotated[list[str], typer.Argument(metavar="ID...")], yes: context.Yes = False) -> None:
+def delete(chats: Annotated[list[str], typer.Argument(metavar="ID")], yes: context.Yes = False) -> None:
     """Erase chats, with all that was learned only from them."""
     with context.unlocked() as session:
         erase(session, [chat_key(session, chat) for chat in chats], yes)

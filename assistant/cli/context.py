@@ -108,7 +108,14 @@ def passphrase(prompt: str = "Passphrase") -> str:
     return given_passphrase() or typed(prompt)
 
 
-def new_passphrase(option: str = "--passphrase-file") -> str:
+def new_passphrase(given: str | None, option: str = "--passphrase-file") -> str:
+    chosen = given or _typed_twice(option)
+    if chosen != chosen.strip():
+        note("The new passphrase starts or ends with a space, which counts as part of it.")
+    return chosen
+
+
+def _typed_twice(option: str) -> str:
     for _ in range(_TRIES):
         if not (chosen := typed("Choose a passphrase", option)):
             note("Type a passphrase. A few unrelated words make a good one.")
@@ -125,6 +132,9 @@ def typed(prompt: str, option: str = "--passphrase-file") -> str:
         warnings.simplefilter("error", getpass.GetPassWarning)
         try:
             return getpass.getpass(f"{prompt}: ")
+        except KeyboardInterrupt:
+            note()
+            raise
         except getpass.GetPassWarning:
             raise BadInput(f"There is no terminal to type the secret at. Give it with {option} FILE.") from None
 

@@ -25,7 +25,7 @@ class Format(StrEnum):
 
 def import_(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="A zip, a folder or a JSON file.", readable=False)
+        list[Path], typer.Argument(metavar="FILE", help="A zip, a folder or a JSON file.", readable=False)
     ],
     later: Annotated[bool, typer.Option("--later", help="Leave the learning to the chat screen's idle time.")] = False,
     include_erased: Annotated[
@@ -46,7 +46,7 @@ def import_(
 
 def export(
     path: Annotated[
-        Path, typer.Argument(metavar="[PATH]", help="A folder, or a file that ends in .md or .json.", readable=False)
+        Path, typer.Argument(metavar="PATH", help="A folder, or a file that ends in .md or .json.", readable=False)
     ] = Path(),
     chat: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this chat. May be repeated.")] = None,
     format: Annotated[
@@ -66,7 +66,7 @@ def export(
 
 @docs.command()
 def add(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.", readable=False)],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.", readable=False)],
     chat: Annotated[str | None, typer.Option(metavar="ID", help="Attach them to this chat alone.")] = None,
 ) -> None:
     """Add PDF, DOCX, Markdown, HTML, text and source files. A changed file replaces itself."""
@@ -98,7 +98,7 @@ def list_(json: context.Json = False) -> None:
 
 @docs.command()
 def remove(
-    documents: Annotated[list[str], typer.Argument(metavar="DOCUMENT...", help="An id, a name, a path or a folder.")],
+    documents: Annotated[list[str], typer.Argument(metavar="DOCUMENT", help="An id, a name, a path or a folder.")],
     yes: context.Yes = False,
 ) -> None:
     """Erase documents, with the replies that repeated them. The files themselves stay."""

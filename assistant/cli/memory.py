@@ -90,7 +90,7 @@ def reject(fact: _FactId) -> None:
 
 @app.command()
 def forget(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Facts, messages or chats.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Facts, messages or chats.")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="Erase all that this profile holds.")] = False,
     yes: context.Yes = False,
 ) -> None:

@@ -28,7 +28,7 @@ def complete_name(incomplete: str) -> list[str]:
 
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", autocompletion=complete_name)]
-_OptionalName = Annotated[str | None, typer.Argument(metavar="[NAME]", autocompletion=complete_name)]
+_OptionalName = Annotated[str | None, typer.Argument(metavar="NAME", autocompletion=complete_name)]
 
 
 @app.command("list")

@@ -65,7 +65,7 @@ def doctor(json: context.Json = False) -> None:
         try:
             for finding in check():
                 findings.append(finding)  # One by one, so that those before a failure are kept.
-        except (FiresideError, OSError) as error:
+        except (FiresideError, OSError, ImportError, RuntimeError) as error:  # The last two: a broken llama.cpp.
             findings.append(Finding(name, str(error), ok=False))
     if json:
         output.say_json(findings)
@@ -116,6 +116,7 @@ def _processor() -> Iterator[Finding]:
 
 
 def _models() -> Iterator[Finding]:
+    from assistant.inference.header import read_header
     from assistant.inference.shelf import Shelf
 
     shelf = Shelf()
@@ -126,6 +127,7 @@ def _models() -> Iterator[Finding]:
     if (chosen := shelf.chosen()) is None:
         yield Finding("Chat model", "None is installed. Run `fireside init`.", ok=False)
     else:
+        read_header(shelf.path(chosen))
         yield Finding("Chat model", f"{chosen}, {shelf.path(chosen)}")
 
 

@@ -102,7 +102,7 @@ def remove(name: _Profile, yes: context.Yes = False) -> None:
 def _create(path: Path) -> None:
     from assistant.vault.vault import Vault
 
-    with Vault.create(path, context.given_passphrase() or context.new_passphrase()) as vault:
+    with Vault.create(path, context.new_passphrase(context.given_passphrase())) as vault:
         output.note(f"Made a vault in {path}.")
         output.say(f"Recovery key: {vault.recovery_key}")
         output.note("Write it down: it is shown only now. If you forget the passphrase, nothing else opens the vault.")

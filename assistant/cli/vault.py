@@ -153,7 +153,7 @@ def _recovery_key(file: Path | None) -> str:
 
 
 def _new_passphrase(file: Path | None) -> str:
-    return context.first_line(file, "new passphrase") if file else context.new_passphrase("--new-passphrase-file")
+    return context.new_passphrase(context.first_line(file, "new passphrase") if file else None, "--new-passphrase-file")
 
 
 def _describe(report: "Report") -> None:

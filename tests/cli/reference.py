@@ -21,7 +21,8 @@ def leaves(group, path=()):
 
 def usage(parameter):
     if parameter.param_type_name == "argument":
-        return parameter.metavar or parameter.name.upper()
+        name = (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs == -1)
+        return name if parameter.required else f"[{name}]"
     names = "|".join(sorted(parameter.opts, key=len))
     return f"[{names}]" if parameter.is_flag else f"[{names} {parameter.metavar or parameter.name.upper()}]"
 

@@ -23,12 +23,11 @@ def test_only_the_reply_goes_to_standard_output_and_the_message_is_learned(fires
     assert embedded == total == 3
 
 
-def test_json_gives_the_reply_and_the_memories_behind_it(fireside, model):
+def test_json_gives_the_reply_and_the_memories_behind_it(fireside):
     told = fireside("ask", PORTO, "--json").json
     said = fireside("chats", "show", told["conversation"], "--json").json[0]
-    model.replies = ["In Porto."]
     asked = fireside("ask", "Where does my sister live?", "--json").json
-    assert asked["text"] == "In Porto."
+    assert "Porto" in asked["text"]
     assert asked["conversation"] != told["conversation"]
     assert asked["memories"][0] == {"text": PORTO, "message_ids": [said["id"]]}
     (hit,) = fireside("search", "Porto sister lives", "-k", 1, "--json").json

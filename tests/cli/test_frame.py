@@ -99,6 +99,11 @@ def test_a_doubtful_passphrase_file_names_the_cause(bare, recovery_key, passphra
     assert PASSPHRASE not in result.err
 
 
+def test_a_stray_space_in_a_new_passphrase_is_pointed_out(bare, passphrase_file):
+    passphrase_file.write_text(f"{PASSPHRASE} \n")
+    assert "ends with a space" in bare("profiles", "add", "work").err
+
+
 def test_a_passphrase_given_in_place_of_its_file_is_not_echoed(bare, recovery_key):
     result = bare("chats", "list", "--passphrase-file", PASSPHRASE)
     assert result.code == 1
