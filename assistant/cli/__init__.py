@@ -1,5 +1,6 @@
 """The `fireside` command. Its modules import the heavy parts inside each command, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import signal
@@ -16,6 +17,7 @@ _PIPE_CLOSED = 141
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # At the default of 700, collections take a tenth of the time of the heavy imports.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal whatever it can show.
