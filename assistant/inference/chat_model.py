@@ -53,7 +53,11 @@ class LlamaChatModel:
             self._chat_context().fill(tokens, stopped, ahead=True)
 
     def generate(self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped) -> Iterator[Piece | ToolCall]:
-        reader = ReplyReader(self.decode(tokens[-_END_OF_PROMPT:]), self.supports_tools)
+        end = self.decode(tokens[-_END_OF_PROMPT:])
+        # Tokenizers add and drop white space around markers.
+        written_end, usual_end = ("".join(text.split()) for text in (end, self._weights.template.before_reply))
+        begun = not (written_end.endswith(usual_end) or usual_end.endswith(written_end))
+        reader = ReplyReader(end, self.supports_tools, begun=begun)
         context, written = self._chat_context(), list(tokens)
         try:
             with pool_released(), free_choice(sampling) as choose:

@@ -60,6 +60,11 @@ def test_it_answers_and_prints_nothing(real, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_reply_that_was_begun_for_it_keeps_its_first_space(real):
+    tokens = real.encode([*QUESTION, Turn("assistant", "The capital of France is")], unfinished=True)
+    assert said(real, tokens).startswith(" Paris")
+
+
 def test_the_prompt_is_the_models_own(real):
     assert real.decode(real.encode(QUESTION)) == (
         "<|im_start|>system\nAnswer briefly.<|im_end|>\n"

@@ -21,12 +21,13 @@ MEANINGFUL = " ".join([*THOUGHTS, *THOUGHTS.values(), *OPENINGS, "[ARGS]", "</fu
 
 
 class ReplyReader:
-    def __init__(self, end_of_prompt: str, tools: bool) -> None:
+    def __init__(self, end_of_prompt: str, tools: bool, *, begun: bool = False) -> None:
+        """With `begun`, the prompt holds the answer's first words, so a space that follows them counts."""
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._openings = OPENINGS if tools else ()
         self._closing = next((end for start, end in THOUGHTS.items() if end_of_prompt.rstrip().endswith(start)), "")
         self._held = ""
-        self._started = False  # Whether the thought, or the answer, has had more than white space.
+        self._started = begun  # Whether the thought, or the answer, has had more than white space.
 
     def feed(self, data: bytes) -> list[Piece]:
         """One piece for each token, but two if it ends a thought and starts the answer."""

@@ -40,7 +40,7 @@ class Template:
             self._template = environment.from_string(_TRAINING_TAG.sub(r"\1\2with\3", source))
         except TemplateError as error:
             raise _unusable(error) from None
-        self._frames(["user"], ())
+        self.before_reply = self._frames(["user"], ())[0][-1]
         self._has_system = self._keeps("system", "user", "assistant", "user")
         self._alternates = not self._keeps("assistant", "user", "user", "assistant", "assistant", "user")
         self.supports_tools = self._calls_can_be_read()
