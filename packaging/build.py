@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from importlib.metadata import version
 from pathlib import Path
 
 import debian
@@ -14,7 +13,7 @@ import licences
 import portable_llama
 from environment import ROOT
 from freezing import freeze
-from wheels import build_wheel
+from wheels import PROJECT, build_wheel
 
 from assistant.errors import FiresideError
 from assistant.inference.catalogue import Entry, in_units
@@ -63,7 +62,7 @@ def package(app: Path, models: list[Entry], output: Path) -> None:
     for path in (app, *app.rglob("*")):  # Whatever the builder's umask, everyone may run the app.
         path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
     flavour = f"-with-{Path(models[-1].name).name.removesuffix('.gguf')}" if models else ""
-    name = f"fireside-{version('fireside')}{flavour}-{platform.system()}-{platform.machine()}".lower()
+    name = f"fireside-{PROJECT['version']}{flavour}-{platform.system()}-{platform.machine()}".lower()
     level = 0 if models else 3  # Weights hardly compress.
     print("Compressing", flush=True)
     packages = [archive(app, output / name, level)]

@@ -5,8 +5,9 @@ import platform
 import shutil
 import subprocess
 import tempfile
-from importlib.metadata import metadata
 from pathlib import Path
+
+from wheels import PROJECT
 
 HERE = Path(__file__).parent
 _CONTROL = """\
@@ -39,8 +40,8 @@ def build(app: Path, target: Path, level: int) -> Path:
         shutil.copyfile(HERE / "fireside.desktop", place("usr/share/applications/fireside.desktop"))
         shutil.copyfile(HERE / "fireside.svg", place("usr/share/icons/hicolor/scalable/apps/fireside.svg"))
         control = _CONTROL.format(
-            version=metadata("fireside")["Version"],
-            summary=metadata("fireside")["Summary"],
+            version=PROJECT["version"],
+            summary=PROJECT["description"],
             architecture=subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
             kibibytes=sum(file.lstat().st_size for file in app.rglob("*")) // 1024,
             libc=platform.libc_ver()[1],

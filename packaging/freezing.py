@@ -19,7 +19,7 @@ from py_compile import PycInvalidationMode
 
 from packaging.requirements import Requirement
 from PyInstaller.utils.hooks import collect_submodules
-from wheels import PIP
+from wheels import PIP, PROJECT
 
 _UNUSED_FILES = re.compile(
     r"\.\./|hf_xet/|llama_cpp/lib/|(bin|include|lib|lib64)/|.*/__pycache__/"
@@ -28,7 +28,19 @@ _UNUSED_FILES = re.compile(
     r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib|pth)$|.*/direct_url\.json$"
 )
 _UNUSED_MODULES = {
-    *("antigravity", "dbm", "distutils", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "readline", "this"),
+    *(
+        "antigravity",
+        "distutils",
+        "ensurepip",
+        "idlelib",
+        "lib2to3",
+        "pydoc_data",
+        "readline",
+        "nis",
+        "_dbm",
+        "_gdbm",
+        "this",
+    ),
     *("tkinter", "turtle", "turtledemo", "venv"),
 }
 _CUDA = re.compile(r"(?i)(lib)?(cudart|cublas|cudnn|nccl|nvrtc|torch_cuda|c10_cuda).*\.(so|dll)")
@@ -50,18 +62,15 @@ def freeze(wheel: Path, llama: Path, work: Path) -> Path:
 def dependencies() -> dict[str, Distribution]:
     """Every installed library that Fireside needs, directly or not."""
     found: dict[str, Distribution] = {}
-    waiting, seen = [("fireside", "")], set()
+    waiting, seen = [(line, "") for line in PROJECT["dependencies"]], set()
     while waiting:
-        name, extra = wanted = waiting.pop()
-        if wanted in seen:
-            continue
-        seen.add(wanted)
-        library = distribution(name)
-        found[library.name] = library
-        for needed in map(Requirement, library.requires or ()):
-            if not needed.marker or needed.marker.evaluate({"extra": extra}):
-                waiting += [(needed.name, extra) for extra in ("", *needed.extras)]
-    del found["fireside"]
+        line, extra = wanted = waiting.pop()
+        needed = Requirement(line)
+        if wanted not in seen and (not needed.marker or needed.marker.evaluate({"extra": extra})):
+            seen.add(wanted)
+            library = distribution(needed.name)
+            found[library.name] = library
+            waiting += [(line, extra) for line in library.requires or () for extra in ("", *needed.extras)]
     return found
 
 
