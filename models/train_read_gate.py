@@ -1,11 +1,10 @@
 """Trains the read gate's heads for one encoder, and prints figures on lines that they were not trained on.
 
-.venv/bin/python models/train_read_gate.py english
+python -m models.train_read_gate english
 """
 
 import argparse
 import pickle
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,42 +15,12 @@ from assistant.inference.encoders import Reranker
 from assistant.recall.heads import BUCKETS, INTENTS, Heads, buckets
 from assistant.recall.recall import ENCODERS
 from assistant.recall.signals import in_other_script, signals, with_reranker
+from models.read_examples import FOLDER, load_examples
 
-FOLDER = Path(__file__).parent
-FOLDS = 3
 VAULT_SIZE = 40
-RIVALS = 2  # The judge meets only a vault's closest memories, so those are its negatives.
-
-
-@dataclass(frozen=True)
-class Example:
-    text: str
-    intent: str
-    line: int  # Examples from one line stay in one fold.
-    statement: str | None = None
-    bond: str = ""  # Answers, implies, misses (a near miss) or intrudes (a lookalike).
-
-
-def rows(pattern):
-    paths = sorted((FOLDER / "data" / "read").glob(pattern))
-    return [line.split("\t") for path in paths for line in path.read_text("utf-8").splitlines() if line]
-
-
-def load_examples():
-    lines = [[(text, intent, None, "")] for intent, text in rows("intents-*")]
-    for said, question, *requests, lookalike in rows("needs-*"):
-        implied = [(request, "advice", said, "implies") for request in requests]
-        lines.append([(question, "memory", said, "answers"), *implied, (lookalike, "general", said, "intrudes")])
-    for said, *questions in rows("answers-*"):
-        bonds = ("answers", "answers", "misses", "misses")
-        lines.append([(text, "memory", said, bond) for text, bond in zip(questions, bonds, strict=True)])
-    for said, reworded, *requests in rows("implied-*"):
-        lines.append([(text, "advice", one, "implies") for text in requests for one in (said, reworded)])
-    examples = [
-        Example(text, intent, n, said, bond) for n, line in enumerate(lines) for text, intent, said, bond in line
-    ]
-    told = {example.statement: example.line for example in examples[::12] if example.statement}
-    return examples + [Example(said, "telling", line) for said, line in told.items() if "?" not in said]
+PURPOSES = ("memory", "advice", "general")
+SMALL_TALK = ("social", "followup", "resume", "general")
+GENERAL_HANDICAP = 7
 
 
 class Network(torch.nn.Module):
@@ -75,7 +44,7 @@ class Network(torch.nn.Module):
 
 
 def optimise(parameters, count, loss_of, epochs, batch, rate, decay):
-    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay)
+    optimiser = torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=epochs * -(-count // batch))
     for _ in range(epochs):
         for chosen in torch.randperm(count).split(batch):
@@ -113,20 +82,26 @@ def train_needs(examples, queries, passages, query_mean, passage_mean):
     given = centred(queries, [pair.text for pair in pairs], query_mean)
     targets = centred(passages, statements, passage_mean)
     labels, lines = torch.tensor([place[pair.statement] for pair in pairs]), torch.tensor(list(statements.values()))
-    network = Network(given.shape[1], 768, given.shape[1], dropout=0.15, gain=5)
-    torch.nn.init.zeros_(network.second.weight), torch.nn.init.zeros_(network.second.bias)
+    # To the encoder, small talk is close to everything, so it is set against every message.
+    talk = centred(passages, [example.text for example in examples if example.intent in SMALL_TALK], passage_mean)
+    need, offer = (Network(given.shape[1], 640, given.shape[1], dropout=0.25, gain=5) for _ in range(2))
+    for parameter in (*need.second.parameters(), *offer.second.parameters()):
+        torch.nn.init.zeros_(parameter)
 
     def loss_of(chosen):
-        wanted = labels[chosen]
-        needs = functional.normalize(given[chosen] + network(given[chosen]), dim=1)
+        wanted, order = labels[chosen], torch.arange(len(chosen))
+        plain = torch.cat([targets[wanted], talk[torch.randint(len(talk), (48,))]])
+        needs = functional.normalize(given[chosen] + need(given[chosen]), dim=1)
+        offers = functional.normalize(plain + offer(plain), dim=1)
         twins = (lines[wanted] == lines[wanted][:, None]) & ~torch.eye(len(chosen), dtype=torch.bool)
-        logits = (22 * needs @ targets[wanted].T).masked_fill(twins, -1e4)
-        order = torch.arange(len(chosen))
-        # Both ways, so that one threshold suits every message.
-        return functional.cross_entropy(logits, order) + 0.5 * functional.cross_entropy(logits.T, order)
+        twins = functional.pad(twins, (0, len(plain) - len(chosen)))
+        logits, rough = ((12 * needs @ others.T).masked_fill(twins, -1e4) for others in (offers, plain))
+        # Both ways, so that one threshold suits every message; and with plain vectors, which are all the index has.
+        shares = ((1, logits), (0.5, logits.T[: len(chosen)]), (0.3, rough))
+        return sum(share * functional.cross_entropy(scores, order) for share, scores in shares)
 
-    optimise(network.parameters(), len(pairs), loss_of, 8, 256, 1.5e-3, 0.3)
-    return network.exported("need")
+    optimise([*need.parameters(), *offer.parameters()], len(pairs), loss_of, 6, 256, 1.5e-3, 0.3)
+    return {**need.exported("need"), **offer.exported("offer")}
 
 
 def train_wishes(examples, queries, passages):
@@ -139,28 +114,31 @@ def train_wishes(examples, queries, passages):
     }
 
 
-def judged_pairs(heads, examples, queries, passages, rerank, chance):
+def judged_pairs(heads, examples, queries, passages, chance):
     """Set each held-back message against a small vault that holds its statement, if it has one."""
     statements = list({example.statement: None for example in examples if example.statement})
+    talk = [example.text for example in examples if example.intent in SMALL_TALK]
     pairs, ranks, right_intent = [], {"answers": [], "implies": []}, []
     for example in examples:
         wish = heads.wish(example.text, queries[example.text])
         right_intent.append(max(wish.intents, key=wish.intents.get) == example.intent)
-        unjudged = example.intent in ("followup", "resume", "review", "telling") or in_other_script(example.text)
-        if unjudged or (example.bond == "implies" and chance.random() < 0.8):
+        if example.intent not in PURPOSES or in_other_script(example.text):
             continue
-        others = [statements[n] for n in chance.choice(len(statements), VAULT_SIZE, replace=False)]
-        others = [other for other in others if other != example.statement]
+        others = [texts[n] for texts in (statements, talk) for n in chance.choice(len(texts), VAULT_SIZE, replace=False)]
+        others = [other for other in others if other not in (example.statement, example.text)]
         bearings = heads.bearing(wish.need, np.array([passages[other] for other in others]))
-        shown = [others[n] for n in np.argsort(-bearings)[: RIVALS - (example.bond == "misses")]]
         if example.bond in ranks:
             ranks[example.bond].append(np.sum(bearings > heads.bearing(wish.need, passages[example.statement])))
-        if example.statement:
-            shown.append(example.statement)
-        vectors = np.array([passages[text] for text in shown])
-        cheap = signals(heads, example.text, queries[example.text], wish, shown, vectors)
-        found = with_reranker(cheap, rerank(example.text, shown))
-        pairs += [(row, example, text == example.statement) for row, text in zip(found, shown, strict=True)]
+        # The closest rival is shown, and two more stand for all the rest. Leaving those out would teach that far is good.
+        order = np.argsort(-bearings)
+        counts = {others[order[0]]: 1, others[chance.choice(order[1:6])]: 5}
+        counts[others[chance.choice(order[6:])]] = len(order) - 6
+        counts.update({example.statement: 1} if example.statement else {})
+        shown = list(counts)
+        cheap = signals(heads, example.text, queries[example.text], wish, shown, np.array([passages[t] for t in shown]))
+        reranked = Reranker("answers").scores(example.text, shown if example.intent != "advice" else [])
+        for row, text in zip(with_reranker(cheap, reranked if len(reranked) else 0 * cheap[:, 0]), shown, strict=True):
+            pairs.append((row, example.intent, example.bond if text == example.statement else "other", counts[text]))
     print(f"intent right {np.mean(right_intent):.1%}", end="")
     for bond, values in ranks.items():
         print(f"; {bond} first {np.mean(np.array(values) < 1):.1%}, in 6 {np.mean(np.array(values) < 6):.1%}", end="")
@@ -169,32 +147,35 @@ def judged_pairs(heads, examples, queries, passages, rerank, chance):
 
 
 def train_judge(pairs, name, columns):
-    given = torch.tensor(np.array([row[columns] for row, _, _ in pairs]))
-    wanted = [own and example.bond in ("answers", "implies") for _, example, own in pairs]
-    labels = torch.tensor([[want, want] for want in wanted]).float()
-    # A near miss may be recalled, and only must not pass for an answer. An intrusion costs most.
-    counts = torch.tensor(
-        [
-            [
-                0 if own and example.bond == "misses" else 1 + 2 * (example.intent == "general"),
-                example.intent == "memory",
-            ]
-            for _, example, own in pairs
-        ]
-    ).float()
-    network = Network(given.shape[1], 24, 2)
+    """A logistic regression for each purpose, and one for answering. No signal may count against a memory."""
+    rows, intents, bonds, counts = map(np.array, zip(*pairs, strict=True))
+    given = torch.tensor(rows[:, columns])
+    labels = torch.tensor(np.isin(bonds, ("answers", "implies"))).float()[:, None].expand(-1, 4)
+    # A near miss may be recalled, and only must not pass for an answer.
+    shares = [(intents == intent) * (bonds != "misses") * counts for intent in PURPOSES]
+    shares.append((intents == "memory") * counts)
+    shares = torch.tensor(np.array(shares).T).float()
+    weights, bias = torch.full((given.shape[1], 4), 0.5, requires_grad=True), torch.zeros(4, requires_grad=True)
 
     def loss_of(chosen):
-        return functional.binary_cross_entropy_with_logits(network(given[chosen]), labels[chosen], counts[chosen])
+        logits = given[chosen] @ weights.abs() + bias
+        return functional.binary_cross_entropy_with_logits(logits, labels[chosen], shares[chosen])
 
-    optimise(network.parameters(), len(pairs), loss_of, 30, 256, 1e-2, 0.05)
-    logits = network(given).detach().numpy()
-    print(f"{name}: share of pairs above a logit of -3, -2, -1, 0, 1: wanted | answers")
-    kinds = np.array([example.bond if own else f"other memory, {example.intent}" for _, example, own in pairs])
-    for kind in sorted(set(kinds)):
-        shares = [[f"{np.mean(column > low):4.0%}" for low in range(-3, 2)] for column in logits[kinds == kind].T]
-        print(f"{kind:24}", *shares[0], "|", *shares[1])
-    return network.exported(name)
+    optimise([weights, bias], len(pairs), loss_of, 600, len(pairs), 0.2, 0)
+    weights, bias = weights.detach().abs().numpy(), bias.detach().numpy()
+    if columns == slice(None):
+        weights[-1, PURPOSES.index("advice")] = 0
+    # Nothing is ever wanted for a general request, so it gets the bar for a reminder, set far higher.
+    weights[:, 2], bias[2] = weights[:, 0] / 2, bias[0] / 2 - GENERAL_HANDICAP
+    logits = given.numpy() @ weights + bias
+    print(f"{name}: memories a message above a logit of -5 to 0: wanted | answers", weights.T.round(1), bias, sep="\n")
+    for intent, bond in sorted(set(zip(intents, bonds, strict=True))):
+        chosen = (intents == intent) & (bonds == bond)
+        messages = np.sum(chosen) / (3 if bond == "other" else 1)
+        for column in (PURPOSES.index(intent), 3):
+            print(*(f"{counts[chosen] @ (logits[chosen, column] > low) / messages:5.2f}" for low in range(-5, 1)), end=" | ")
+        print(intent, bond)
+    return {f"{name}.weights": weights, f"{name}.bias": bias}
 
 
 def main():
@@ -204,7 +185,7 @@ def main():
     args = parser.parse_args()
     torch.manual_seed(0)
     chance = np.random.default_rng(0)
-    encoder, reranker, examples = ENCODERS[args.encoder], Reranker(), load_examples()
+    encoder, examples = ENCODERS[args.encoder], load_examples()
     cache = pickle.loads(args.cache.read_bytes()) if args.cache and args.cache.exists() else {}
 
     def encoded(encode, texts):
@@ -213,18 +194,10 @@ def main():
         known.update(zip(new, encode(new), strict=True))
         return {text: known[text] for text in texts}
 
-    def rerank(query, texts):
-        known = cache.setdefault(query, {})
-        new = [text for text in texts if text not in known]
-        known.update(zip(new, reranker.scores(query, new), strict=True))
-        return np.array([known[text] for text in texts])
-
     queries = encoded(encoder.queries, [example.text for example in examples])
-    passages = encoded(encoder.passages, [example.statement for example in examples if example.statement])
-    pairs = []
-    for fold in range(FOLDS):
-        heads = Heads(train_wishes([e for e in examples if e.line % FOLDS != fold], queries, passages))
-        pairs += judged_pairs(heads, [e for e in examples if e.line % FOLDS == fold], queries, passages, rerank, chance)
+    passages = encoded(encoder.passages, [e.statement for e in examples if e.statement] + [e.text for e in examples if e.intent in SMALL_TALK])
+    heads = Heads(train_wishes([example for example in examples if not example.held_back], queries, passages))
+    pairs = judged_pairs(heads, [example for example in examples if example.held_back], queries, passages, chance)
     if args.cache:
         args.cache.write_bytes(pickle.dumps(cache))
     weights = {

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from assistant.errors import ModelError
 from assistant.inference.shelf import Shelf
+from assistant.inference.threads import pool_released, torch_threads
 
 Floats = NDArray[np.float32]
 
@@ -49,7 +51,7 @@ class Encoder:
             import torch
 
             halved = len(texts) >= _FEWEST_FOR_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
-            with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            with torch_threads(), torch.autocast("cpu", torch.bfloat16, enabled=halved):
                 return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
 
 
@@ -57,9 +59,13 @@ class Reranker:
     name = "ms-marco-MiniLM-L6-v2"
     LOWEST = -11.5
 
+    def __init__(self, adapters: str | None = None) -> None:
+        """`adapters` names a file of our own tuning in models/."""
+        self._adapters = adapters
+
     def load(self) -> Any:
         with _lock:
-            return _load("CrossEncoder", Shelf().path(self.name), _RERANKER_TOKENS)
+            return _load("CrossEncoder", Shelf().path(self.name), _RERANKER_TOKENS, self._adapters)
 
     def is_rare(self, word: str) -> bool:
         """A word that the vocabulary must spell out in pieces is mostly a name or a code."""
@@ -70,7 +76,7 @@ class Reranker:
         """Logits: above zero, the passage probably answers the query."""
         if not passages:
             return np.zeros(0, np.float32)
-        with _lock:
+        with _lock, torch_threads():
             # Small batches of like length waste less on padding.
             pairs = [(query, passage) for passage in passages]
             scores = self.load().predict(pairs, batch_size=4, activation_fn=lambda x: x, show_progress_bar=False)
@@ -78,7 +84,8 @@ class Reranker:
 
 
 @cache
-def _load(class_name: str, folder: Path, most_tokens: int) -> Any:
+@pool_released()
+def _load(class_name: str, folder: Path, most_tokens: int, adapters: str | None = None) -> Any:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     import sentence_transformers
     import torch
@@ -96,9 +103,21 @@ def _load(class_name: str, folder: Path, most_tokens: int) -> Any:
             f"Run `fireside models remove {folder.name}`, then `fireside models pull {folder.name}`."
         ) from error
     model.max_seq_length = most_tokens
+    if adapters:
+        _merge(model.model, adapters)
     if class_name == "CrossEncoder":
         _quantise(model)
     return model
+
+
+def _merge(network: Any, adapters: str) -> None:
+    import torch
+
+    with files("assistant.models").joinpath(f"{adapters}.npz").open("rb") as file:
+        factors = {name: torch.from_numpy(array).float() for name, array in np.load(file).items()}
+    for name, module in network.named_modules():
+        if f"{name}.up" in factors:
+            module.weight.data = module.weight.data + factors[f"{name}.up"] @ factors[f"{name}.down"]
 
 
 def _quantise(model: Any) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from typing import Literal
 from zlib import crc32
 
 import numpy as np
@@ -30,6 +31,12 @@ def buckets(text: str) -> list[int]:
     return sorted(crc32(gram.encode()) % BUCKETS for gram in grams)
 
 
+def purposes(intents: Intents) -> Floats:
+    """How far a message asks to be reminded, asks for advice, or needs nothing personal. Each has its own judge."""
+    impersonal = intents["general"] + intents["social"] + intents["telling"] / 3
+    return np.array([1 - intents["advice"] - impersonal, intents["advice"], impersonal], np.float32)
+
+
 class Heads:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._weights = weights
@@ -43,8 +50,9 @@ class Heads:
         return Wish(dict(zip(INTENTS, (odds / odds.sum()).tolist(), strict=True)), need)
 
     def bearing(self, need: Floats, passages: Floats) -> Floats:
-        """The cosine of each passage with a need, about the centre of all passages."""
-        cosines: Floats = _unit(passages - self._weights["passage_mean"]) @ need
+        """How far each passage bears on a need, as a cosine."""
+        given = _unit(passages - self._weights["passage_mean"])
+        cosines: Floats = _unit(given + self._network("offer", given)) @ need
         return cosines
 
     def probe(self, need: Floats) -> Floats:
@@ -54,16 +62,14 @@ class Heads:
         return probe
 
     def likeness(self, query: Floats, passages: Floats) -> Floats:
-        """The plain cosine, likewise."""
-        return self.bearing(_unit(query - self._weights["query_mean"]), passages)
+        """The plain cosine, about the centres of all queries and of all passages."""
+        cosines: Floats = _unit(passages - self._weights["passage_mean"]) @ _unit(query - self._weights["query_mean"])
+        return cosines
 
-    def screen(self, features: Floats) -> Floats:
-        """The judge's logits, guessed without the cross-encoder."""
-        return self._network("screen", features)
-
-    def judge(self, features: Floats) -> Floats:
-        """Two logits a row: that the memory is wanted, and that it answers the question."""
-        return self._network("judge", features)
+    def judge(self, name: Literal["screen", "judge"], signals: Floats, intents: Intents) -> Floats:
+        """Two logits a row: that the memory is wanted, and that it answers. A "screen" goes without the cross-encoder."""
+        by_purpose = signals @ self._weights[f"{name}.weights"] + self._weights[f"{name}.bias"]
+        return np.column_stack([by_purpose[:, :3] @ purposes(intents), by_purpose[:, 3]])
 
     def _network(self, name: str, given: Floats) -> Floats:
         weights = self._weights

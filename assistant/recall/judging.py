@@ -23,7 +23,7 @@ from assistant.vault.store import Store
 
 _JUDGED = 14
 _RERANKED_CHARACTERS = 240
-_WORTH_RERANKING = -5.0
+_WORTH_RERANKING = -7.0
 _HOPELESSLY_BEHIND = 6.0
 _QUESTION = re.compile(
     r"[?？]\W*$|^\W*(?:what|whats|who|where|when|why|how|which|is|are|do|does|did|can|could|should|explain)\b",
@@ -47,7 +47,7 @@ class Judge:
         self._index = index
         self._presenter = presenter
         self._encoder = encoder
-        self.reranker = Reranker()
+        self.reranker = Reranker("answers")
 
     def judge(
         self, query: Query, wish: Wish, scope: Scope, period: Period | None = None, unsaved: Sequence[Message] = ()
@@ -66,7 +66,7 @@ class Judge:
         texts = [f"{m.speaker}: {m.text}" if m.speaker else m.text for m in memories]
         given = signals(heads, query.text, query.vector, wish, texts, vectors)
         likeness = heads.likeness(query.vector, vectors)
-        logits = heads.screen(given)
+        logits = heads.judge("screen", given, wish.intents)
         in_english = np.array([not (in_other_script(query.text) or in_other_script(text)) for text in texts])
         for n, text in enumerate(texts):
             shared, total = shared_words(query.text, text)
@@ -78,8 +78,9 @@ class Judge:
                 priors[n] += 2  # A shared name or code is seldom chance.
         guesses = logits[:, 0] + priors
         promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - _HOPELESSLY_BEHIND)))
+        promising = promising[: 0 if wish.intents["advice"] > 0.8 else None]  # The reranker knows nothing of needs.
         reranked = self.reranker.scores(query.text, [shorten(texts[n], _RERANKED_CHARACTERS) for n in promising])
-        logits[promising] = heads.judge(with_reranker(given[promising], reranked))
+        logits[promising] = heads.judge("judge", with_reranker(given[promising], reranked), wish.intents)
         logits += priors[:, None]
         judged = [Judged(memory, *row) for memory, row in zip(memories, logits.tolist(), strict=True)]
         return sorted(judged, key=lambda one: -one.score)

@@ -12,7 +12,7 @@ from assistant.recall.index import Index, Mask
 from assistant.recall.keywords import Rows
 from assistant.recall.query import Query
 
-# Fitted by tests/benchmarks/locomo.py --fit.
+# Chosen on five of LoCoMo's conversations. tests/benchmarks/locomo.py measures them, and fits new ones.
 WEIGHTS = {
     "words": 0.0,
     "words_nearby": 3.1,

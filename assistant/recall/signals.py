@@ -35,20 +35,17 @@ def in_other_script(text: str) -> bool:
 
 
 def signals(heads: Heads, text: str, vector: Floats, wish: Wish, memories: Sequence[str], vectors: Floats) -> Floats:
-    """One row a memory. These cost next to nothing, unlike the cross-encoder's score."""
-    intents = wish.intents
-    asked = [intents["memory"] + intents["review"], intents["advice"], intents["general"] + intents["social"]]
+    """One row a memory, and more is better in each column. They cost next to nothing."""
     overlaps = [shared_words(text, memory) for memory in memories]
     columns = [
         4 * heads.bearing(wish.need, vectors),
         4 * heads.likeness(vector, vectors),
         [2 * len(shared) / max(total, 1) for shared, total in overlaps],
         [log1p(len(shared)) for shared, _ in overlaps],
-        [log1p(min(total - len(shared), 6)) for shared, total in overlaps],
-        *(np.full(len(memories), np.log(share + 0.003) / 3) for share in asked),
+        [-log1p(min(total - len(shared), 6)) for shared, total in overlaps],
     ]
     return np.array(columns, np.float32).T
 
 
 def with_reranker(given: Floats, reranked: Floats) -> Floats:
-    return np.column_stack([given, (reranked + 8) / 5]).astype(np.float32)
+    return np.column_stack([given, reranked / 2]).astype(np.float32)
