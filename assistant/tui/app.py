@@ -77,7 +77,7 @@ class Fireside(App[None], inherit_bindings=False):
             self.notify(f"settings.toml: {problem}", severity="warning")
         self._watch_for_absence()
 
-    def notify(self, message: str, **options: Any) -> None:  # type: ignore[override]
+    def notify(self, message: str, **options: Any) -> None:
         options |= {"markup": False, "timeout": options.get("timeout") or 3 + len(message) / _READING_SPEED}
         super().notify(printable(message), **options)
 

@@ -69,7 +69,7 @@ SELECTED = (
     Command("older_version", "left", "Show the version before", "Older"),
     Command("newer_version", "right", "Show the version after", "Newer"),
     Command("thinking", "t", "Fold or unfold the model's thinking", "Thinking"),
-    Command("source", "enter", "Go to where the memory came from", "Source"),
+    Command("source", "enter", "Go to where the memory came from", "Open"),
     Command("wrong", "w", "Mark the memory as wrong", "Wrong"),
     Command("irrelevant", "i", "Mark the memory as irrelevant here", "Irrelevant"),
     Command("keep_learned", "k", "Keep a doubtful fact", "Keep"),

@@ -109,6 +109,11 @@ async def test_a_growing_reply_does_not_move_what_is_being_read(chatting, vault,
         assert [line[:60] for line in user.text.split("\n")[1:17]] == reading
         await user.press("escape")
         await user.sees("The end.")
+        model.replies = ["More.\n\n" * 30 + "Followed to the end."]
+        await user.press("ctrl+n")
+        await user.sees("on your mind")
+        await user.send("Again")
+        await user.sees("Followed to the end.")
 
 
 async def test_search_jumps_to_the_hit(chatting, vault):

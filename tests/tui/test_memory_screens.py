@@ -1,5 +1,7 @@
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from assistant.records import Fact, NewMessage, Quote, Reflection, aware
 from tests.conftest import PASSPHRASE
 
@@ -37,6 +39,18 @@ async def test_a_recalled_memory_shows_its_date_leads_to_its_source_and_can_be_m
         await user.press("ctrl+up", "end", "w")
         await user.sees("Marked as wrong")
         assert told.id not in [memory.id for memory in user.session.recall("Where does my sister live?")]
+
+
+async def test_many_memories_are_folded_and_those_in_view_are_left_out(chatting, vault):
+    with vault() as session:
+        old = session.add_messages(NewMessage("old", f"Memory {n}.") for n in range(6))
+        asked, reply = session.add_messages([NewMessage("new", "Well?"), NewMessage("new", "So.", role="assistant")])
+        session._store.put(replace(reply, recalled=(asked.id, *(message.id for message in old))))
+    async with chatting() as user:
+        await user.chat.switch_to("new")
+        await user.click("and 3 more")
+        await user.sees("today: Memory 0.", "today: Memory 5.")
+        assert not user.shows("today: Well?")
 
 
 async def test_the_user_is_told_of_a_masked_secret(chatting):

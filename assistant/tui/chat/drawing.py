@@ -5,9 +5,9 @@ from rich.style import Style
 from rich.text import Text
 
 from assistant.text.display import counted, printable
-from assistant.tui.chat.entries import Cited, Entry, Learned, Notice, Recollected, Said
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Said
 from assistant.tui.chat.markdown import Line, Typesetter
-from assistant.tui.common.words import day, day_and_time, one_line
+from assistant.tui.common.words import day_and_time, one_line, recent_day
 
 COMMAND = "command"  # The key, in a style's meta, of what a click there does.
 
@@ -18,7 +18,7 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
         case Said():
             return _message(entry, typesetter, unfolded)
         case Recollected(memory=memory):
-            when = _clickable(day(memory.at), "source", colours.memory)
+            when = _clickable(recent_day(memory.at), "source", colours.memory)
             lead = Text.assemble(
                 ("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": "
             )
@@ -26,6 +26,10 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
         case Cited():
             label = _clickable(one_line(entry.label, 60), "source", colours.memory)
             return [_fitted(typesetter, Text.assemble(("↳ from ", colours.memory), label, ": "), entry.text, Text())]
+        case More():
+            return typesetter.lines(
+                Text.assemble(("↳ ", colours.memory), _clickable(f"and {entry.count} more", "source", colours.muted))
+            )
         case Learned():
             lead = Text("? remember this: " if entry.doubtful else "✓ remembered: ", colours.memory)
             choices = {"keep": "keep_learned", "reject": "unlearn"} if entry.doubtful else {"undo": "unlearn"}

@@ -1,6 +1,6 @@
 """A chat as the transcript lists it: messages, and under them what was recalled and learned."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +13,7 @@ from assistant.tui.chat.markdown import code_blocks
 # Messages. The model always has these word for word, so to recall one is no news. Only these are searched for secrets,
 # since searching all of a long chat would slow its opening.
 _RECENT = 10
+_SOURCES_SHOWN = 3
 _SECRET = (
     "That looks like a password, key or card number. It stays in this chat, but is masked in memory. "
     'To have it kept, say "remember that…".'
@@ -48,6 +49,14 @@ class Cited:
 
 
 @dataclass(frozen=True)
+class More:
+    """Stands for the memories and passages that would push a reply off a small screen."""
+
+    id: str
+    count: int
+
+
+@dataclass(frozen=True)
 class Learned:
     id: str
     fact_id: str
@@ -62,7 +71,7 @@ class Notice:
     failure: bool = False
 
 
-Entry = Said | Recollected | Cited | Learned | Notice
+Entry = Said | Recollected | Cited | More | Learned | Notice
 
 
 @dataclass
@@ -102,7 +111,7 @@ def commands_for(entry: Entry) -> set[str]:
             return {command for command, is_possible in possible.items() if is_possible}
         case Recollected():
             return {"source", "wrong", "irrelevant"}
-        case Cited():
+        case Cited() | More():
             return {"source"}
         case Learned():
             return {"unlearn", "keep_learned"} if entry.doubtful else {"unlearn"}
@@ -110,7 +119,7 @@ def commands_for(entry: Entry) -> set[str]:
             return set()
 
 
-def read_chat(session: Session, key: str) -> Shown:
+def read_chat(session: Session, key: str, unfolded: Set[str] = frozenset()) -> Shown:
     messages, versions = session.messages(key), session.chats.versions_by_id(key)
     entries: list[Entry] = []
     starts: list[int] = []
@@ -121,14 +130,8 @@ def read_chat(session: Session, key: str) -> Shown:
             learned = _learned_from(session, message, recent=len(messages) - len(starts) <= _RECENT)
         starts.append(len(entries))
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
-        if message.recalled:
-            in_view = {earlier.id for earlier in messages[max(0, len(starts) - _RECENT) : len(starts)]}
-            news = (
-                m for m in session.recalled_for(message) if not (m.message_ids and in_view.issuperset(m.message_ids))
-            )
-            entries += (Recollected(f"{message.id}-{m.id}", message, m) for m in news)
-        if message.cited:
-            entries += (Cited(f"{message.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(message))
+        if message.recalled or message.cited:
+            entries += _drawn_on(session, message, messages[max(0, len(starts) - _RECENT) : len(starts)], unfolded)
     return Shown(
         summary=session.chats.summary(key) if session.chats.exists(key) else None,
         entries=entries + learned,
@@ -153,6 +156,17 @@ def _said(message: Message, versions: Sequence[Message], *, last: bool) -> Said:
         versions=tuple(version.id for version in versions),
         last=last and (message.role == "user" or message.position > 0),
     )
+
+
+def _drawn_on(session: Session, reply: Message, recent: Sequence[Message], unfolded: Set[str]) -> list[Entry]:
+    in_view = {message.id for message in recent}
+    news = (m for m in session.recalled_for(reply) if not (m.message_ids and in_view.issuperset(m.message_ids)))
+    entries: list[Entry] = [Cited(f"{reply.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(reply)]
+    entries += (Recollected(f"{reply.id}-{memory.id}", reply, memory) for memory in news)
+    hidden = entries[_SOURCES_SHOWN:]
+    if len(hidden) > 1 and hidden[0].id not in unfolded:
+        entries[_SOURCES_SHOWN:] = [More(hidden[0].id, len(hidden))]
+    return entries
 
 
 def _learned_from(session: Session, message: Message, *, recent: bool) -> list[Entry]:

@@ -38,7 +38,7 @@ class Filing(Selecting):
 
     @task
     async def action_export(self) -> None:
-        stored = not self.incognito and await off_thread(self.session.messages, self.key)
+        stored = self.shown and self.shown.starts and not self.incognito
         scopes = {"This chat": [self.key], "Everything": None} if stored else {"Everything": None}
         choices = [(scope, format) for scope in scopes for format in ("Markdown", "JSON")]
         uses = {"Markdown": "to read", "JSON": "to import again"}
@@ -79,6 +79,6 @@ class Filing(Selecting):
                 self.background.wake()
                 self.refresh_all()
         if job.watched:
-            self.app.push_screen(Dialog(f"{job.title}: done", summary))
+            self.app.push_screen(Dialog("Finished", summary))
         else:
             self.notify(summary)

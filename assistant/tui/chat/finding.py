@@ -31,8 +31,10 @@ def chats_and_messages(session: Session, chats: Sequence[ChatSummary], words: st
     ]
     titles = {chat.id: chat.title for chat in chats}
     for hit in session.find(words) if wanted else ():
-        where = f"{'You' if hit.role == 'user' else 'Fireside'} in {titles.get(hit.conversation, 'a chat')}"
-        found.append((Row(_around(hit.text, wanted), day(hit.at), where), (hit.conversation, hit.message_id)))
+        where = f"{'You' if hit.role == 'user' else 'Fireside'} · {titles.get(hit.conversation, 'a chat')}"
+        found.append(
+            (Row(_around(hit.text, wanted), day(hit.at), where, marks=wanted), (hit.conversation, hit.message_id))
+        )
     return found
 
 

@@ -3,7 +3,7 @@
 from textual import on
 
 from assistant.text.display import counted, printable
-from assistant.tui.chat.entries import Cited, Entry, Learned, Recollected, Said, commands_for
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Said, commands_for
 from assistant.tui.chat.markdown import code_blocks
 from assistant.tui.chat.sending import Sending
 from assistant.tui.chat.transcript import Transcript
@@ -56,6 +56,9 @@ class Selecting(Sending):
                 await self.go_to_message(memory.message_ids[0])
             case "source", Recollected():
                 self.notify("You added this to memory yourself, so there is no message to go to.")
+            case "source", More():
+                self.unfolded |= {entry.id}
+                self.refresh_all()
             case "source", Cited():
                 self.app.push_screen(Dialog(entry.label, entry.text))
             case _ if self.turns:

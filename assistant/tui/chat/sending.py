@@ -82,10 +82,9 @@ class Sending(ChatView):
 
     @task
     async def _stop_turns(self) -> None:
-        running, withdrawn = [], []
-        for turn in self.turns:
-            (withdrawn if turn.withdraw() else running).append(turn)
-        self.turns = running
+        withdrawn = [turn for turn in self.turns if turn.withdraw()]
+        running = [turn for turn in self.turns if turn not in withdrawn]
+        self.turns = list(running)
         self.draw_messages()
         for turn in reversed(withdrawn):
             await self._hand_back(turn)

@@ -146,7 +146,7 @@ class Transcript(ScrollView, can_focus=True):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if self._arranging:
+        if self._arranging or not self._starts:
             return
         more_below = self._first + len(self._starts) < len(self.entries)
         self._following = not more_below and new_value >= self.max_scroll_y

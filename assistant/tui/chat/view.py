@@ -38,6 +38,7 @@ class ChatView(Screen[None]):
         self.shown: Shown | None = None
         self.turns: list[Turn] = []
         self.leftovers: Sequence[Entry] = ()
+        self.unfolded: frozenset[str] = frozenset()
         self.editing: tuple[str, str] | None = None  # The message's id, and the draft that made way for it.
         self.transcript, self.chat_list, self.completions = Transcript(), ChatList(), Completions()
         self.composer = Composer(self.completions)
@@ -97,7 +98,7 @@ class ChatView(Screen[None]):
 
     async def load(self, key: str) -> None:
         async with self._reading:
-            shown = await off_thread(read_chat, self.session, key)
+            shown = await off_thread(read_chat, self.session, key, self.unfolded)
             self.key, self.shown, self.leftovers, self.chat_list.open_key = key, shown, (), key
             self.composer.put(shown.draft + self.composer.text)  # Typing may have begun meanwhile.
             self.redraw(opened=True)
@@ -106,7 +107,7 @@ class ChatView(Screen[None]):
 
     async def reload(self) -> None:
         async with self._reading:
-            self.shown = await off_thread(read_chat, self.session, self.key)
+            self.shown = await off_thread(read_chat, self.session, self.key, self.unfolded)
 
     @task
     async def refresh_all(self) -> None:
@@ -182,7 +183,9 @@ class ChatView(Screen[None]):
     async def _after_opening(self, key: str) -> None:
         await self.relist()
         fresh = key == self.key and self.shown and self.shown.summary is None and not self.turns
-        if fresh and await off_thread(self.session.open_with_follow_up, key):
+        if not fresh:
+            return
+        if await off_thread(self.session.open_with_follow_up, key):
             self.background.typed(self.composer.text, self.key)
             self.refresh_all()
 

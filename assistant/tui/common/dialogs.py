@@ -18,7 +18,11 @@ from assistant.tui.common.words import one_line, plain
 class Dialog(ModalScreen[Any]):
     """Dismissed with None when cancelled."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", "Cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "cancel", "Cancel"),
+        Binding("up,pageup", "scroll_text(-1)"),
+        Binding("down,pagedown", "scroll_text(1)"),
+    ]
 
     def __init__(self, title: str, text: str = "") -> None:
         super().__init__()
@@ -34,6 +38,10 @@ class Dialog(ModalScreen[Any]):
 
     def contents(self) -> ComposeResult:
         yield HorizontalGroup(cancel_button("Close"), classes="buttons")
+
+    def action_scroll_text(self, step: int) -> None:
+        for text in self.query(VerticalScroll):
+            text.scroll_relative(y=step * text.size.height // 2, animate=False)
 
     def answer(self, result: object) -> None:
         if self.is_active:  # A second key press may already be on its way.

@@ -28,6 +28,7 @@ class Row:
     lead: str = ""  # Our own words before the text, with their spacing kept.
     strong: bool = False
     faint: bool = False
+    marks: Sequence[str] = ()  # Words of the text to pick out.
 
 
 class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
@@ -113,6 +114,8 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         if line == 0:
             colour = colours.ember if row.strong else colours.muted if row.faint else colours.text
             text = Text.assemble((row.lead, colours.ember), (one_line(row.text), Style(color=colour, bold=row.strong)))
+            if row.marks:
+                text.highlight_words(row.marks, Style(color=colours.ember, bold=True), case_sensitive=False)
         else:
             text = Text(" " * len(row.lead) + one_line(row.below) if line == 1 else "", colours.muted)
         text.truncate(max(1, width - aside.cell_len - 3), overflow="ellipsis", pad=True)

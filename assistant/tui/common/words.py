@@ -24,6 +24,10 @@ def day(moment: date, today: date | None = None) -> str:
     return f"{moment.day} {moment:%b}" if same_year else f"{moment.day} {moment:%b %Y}"
 
 
+def recent_day(moment: datetime) -> str:
+    return {0: "today", 1: "yesterday"}.get((date.today() - moment.astimezone().date()).days) or day(moment)
+
+
 def time_or_day(moment: datetime) -> str:
     local = moment.astimezone()
     return f"{local:%H:%M}" if local.date() == date.today() else day(local)
