@@ -8,6 +8,8 @@ from pathlib import Path
 from assistant.inference.tuned import KEPT_KINDS, KINDS, RELATIONS
 
 DATA = Path(__file__).parent / "data"
+# The second round of training dwells on the kinds of line that the first gets wrong.
+FIRST_ROUND, SECOND_ROUND, EVERY_FILE = "*.tsv", "second/*.tsv", "**/*.tsv"
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,9 @@ def is_held_back(text: str) -> bool:
     return zlib.crc32(text.casefold().encode()) % 10 == 0
 
 
-def gate_lines(*, held_back: bool) -> list[Line]:
+def gate_lines(*, held_back: bool, files: str = EVERY_FILE) -> list[Line]:
     lines = []
-    for label, subject, written, *context in _rows("gate"):
+    for label, subject, written, *context in _rows("gate", files):
         text = re.sub(r"\[\[|]]", "", written.replace("\\n", "\n"))
         found = enumerate(re.finditer(r"\[\[.*?]]", written.replace("\\n", "\n"), re.S))
         marked = tuple((span.start() - 4 * n, span.end() - 4 * (n + 1)) for n, span in found)
@@ -48,9 +50,9 @@ def gate_lines(*, held_back: bool) -> list[Line]:
     return [line for line in lines if is_held_back(line.text) == held_back]
 
 
-def change_pairs(*, held_back: bool) -> list[Pair]:
+def change_pairs(*, held_back: bool, files: str = EVERY_FILE) -> list[Pair]:
     pairs = []
-    for earlier, *cells in _rows("change"):
+    for earlier, *cells in _rows("change", files):
         for relation, _, later in (cell.partition(":") for cell in cells):
             if relation not in RELATIONS:
                 raise ValueError(f"Unknown relation {relation!r} for {earlier!r}")
@@ -58,6 +60,6 @@ def change_pairs(*, held_back: bool) -> list[Pair]:
     return [pair for pair in pairs if is_held_back(pair.earlier) == held_back]
 
 
-def _rows(folder: str) -> list[list[str]]:
-    files = sorted((DATA / folder).glob("*.tsv"))
+def _rows(folder: str, pattern: str) -> list[list[str]]:
+    files = sorted((DATA / folder).glob(pattern))
     return [line.strip().split("\t") for file in files for line in file.read_text("utf-8").splitlines() if line.strip()]

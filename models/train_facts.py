@@ -1,4 +1,7 @@
-"""Train the write gate or the change model: `python -m models.train_facts gate|change`."""
+"""Train the write gate or the change model: `python -m models.train_facts gate|change`.
+
+The first round learns from the main lines. The second adds those in `second/` to a sample of them.
+"""
 
 import argparse
 import random
@@ -9,19 +12,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from assistant.inference.shelf import Shelf
 from assistant.inference.tuned import BASE, DELICATE, KEPT_KINDS, KINDS, OTHER, PASSED_KINDS, RELATIONS
 from assistant.inference.tuned_network import RANK, Network
 from assistant.text.sentences import split_sentences
 from assistant.text.words import content_words
-from models.labelled import Line, Pair, change_pairs, gate_lines
+from models.labelled import FIRST_ROUND, SECOND_ROUND, Line, Pair, change_pairs, gate_lines
 
 SEED = 1
 EPOCHS = 3
 BATCH = 16
 LEARNING_RATE = 1.5e-3
+SECOND_LEARNING_RATE = 7e-4
+SHARE_REVISED = 0.13  # Of the first round's lines, in each epoch of the second.
 REPLIES = (
     *("Sure, here you go.", "Got it.", "Is there anything else I can help with?", "That makes sense."),
     *("What would you like to know?", "Hope that helps!", "How can I help?", "It depends on a few things."),
@@ -40,6 +46,10 @@ def retyped(text):
     return text
 
 
+def revised(examples):
+    return random.sample(examples, round(SHARE_REVISED * len(examples)))
+
+
 def joined(first, second):
     """Two lines as one message, of which at most one states a fact."""
     start = first.text if first.text[-1] in ".!?" else first.text + "."
@@ -51,14 +61,17 @@ def joined(first, second):
     return replace(second, text=text, marked=marked)
 
 
-def gate_examples(network):
-    lines = gate_lines(held_back=False)
+def gate_examples(network, second):
+    lines = gate_lines(held_back=False, files=FIRST_ROUND)
     alone = [line for line in lines if not line.context and len(line.text) < 70]
     talk = [line for line in alone if line.kind in ("chat", "question", "general")]
     ordinary = [line for line in alone if line.kind not in ("fiction", "pasted", "hypothetical")]
     # News of a change is a fact too, of whichever kind.
-    news = [p.later for p in change_pairs(held_back=False) if p.relation in ("replaces", "ends") and len(p.later) > 38]
+    pairs = change_pairs(held_back=False, files=FIRST_ROUND)
+    news = [p.later for p in pairs if p.relation in ("replaces", "ends") and len(p.later) > 38]
     lines += [Line("", False, False, text, (), "") for text in random.sample(news, 200)]
+    if second:
+        lines = revised(lines) + gate_lines(held_back=False, files=SECOND_ROUND)
     for line in lines:
         if line.kind and not line.context and len(line.text) < 90:
             chance = random.random()
@@ -101,10 +114,10 @@ def gate_loss(network, weights, batch):
     return loss - 0.03 * scores.mean() + 0.5 * errors[facts].sum() / len(rows)
 
 
-def change_examples(network):
+def change_examples(network, second):
     """The written pairs, and for each earlier fact some messages that have nothing to do with it."""
-    pairs = change_pairs(held_back=False)
-    lines = [line for line in gate_lines(held_back=False) if len(line.text) < 130]
+    pairs = change_pairs(held_back=False, files=FIRST_ROUND)
+    lines = [line for line in gate_lines(held_back=False, files=FIRST_ROUND) if len(line.text) < 130]
     changes = [pair.later for pair in pairs if pair.relation != "beside" and len(pair.later) > 25]
     facts = [line.text for line in lines if line.kept]
     tastes = [line.text for line in lines if line.kind == "preference"]
@@ -122,6 +135,13 @@ def change_examples(network):
     pairs += [
         Pair(random.choice(tastes), random.choice(random.choice((tastes, changes))), "beside") for _ in range(150)
     ]
+    if second:
+        # News often comes with a question after it.
+        asks = [line.text for line in lines if line.kind in ("question", "request") and len(line.text) < 50]
+        pairs = [
+            replace(pair, later=f"{pair.later.rstrip('.')}. {random.choice(asks)}") if random.random() < 0.12 else pair
+            for pair in revised(pairs) + change_pairs(held_back=False, files=SECOND_ROUND)
+        ]
     for pair in pairs:
         yield network.encode(retyped(pair.later), retyped(pair.earlier)), RELATIONS.index(pair.relation)
 
@@ -147,18 +167,21 @@ def first_weights(network, task):
     return {name: tensor.requires_grad_() for name, tensor in weights.items()}
 
 
-def train(network, task):
+def train(network, task, start=None):
+    """The first round or, given its weights, the second."""
+    random.seed(SEED)
+    torch.manual_seed(SEED)
     examples, loss_of = (gate_examples, gate_loss) if task == "gate" else (change_examples, change_loss)
     batches = []
     for _ in range(EPOCHS):
-        ordered = sorted(examples(network), key=lambda example: len(example[0]) + 4 * random.random())
+        ordered = sorted(examples(network, bool(start)), key=lambda example: len(example[0]) + 4 * random.random())
         epoch = [ordered[n : n + BATCH] for n in range(0, len(ordered), BATCH)]
         batches += random.sample(epoch, len(epoch))
-    weights = first_weights(network, task)
+    weights = {n: t.float().requires_grad_() for n, t in start.items()} if start else first_weights(network, task)
     for module in network.model.modules():
         if isinstance(module, torch.nn.Linear):
             module.bfloat16()  # Or autocast would convert these frozen weights at every step.
-    optimiser = torch.optim.AdamW(weights.values(), LEARNING_RATE, betas=(0.9, 0.98))
+    optimiser = torch.optim.AdamW(weights.values(), SECOND_LEARNING_RATE if start else LEARNING_RATE, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 40, 1 - n / len(batches)))
     losses = []
     for number, batch in enumerate(batches, 1):
@@ -180,16 +203,14 @@ def train(network, task):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=("gate", "change"))
-    parser.add_argument("--base", type=Path, help=f"a folder that holds {BASE}, instead of the installed one")
+    parser.add_argument("--first", type=Path, help="where the first round's weights are kept, to train them only once")
     args = parser.parse_args()
-    random.seed(SEED)
-    torch.manual_seed(SEED)
     torch.set_num_threads(1)
-    if not args.base:
-        from assistant.inference.shelf import Shelf
-
-        args.base = Shelf().path(BASE)
-    save_file(train(Network(args.base), args.task), Path(__file__).with_name(f"{args.task}.safetensors"))
+    network = Network(Shelf().path(BASE))
+    first = load_file(args.first) if args.first and args.first.exists() else train(network, args.task)
+    if args.first and not args.first.exists():
+        save_file(first, args.first)
+    save_file(train(network, args.task, first), Path(__file__).with_name(f"{args.task}.safetensors"))
 
 
 if __name__ == "__main__":

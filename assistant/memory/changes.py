@@ -18,7 +18,8 @@ from assistant.records import Change, Fact, Record
 from assistant.text.words import words
 from assistant.vault.store import Store
 
-CHANGES_FROM = 0.55
+CHANGES_FROM = 0.6
+_PLANS_CHANGE_SOONER = 0.2  # They fade anyway, and asking after one that is off is the worse mistake.
 _CHANGES_UNAIDED_FROM = 0.8  # Where the write gate saw no fact.
 _REPEATS_FROM = 0.7
 _COMPARED = 4
@@ -122,8 +123,9 @@ class Revision:
     def _how(
         self, other: Fact, relation: Mapping[str, float], unaided: bool
     ) -> Literal["replaces", "ends", "reports"] | None:
-        possible = _HOW if other.kind == "plan" or other.over_on else _HOW[:2]
-        needed = _CHANGES_UNAIDED_FROM if unaided else CHANGES_FROM
+        is_plan = other.kind == "plan" or other.over_on is not None
+        possible = _HOW if is_plan else _HOW[:2]
+        needed = (_CHANGES_UNAIDED_FROM if unaided else CHANGES_FROM) - _PLANS_CHANGE_SOONER * is_plan
         needed += (1 - needed) * 2 * self._caution
         if sum(relation[how] for how in possible) < needed:
             return None

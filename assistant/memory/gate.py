@@ -70,10 +70,16 @@ class Said:
     text: str
     context: str = ""
     statements: list[Statement] = field(default_factory=list)
+    _doubted: bool = False
+
+    def doubt(self) -> None:
+        """It may be part of a game, so its facts go to review."""
+        self._doubted = any(statement.keep >= KEPT_FROM for statement in self.statements)
+        self.statements = [Statement(s.text, s.reading, min(s.keep, REVIEWED_FROM)) for s in self.statements]
 
     @property
     def pretend(self) -> bool:
-        return any(statement.reading.kinds["fiction"] > 0.6 for statement in self.statements)
+        return self._doubted or any(statement.reading.kinds["fiction"] > 0.8 for statement in self.statements)
 
 
 class Gate:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -26,6 +25,12 @@ from assistant.vault.store import Store
 
 _READ_AS_ONE = 260  # Characters. A message up to this long is compared whole with older facts.
 _MAY_BE_NEWS_FROM = 0.03
+_GAME_LASTS = timedelta(hours=2)
+_OUT_OF_CHARACTER = re.compile(
+    r"\b(?:real(?:ly)?|irl|ooc|out of character|actual(?:ly)?|serious(?:ly)?|anyway|btw|by the way|unrelated|enough|aside"
+    r"|game|story|stop|pause|thanks?|gotta|lol)\b",
+    re.I,
+)
 _SPEAKS_FOR_ITSELF = re.compile(r"\b(?:i|im|ive|my|we|our|me)\b", re.I)
 
 
@@ -52,7 +57,8 @@ class Learner:
             for message in messages:
                 if own := said.get(message.id):
                     before = chats[message.conversation][: places[message.id]]
-                    self._reread_if_pretending(own, before, studied, stopped)
+                    if self._is_mid_game(message, before, studied):
+                        own.doubt()
                     at_hand = recent.get(message.conversation) or self._just_said(before)
                     held = self._learn(revision, list(self._news(message, own, before, at_hand)), stopped)
                     recent[message.conversation] = [fact.id for fact in held]
@@ -88,28 +94,20 @@ class Learner:
     def _just_said(self, before: Sequence[Message]) -> list[str]:
         return [fact.id for message in reversed(before[-2:]) for fact in self._store.derived(message.id, Fact)]
 
-    def _reread_if_pretending(
-        self, said: Said, before: Sequence[Message], studied: dict[str, Studied], stopped: Stopped
-    ) -> None:
-        """Deep in a role-play, only the turn that began it shows that it is one."""
-        if not any(statement.keep >= REVIEWED_FROM for statement in said.statements):
-            return
-        opening = None
-        for message in islice((m for m in reversed(before) if m.role == "user" and not m.speaker), 200):
-            record = studied.get(message.id) or studied_record(self._store, message.id)
-            if not (record and record.pretend):
-                break
-            opening = message
-        if opening:
-            said.context = context_of(opening.text, before[-1].text if before[-1].role == "assistant" else "")
-            self.gate.read([said], stopped)
+    def _is_mid_game(self, message: Message, before: Sequence[Message], studied: dict[str, Studied]) -> bool:
+        """Deep in a role-play, a line can read just like a fact."""
+        last = next((m for m in reversed(before) if m.role == "user"), None)
+        if last is None or message.speaker or message.at - last.at > _GAME_LASTS:
+            return False
+        record = studied.get(last.id) or studied_record(self._store, last.id)
+        return bool(record and record.pretend) and not _OUT_OF_CHARACTER.search(message.text[:500])
 
     def _news(self, message: Message, said: Said, before: Sequence[Message], at_hand: list[str]) -> Iterator[News]:
         short = len(said.text) <= _READ_AS_ONE
         statements = [statement for statement in said.statements if statement.keep >= REVIEWED_FROM]
         facts = [s.fact(message.at, message.id, said.text if short else "") for s in statements]
         unaided = short and not message.speaker and not any(fact.status == "kept" for fact in facts)
-        if unaided and said.statements and all(statement.asserted for statement in said.statements):
+        if unaided and said.statements and not said.pretend and all(statement.asserted for statement in said.statements):
             # "That's all over now" is no fact by itself, but may end one.
             best = max(said.statements, key=lambda statement: statement.keep)
             if best.keep >= _MAY_BE_NEWS_FROM:
