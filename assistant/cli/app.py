@@ -1,5 +1,6 @@
 """The tree of commands, and the options that all of them take."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,9 +27,9 @@ app.command()(reports.stats)
 app.command()(reports.doctor)
 
 
-def _remember(parameter: typer.CallbackParam, value: Any) -> None:
-    if value is not None and parameter.name:
-        setattr(context.options, parameter.name, value)
+def _remember(name: str, _: object, value: str | None) -> None:
+    if value is not None:
+        setattr(context.options, name, value)
 
 
 def _show_version(wanted: bool) -> None:
@@ -41,23 +42,11 @@ def _show_version(wanted: bool) -> None:
 def _chat_screen(
     invocation: typer.Context,
     profile: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="A separate vault with its own passphrase.",
-            callback=_remember,
-            expose_value=False,
-        ),
+        str | None, typer.Option(metavar="NAME", help="A separate vault with its own passphrase.", expose_value=False)
     ] = None,
     passphrase_file: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Read the passphrase from this file's first line.",
-            callback=_remember,
-            expose_value=False,
-            readable=False,
-        ),
+        typer.Option(metavar="FILE", help="Read the passphrase from this file's first line.", expose_value=False),
     ] = None,
     version: Annotated[
         bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
@@ -78,10 +67,18 @@ def build() -> TyperGroup:
     root = typer.main.get_command(app)
     assert isinstance(root, TyperGroup)
     shared = [parameter for parameter in root.params if parameter.name in _SHARED_OPTIONS]
-    pending = list(root.commands.values())
-    while pending:
-        command = pending.pop()
-        command.params += shared
-        if isinstance(command, TyperGroup):
-            pending += command.commands.values()
+    # Typer imports pydantic, a third of a quick command's time, to check any value but a flag's True or False.
+    for parameter in shared:
+        parameter.process_value = partial(_remember, str(parameter.name))  # type: ignore[method-assign]
+    flags = _share(shared, root) | {"install_completion": False, "show_completion": False}
+    root.context_settings["default_map"] = flags
     return root
+
+
+def _share(options: list[Any], group: TyperGroup) -> dict[str, Any]:
+    """Add options to every command below this one. Returns defaults that give each `--help` a value."""
+    defaults: dict[str, Any] = {"help": False}
+    for name, command in group.commands.items():
+        command.params += options
+        defaults[name] = _share(options, command) if isinstance(command, TyperGroup) else {"help": False}
+    return defaults

@@ -32,7 +32,7 @@ class Options:
     """Those that may stand before or after any command."""
 
     profile: str | None = None
-    passphrase_file: Path | None = None
+    passphrase_file: str | None = None
 
 
 options = Options()

@@ -107,7 +107,7 @@ def _survivors(old: Generation, lost: list[Entry]) -> Iterator[list[Item]]:
     def is_wanted(entry: Entry, json: bytes) -> bool:
         # The vectors of a lost message still tell its words, and nobody could ask to forget them.
         with suppress(msgspec.DecodeError):
-            return entry.kind != "Embedding" or decode_record(json).of in present
+            return entry.kind != "Embedding" or present.issuperset(decode_record(json).sources)
         return True
 
     for batch in reading.batches():

@@ -123,7 +123,7 @@ class Vault:
         with self._writer.reading() as (generation, reading):
             unknown = 0
             for batch in reading.batches():
-                records = []
+                records: list[Record] = []
                 for _, json in batch:
                     try:
                         records.append(decode_record(json))

@@ -14,7 +14,7 @@ from tests.cli.reference import PAGE, leaves, with_table
 from tests.conftest import PASSPHRASE
 
 HEAVY = {"cryptography", "gguf", "huggingface_hub", "keyring", "lancedb", "llama_cpp", "numpy", "pyarrow", "rich"}
-HEAVY |= {"sentence_transformers", "textual", "torch", "transformers"}
+HEAVY |= {"pydantic", "sentence_transformers", "textual", "torch", "transformers"}
 
 
 def imported_by(*arguments):
