@@ -5,6 +5,7 @@ from pathlib import Path
 from zlib import crc32
 
 FOLDER = Path(__file__).parent
+SMALL_TALK = ("social", "followup", "resume", "general")
 _ONE_HELD_BACK_IN = 6
 
 

@@ -13,21 +13,23 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from assistant.inference.encoders import Reranker
 from assistant.inference.shelf import Shelf
 from assistant.text.words import content_words
-from models.read_examples import FOLDER, load_examples
+from models.read_examples import FOLDER, SMALL_TALK, load_examples
 
 RANK, EPOCHS, BATCH, RATE = 16, 2, 32, 1.5e-3
 MOST_TOKENS = 56
 
 
 def pairs_of(examples, chance):
-    """Beside each line's own pairs, some questions meet another line's statement that shares a rare word."""
+    """Beside each line's own pairs, some questions meet small talk, or another line's statement."""
     own = [e for e in examples if e.bond in ("answers", "misses") or (e.bond == "intrudes" and chance.random() < 0.4)]
     with_word = defaultdict(list)
     for example in own:
         for word in content_words(example.statement):
             with_word[word].append(example)
     pairs = [(e.text, e.statement, e.bond) for e in own]
-    for example in chance.sample(own, len(own) // 8):
+    talk = [example.text for example in examples if example.intent in SMALL_TALK and not example.statement]
+    pairs += [(example.text, chance.choice(talk), "talk") for example in chance.sample(own, len(own) // 12)]
+    for example in chance.sample(own, len(own) // 3):
         sharing = [with_word[word] for word in content_words(example.text) if with_word[word]]
         other = chance.choice(chance.choice(sharing) if sharing and chance.random() < 0.5 else own)
         if other.line != example.line:
@@ -72,14 +74,14 @@ def main():
         accepted = ", ".join(f"{bond} {np.mean(np.array(scores[bond]) > 0):.0%}" for bond in sorted(scores))
         print(f"{label}: an answer outscores a near miss {ahead:.1%}; above zero: {accepted}", flush=True)
 
-    training = pairs_of([e for e in examples if not e.held_back], chance)
+    kept = [example for example in examples if not example.held_back]
     held_back = pairs_of([e for e in examples if e.held_back], chance)
     report("untuned", held_back)
     optimiser = torch.optim.AdamW(adapters.values(), RATE, weight_decay=0.05)
-    steps = EPOCHS * len(batches(training))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps, pct_start=0.1)
+    steps = EPOCHS * len(batches(pairs_of(kept, chance)))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps + 10, pct_start=0.1)
     for epoch in range(EPOCHS):
-        for batch in batches(training):
+        for batch in batches(pairs_of(kept, chance)):  # With new rivals each time.
             labels = torch.tensor([0.97 if bond == "answers" else 0.03 for *_, bond in batch])
             optimiser.zero_grad()
             torch.nn.functional.binary_cross_entropy_with_logits(logits_of(batch), labels).backward()
@@ -87,7 +89,7 @@ def main():
             optimiser.step()
             schedule.step()
         report(f"epoch {epoch + 1}", held_back)
-        np.savez_compressed(FOLDER / "answers.npz", **{k: v.detach().half().numpy() for k, v in adapters.items()})
+    np.savez_compressed(FOLDER / "answers.npz", **{k: v.detach().half().numpy() for k, v in adapters.items()})
 
 
 if __name__ == "__main__":

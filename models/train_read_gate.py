@@ -15,11 +15,10 @@ from assistant.inference.encoders import Reranker
 from assistant.recall.heads import BUCKETS, INTENTS, Heads, buckets
 from assistant.recall.recall import ENCODERS
 from assistant.recall.signals import in_other_script, signals, with_reranker
-from models.read_examples import FOLDER, load_examples
+from models.read_examples import FOLDER, SMALL_TALK, load_examples
 
 VAULT_SIZE = 40
 PURPOSES = ("memory", "advice", "general")
-SMALL_TALK = ("social", "followup", "resume", "general")
 GENERAL_HANDICAP = 7
 
 
@@ -124,7 +123,9 @@ def judged_pairs(heads, examples, queries, passages, chance):
         right_intent.append(max(wish.intents, key=wish.intents.get) == example.intent)
         if example.intent not in PURPOSES or in_other_script(example.text):
             continue
-        others = [texts[n] for texts in (statements, talk) for n in chance.choice(len(texts), VAULT_SIZE, replace=False)]
+        others = [
+            texts[n] for texts in (statements, talk) for n in chance.choice(len(texts), VAULT_SIZE, replace=False)
+        ]
         others = [other for other in others if other not in (example.statement, example.text)]
         bearings = heads.bearing(wish.need, np.array([passages[other] for other in others]))
         if example.bond in ranks:
@@ -173,7 +174,10 @@ def train_judge(pairs, name, columns):
         chosen = (intents == intent) & (bonds == bond)
         messages = np.sum(chosen) / (3 if bond == "other" else 1)
         for column in (PURPOSES.index(intent), 3):
-            print(*(f"{counts[chosen] @ (logits[chosen, column] > low) / messages:5.2f}" for low in range(-5, 1)), end=" | ")
+            print(
+                *(f"{counts[chosen] @ (logits[chosen, column] > low) / messages:5.2f}" for low in range(-5, 1)),
+                end=" | ",
+            )
         print(intent, bond)
     return {f"{name}.weights": weights, f"{name}.bias": bias}
 
@@ -195,7 +199,10 @@ def main():
         return {text: known[text] for text in texts}
 
     queries = encoded(encoder.queries, [example.text for example in examples])
-    passages = encoded(encoder.passages, [e.statement for e in examples if e.statement] + [e.text for e in examples if e.intent in SMALL_TALK])
+    passages = encoded(
+        encoder.passages,
+        [e.statement for e in examples if e.statement] + [e.text for e in examples if e.intent in SMALL_TALK],
+    )
     heads = Heads(train_wishes([example for example in examples if not example.held_back], queries, passages))
     pairs = judged_pairs(heads, [example for example in examples if example.held_back], queries, passages, chance)
     if args.cache:

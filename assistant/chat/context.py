@@ -64,7 +64,7 @@ class Contexts:
                 if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
             )
             dated = any(note.today == now.date() for note in notes.values())
-            never_told = found.asks_memory and not found.memories
+            never_told = found.asks_memory and not found.answers
             given_before = {source.id for note in notes.values() for source in note.sources}
             unread = tuple(source for source in sources if source.id not in given_before)
             return Note(unseen, None if dated else now.date(), never_told, now.year, unread)

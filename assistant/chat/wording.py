@@ -13,7 +13,7 @@ PERSONA = (
     "You are Fireside, a helpful assistant. You remember what the user told you in earlier chats, "
     "and use it where it helps. You never make up anything about their life."
 )
-NEVER_TOLD = "(Your memory has no answer to this. Unless this chat does, say that I haven't told you. Do not guess.)"
+NEVER_TOLD = "(Unless the answer is above, say that I haven't told you. Do not guess.)"
 
 
 @dataclass(frozen=True)

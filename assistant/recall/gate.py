@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
+from math import inf, log
 
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.candidates import Scope
-from assistant.recall.heads import INTENTS, Intents, Wish, load_heads
+from assistant.recall.heads import INTENTS, Intents, Wish, load_heads, purposes
 from assistant.recall.index import Index
 from assistant.recall.judging import Judge, Judged
 from assistant.recall.memories import Recalled, Recollection
 from assistant.recall.presenting import Presenter
 from assistant.recall.query import Query, clipped, understand
 from assistant.recall.signals import in_other_script
-from assistant.recall.threads import Thread, leans_on_the_chat, period_in_context, split_threads
+from assistant.recall.threads import Thread, carries_words, leans_on_the_chat, period_in_context, split_threads
 from assistant.records import Conversation, Message
 from assistant.text.periods import Period
 from assistant.text.words import content_words
@@ -25,9 +26,10 @@ MAX_CHARACTERS = 2400
 
 # Log-odds, as the judge gives them.
 _WANTED = -3.0
-_WANTED_FOR_ADVICE = -5.5
+_WANTED_FOR_ADVICE = -5.0
+_LEEWAY = 1.4
 _CLEARLY_WANTED = 1.5
-_ANSWERS = -1.0
+_ANSWERS = -1.5
 _MOST_BELOW_THE_BEST = 3.5
 _ANSWERS_BELOW_THE_BEST = 1.0
 
@@ -35,6 +37,7 @@ _ASKS_MEMORY = 0.75
 _MAY_ASK_MEMORY = 0.3
 _MOST_FOR_ADVICE = 6
 _MOST_ANSWERS = 3
+_MOST_DOUBTFUL = 3
 
 _MESSAGES_THREADED = 60
 _MOST_SOURCES = 3
@@ -74,19 +77,16 @@ class ReadGate:
         stands_alone = bool(judged) and judged[0].score > _CLEARLY_WANTED and wish.intents["followup"] < 0.5
         if history and not stands_alone and leans_on_the_chat(text, wish.intents):
             return Recollection(_fitted(self._in_thread(text, wish, history, scope)))
-        wanted = _wanted(judged, wish.intents)
-        memories = _fitted(one.memory for one in wanted)
-        if wish.intents["memory"] < (_MAY_ASK_MEMORY if unfinished else _ASKS_MEMORY) or in_other_script(text):
-            return Recollection(memories)
-        if unfinished and not memories:
+        wanted = _wanted(judged, query, wish.intents)
+        if in_other_script(text):
+            return Recollection(_fitted(one.memory for one in wanted))
+        if unfinished and _asks_memory(wish.intents) > _MAY_ASK_MEMORY:
             # A guess costs nothing if it is wrong, and saves the wait if it is right.
-            guess = _fitted(one.memory for one in judged[:1])
-            return Recollection(guess, asks_memory=True, answers=guess)
-        best = max((one.answers for one in wanted), default=0)
-        least = best if unfinished and best < _ANSWERS else max(_ANSWERS, best - _ANSWERS_BELOW_THE_BEST)
-        answering = {one.memory.id for one in wanted if one.answers >= least}
-        answers = tuple(memory for memory in memories if memory.id in answering)
-        return Recollection(memories, asks_memory=True, answers=answers[:_MOST_ANSWERS])
+            return _with_answers(wanted or judged[:1], least=-inf)
+        if wish.intents["memory"] > _ASKS_MEMORY:
+            return _with_answers(wanted, _ANSWERS)
+        found = _with_answers(wanted, _CLEARLY_WANTED)
+        return found if found.answers and _asks_memory(wish.intents) > _MAY_ASK_MEMORY else Recollection(found.memories)
 
     def only_asks(self, text: str) -> bool:
         intents = self._read(clipped(text))[1].intents
@@ -127,7 +127,7 @@ class ReadGate:
             )
         if resuming:
             return opener
-        query, in_context = self._understand(f"{thread.context()} {text}", scope.now)
+        query, in_context = self._understand(thread.context() + (f" {text}" if carries_words(text) else ""), scope.now)
         # A follow-up is personal if its thread is, or if it plainly asks to be reminded.
         personal = max(1 - thread.intents["general"] - thread.intents["social"], _asks_memory(wish.intents))
         advice = personal * max(wish.intents["advice"], thread.intents["advice"] * wish.intents["followup"])
@@ -135,7 +135,9 @@ class ReadGate:
         recent = frozenset(message.id for message in (*history[-4:], thread.opener))
         scope = replace(scope, skipped=scope.skipped | recent)
         judged = self._judge.judge(replace(query, period=None), replace(in_context, intents=intents), scope)
-        return [one.memory for one in _wanted(judged, intents)] + (opener if thread.opener not in history[-4:] else [])
+        return [one.memory for one in _wanted(judged, query, intents)] + (
+            opener if thread.opener not in history[-4:] else []
+        )
 
     def _was_thanked(self, thread: Thread) -> bool:
         last = [message for message in thread.messages if message.role == "user"][-1]
@@ -150,13 +152,24 @@ def _asks_memory(intents: Intents) -> float:
     return intents["memory"] + intents["review"]
 
 
-def _wanted(judged: Sequence[Judged], intents: Intents) -> list[Judged]:
+def _wanted(judged: Sequence[Judged], query: Query, intents: Intents) -> list[Judged]:
     if not judged:
         return []
+    # A wordy message matches no memory closely, so the bar drops if it is plainly a personal one.
+    leeway = _LEEWAY * log(min(max(len(query.words) - 1, 1), 8)) * (1 - purposes(intents)[2]) ** 2
     if intents["advice"] > 0.5:
         # Many things can bear on advice, and missing an allergy costs more than one memory too many.
-        return [one for one in judged if one.score > _WANTED_FOR_ADVICE][:_MOST_FOR_ADVICE]
-    return [one for one in judged if one.score > max(_WANTED, judged[0].score - _MOST_BELOW_THE_BEST)]
+        return [one for one in judged if one.score > _WANTED_FOR_ADVICE - leeway / 2][:_MOST_FOR_ADVICE]
+    least = max(_WANTED - leeway - 3 * intents["advice"], judged[0].score - _MOST_BELOW_THE_BEST)
+    return [one for n, one in enumerate(judged) if one.score > (least if n < _MOST_DOUBTFUL else max(least, _WANTED))]
+
+
+def _with_answers(wanted: Sequence[Judged], least: float) -> Recollection:
+    best = max((one.answers for one in wanted), default=0)
+    answering = {one.memory.id for one in wanted if one.answers > max(least, best - _ANSWERS_BELOW_THE_BEST)}
+    memories = _fitted(one.memory for one in wanted)
+    answers = tuple(memory for memory in memories if memory.id in answering)
+    return Recollection(memories, asks_memory=True, answers=answers[: _MOST_ANSWERS if best > _ANSWERS else 1])
 
 
 def _fitted(memories: Iterable[Recalled]) -> tuple[Recalled, ...]:

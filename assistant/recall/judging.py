@@ -15,13 +15,17 @@ from assistant.recall.memories import Recalled
 from assistant.recall.presenting import Presenter
 from assistant.recall.query import Query
 from assistant.recall.signals import in_other_script, shared_words, signals, with_reranker
-from assistant.records import Episode, Fact, Message, Verdict
+from assistant.records import Episode, Fact, Message, Studied, Verdict
 from assistant.text.periods import Period
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words, fold
 from assistant.vault.store import Store
 
 _JUDGED = 14
+_JUDGED_FOR_ADVICE = 30  # These skip the reranker, and cost little.
+_MOST_RERANKED = 8
+_BESIDE_A_BETTER_ONE = 1.5
+_YEAR_SECONDS = 365 * 86_400
 _RERANKED_CHARACTERS = 240
 _WORTH_RERANKING = -7.0
 _HOPELESSLY_BEHIND = 6.0
@@ -58,7 +62,8 @@ class Judge:
             records = [*self._shortlist(query, wish, scope, period), *unsaved]
             memories = [self._presenter.present(record, scope.now, query.vector, query.words) for record in records]
             vectors = np.array([self._closest_vector(record, query) for record in records], np.float32)
-            priors = np.array([self._prior(r, m, query, wish) for r, m in zip(records, memories, strict=True)])
+            priors = np.array([self._prior(r, m, query, wish, scope) for r, m in zip(records, memories, strict=True)])
+            chats = [self._chat_of(memory) for memory in memories]
         if not records:
             return []
         lacking = np.flatnonzero(~vectors.any(axis=1))
@@ -78,10 +83,16 @@ class Judge:
                 priors[n] += 2  # A shared name or code is seldom chance.
         guesses = logits[:, 0] + priors
         promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - _HOPELESSLY_BEHIND)))
-        promising = promising[: 0 if wish.intents["advice"] > 0.8 else None]  # The reranker knows nothing of needs.
+        most = 0 if wish.intents["advice"] > 0.8 else _MOST_RERANKED  # The reranker knows nothing of needs.
+        promising = promising[np.argsort(-guesses[promising])[:most]]
         reranked = self.reranker.scores(query.text, [shorten(texts[n], _RERANKED_CHARACTERS) for n in promising])
         logits[promising] = heads.judge("judge", with_reranker(given[promising], reranked), wish.intents)
         logits += priors[:, None]
+        for n, chat in enumerate(chats):
+            # What was said in the same chat as a good memory, and on the same subject, belongs with it.
+            if chat and chat != scope.key and priors[n] >= 0 and shared_words(query.text, texts[n])[0]:
+                best = max(logits[other, 0] for other, same in enumerate(chats) if same == chat)
+                logits[n, 0] = max(logits[n, 0], best - _BESIDE_A_BETTER_ONE)
         judged = [Judged(memory, *row) for memory, row in zip(memories, logits.tolist(), strict=True)]
         return sorted(judged, key=lambda one: -one.score)
 
@@ -91,11 +102,12 @@ class Judge:
         episodes = (
             episode for episode in found.episodes if isinstance(episode, Episode) and len(episode.message_ids) > 3
         )
+        most = _JUDGED_FOR_ADVICE if advice else _JUDGED
         chosen: list[Indexed] = []
         quoted = set(scope.skipped)
 
         def take(records: Iterable[Indexed], count: int) -> None:
-            chosen.extend(islice(usable(records), min(count, _JUDGED - len(chosen))))
+            chosen.extend(islice(usable(records), min(count, most - len(chosen))))
 
         def usable(records: Iterable[Indexed]) -> Iterator[Indexed]:
             for record in records:
@@ -108,15 +120,19 @@ class Judge:
                         continue
                     # A message that is little more than its fact need not be judged twice.
                     sources = (self._store.get(message_id, Message) for message_id in record.message_ids)
-                    quoted.update(m.id for m in sources if m and len(m.text) < len(record.text) + 15)
+                    quoted.update(m.id for m in sources if m and _adds_little(m.text, record.text))
                 quoted.add(record.id)
                 yield record
 
-        take(found.facts, 9 if advice else 4)
-        take(found.messages, 2 if advice else 7)
+        take(found.facts, 24 if advice else 5)
+        take(found.messages, 2 if advice else 6)
         take(episodes, wish.intents["review"] > 0.3 and not period)
-        take(found.implied, 3 if len(found.facts) else _JUDGED)
+        take(found.implied, 3 if len(found.facts) else most)
         return chosen
+
+    def _chat_of(self, memory: Recalled) -> str | None:
+        source = self._store.get(next(iter(memory.message_ids), None), Message)
+        return source.conversation if source else None
 
     def _closest_vector(self, record: Indexed, query: Query) -> Floats:
         row = self._index.rows.get(record.id, 0)
@@ -124,7 +140,7 @@ class Judge:
         closest: Floats = vectors[(vectors @ query.vector).argmax()]
         return closest
 
-    def _prior(self, record: Indexed, memory: Recalled, query: Query, wish: Wish) -> float:
+    def _prior(self, record: Indexed, memory: Recalled, query: Query, wish: Wish, scope: Scope) -> float:
         """What the kind of memory says, whatever its words."""
         reviewing = max(wish.intents["review"], query.role == "assistant")
         prior = -6.0 if self._was_called_irrelevant(record, query) else 0.0
@@ -133,7 +149,10 @@ class Judge:
         elif memory.outdated:
             prior -= 1 + 4 * wish.intents["advice"]
         if isinstance(record, Fact):
-            return prior + wish.intents["advice"] * (record.kind == "health")
+            # Advice must respect a constraint, and may pass over a taste. Both grow less sure with age.
+            binding = 1.5 if record.kind == "health" or record.pinned else 0.0 if record.kind == "preference" else 0.75
+            age = min((scope.now - record.at).total_seconds() / _YEAR_SECONDS, 1)
+            return prior + wish.intents["advice"] * (binding - 0.75 * age)
         if not isinstance(record, Message) or record.speaker or self._store.derived(record.id, Fact):
             return prior
         if record.role == "assistant":
@@ -141,7 +160,9 @@ class Judge:
             return prior - (1 - reviewing) * (5 if record.recalled else 3) - (query.role == "user")
         if set(content_words(record.text[:300])) == set(content_words(query.text)) and _QUESTION.search(record.text):
             return prior - 12
-        return prior - (1 - reviewing) * (2.5 if _QUESTION.search(record.text) else 1.5 * wish.intents["advice"])
+        if self._store.derived(record.id, Studied):
+            prior -= 1.5 - 0.5 * reviewing  # The write gate found nothing lasting in it.
+        return prior - (1 - reviewing) * 2 * bool(_QUESTION.search(record.text))
 
     def _was_called_irrelevant(self, record: Indexed, query: Query) -> bool:
         for verdict in self._store.derived(record.id, Verdict):
@@ -150,3 +171,8 @@ class Judge:
                 if fold(query.text) == fold(question.text) or len(shared) >= max(total / 2, 1):
                     return True
         return False
+
+
+def _adds_little(text: str, known: str) -> bool:
+    said = set(content_words(text[:2000]))
+    return len(said - set(content_words(known))) <= len(said) / 4

@@ -59,7 +59,8 @@ class Presenter:
         source = self._store.get(record.quotes[0].message_id, Message)
         # Words such as "tomorrow" are true of the day on which they were first said.
         at = record.quotes[0].at
-        return Recalled(record.id, text, record.message_ids, at, "user", source.speaker if source else None, outdated)
+        cited = record.message_ids[:1] + record.message_ids[1:][-2:]  # Where it was first said, and last.
+        return Recalled(record.id, text, cited, at, "user", source.speaker if source else None, outdated)
 
     def excerpt(
         self, message: Message, vector: Floats | None, words: Iterable[str], secrets: Iterable[str] = ()

@@ -17,6 +17,11 @@ _ABOUT_THE_ASSISTANT = re.compile(
     r"|\byour (?:advice|suggestion|recommendation|answer|idea|recipe|list)",
     re.IGNORECASE,
 )
+_ABOUT_THE_TALK = re.compile(
+    r"\b(?:remind me|(?:i|we|you|u)(?: were| was| had)? "
+    r"(?:say|saying|said|tell|telling|told|mention\w*|discuss\w*|talk\w*|chat\w*|remember|recall))\b",
+    re.IGNORECASE,
+)
 _ABOUT_THE_USER = re.compile(r"\b(?:i|im|my|mine|me|our|we)\b", re.IGNORECASE)
 
 
@@ -36,13 +41,18 @@ def clipped(text: str) -> str:
     return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]} {text[-half:]}"
 
 
+def subject_words(text: str) -> list[str]:
+    """A question's content words, less those that are only about remembering."""
+    return list(dict.fromkeys(content_words(_ABOUT_THE_TALK.sub(" ", text))))
+
+
 def understand(text: str, vector: Floats, now: datetime, speakers: Iterable[str]) -> Query:
     text = clipped(text)
     period = find_period(text, now)
     said = words(text)
     named = {speaker: name[0] for speaker in speakers if (name := words(speaker)) and name[0] in said}
     # Between people, a name is mostly said by the other person, so it counts as the speaker and not as a word.
-    keywords = [word for word in dict.fromkeys(content_words(text)) if word not in named.values()]
+    keywords = [word for word in subject_words(text) if word not in named.values()]
     role: Role | None = None
     if _ABOUT_THE_ASSISTANT.search(text):
         role = "assistant"

@@ -7,7 +7,8 @@ import numpy as np
 
 from assistant.inference.encoders import Floats
 from assistant.recall.heads import Heads, Wish
-from assistant.text.words import content_words, fold, words
+from assistant.recall.query import subject_words
+from assistant.text.words import fold, words
 
 _STEM_LETTERS = 5
 _LAST_LATIN_LETTER = "\u024f"
@@ -15,7 +16,7 @@ _LAST_LATIN_LETTER = "\u024f"
 
 def shared_words(query: str, memory: str) -> tuple[list[str], int]:
     """The query's content words that the memory has in some form, and how many it has in all."""
-    wanted = list(dict.fromkeys(content_words(query)))
+    wanted = subject_words(query)
     folded, whole_words = fold(memory), {word.removesuffix("s") for word in words(memory)}
 
     def present(word: str) -> bool:

@@ -57,6 +57,11 @@ def split_threads(history: Sequence[Message], intents_of: Callable[[str], Intent
     return threads
 
 
+def carries_words(text: str) -> bool:
+    """Unlike "and the other one?", which only points."""
+    return bool(content_words(_POINTS_BACK.sub("", text)))
+
+
 def leans_on_the_chat(text: str, intents: Intents) -> bool:
     leaning = intents["followup"] + intents["resume"]
     short = len(content_words(text)) <= 6

@@ -125,7 +125,7 @@ def test_a_personal_question_that_finds_nothing_is_not_left_to_a_small_model(ses
 def test_a_capable_model_is_told_that_nothing_was_found(session, model):
     model.parameters = 4_000_000_000
     say(session, "What is my aunt called?")
-    assert "has not told you" in model.prompts[0]
+    assert "haven't told you" in model.prompts[0]
 
 
 def test_thinking_is_stored_apart_from_the_reply(session, model):
