@@ -183,7 +183,8 @@ class Chats:
         title = chat.name
         if messages and not title:
             titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
-            title = next(titles, None) or shorten(messages[0].text[:500], _TITLE_CHARACTERS)
+            first = next((message for message in messages[:2] if message.role == "user"), messages[0])
+            title = next(titles, None) or shorten(first.text[:500], _TITLE_CHARACTERS)
         elif not title and (draft := self.draft(chat.id)):
             title = shorten(f"Draft: {draft[:500]}", _TITLE_CHARACTERS)
         return ChatSummary(
