@@ -2,9 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -53,21 +54,22 @@ class Exports:
         self._total, start = sum(sizes.values()), 0
         for path, size in sizes.items():
             expected = files[path] or bool(_EXPECTED_NAME.match(path.name))
-            yield from self._file(path, _Place(storable(path), expected, size, archives.allowance(size), start, size))
+            place = _Place(storable(path), expected, size, archives.allowance(size), start, size)
+            yield from self._file(partial(path.open, "rb"), place)
             start += size
         if not self._recognised:
             problems = self._manifests or self._report.problems or [Problem(storable(p), _NOT_AN_EXPORT) for p in paths]
             raise BadInput("\n".join(map(str, problems)) or "Name an export to import.")
         self._watcher.tell(self._total, self._total)
 
-    def _file(self, path: Path | zipfile.Path, place: _Place) -> Iterator[Item]:
+    def _file(self, open_file: Callable[[], IO[bytes]], place: _Place) -> Iterator[Item]:
         if not place.depth:
             self._passed_over = None
         before = self._recognised, len(self._report.problems), len(self._manifests)
         try:
             if place.size > MAX_BYTES:
                 raise BadInput(f"It is over {MAX_BYTES // 10**9} GB, which is the limit. Import its parts one by one.")
-            with archives.read_errors(), path.open("rb") as file:
+            with archives.read_errors(), open_file() as file:
                 yield from self._zip(file, place) if archives.is_zip(file) else self._json(file, place)
             if not place.depth and before == (self._recognised, len(self._report.problems), len(self._manifests)):
                 raise BadInput(f"{_NOT_AN_EXPORT}\n{self._passed_over or ''}".strip())
@@ -99,7 +101,7 @@ class Exports:
                     span=place.span * share,
                     depth=place.depth + 1,
                 )
-                yield from self._file(zipfile.Path(archive, member.filename), inner)
+                yield from self._file(partial(archive.open, member), inner)
                 start += inner.span
 
     def _json(self, file: IO[bytes], place: _Place) -> Iterator[Item]:

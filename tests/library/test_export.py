@@ -84,7 +84,8 @@ def test_json_round_trips_everything(records):
 
 
 def test_the_users_edits_outlast_learning_in_the_new_vault(session, other, tmp_path):
-    said(session, "a", "My sister lives in Porto.", "I am allergic to peanuts.")
+    said(session, "a", "My sister lives in Porto.")
+    said(session, "b", "I am allergic to peanuts.")
     session.consolidate()
     sister, allergy = sorted(session.facts(), key=lambda fact: "peanuts" in fact.text)
     session.memory.edit(sister.id, "Ana lives in Porto.")

@@ -22,7 +22,7 @@ DAY = 86_400
         json.dumps([ONE, TWO], indent=1).replace("\n", "\r\n").encode("utf-8-sig"),
         json.dumps([ONE, TWO]).encode("utf-16"),
         f"{json.dumps(ONE)}\n{json.dumps(TWO)}\n",
-        zipped({"conversations-000.json": [ONE], "a/Conversations-001.JSON": TWO, "user.json": {"id": "u"}}),
+        zipped({"conversations-000.json": [ONE], "a/Conversations-001.JSON": TWO, "//user.json": {"id": "u"}}),
         zipped({"inner.zip": zipped({"conversations.json": [ONE, TWO], "upload.json": b"{oops", "x.zip": b"no"})}),
     ],
     ids=["bom and crlf", "utf-16", "json lines", "parts", "zip in a zip"],

@@ -19,9 +19,9 @@ def entries(file: IO[bytes]) -> Iterator[object]:
     """The entries of an array, or else the values that stand alone, as in JSON Lines."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding)
     try:
-        yield from _Reader(text).entries()
+        with io.TextIOWrapper(file, encoding) as text:
+            yield from _Reader(text).entries()
     except UnicodeDecodeError:
         raise BadInput("It is not JSON in UTF-8, UTF-16 or UTF-32. Import the file as it was downloaded.") from None
     except RecursionError:
