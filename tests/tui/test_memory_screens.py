@@ -84,6 +84,7 @@ async def test_a_new_chat_asks_once_how_an_event_went(chatting, vault):
         )
     async with chatting() as user:
         await user.sees("driving test", "How did it go?")
+        assert not user.shows("recalled")
         await user.press("ctrl+n")
         await user.in_chat()
         assert user.chat.transcript.entries == []

@@ -130,7 +130,8 @@ def read_chat(session: Session, key: str, unfolded: Set[str] = frozenset()) -> S
             learned = _learned_from(session, message, recent=len(messages) - len(starts) <= _RECENT)
         starts.append(len(entries))
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
-        if message.recalled or message.cited:
+        # An opening question quotes its memory already, or leaves it unnamed out of tact.
+        if (message.recalled or message.cited) and message.position > 0:
             entries += _drawn_on(session, message, messages[max(0, len(starts) - _RECENT) : len(starts)], unfolded)
     return Shown(
         summary=session.chats.summary(key) if session.chats.exists(key) else None,

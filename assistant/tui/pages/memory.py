@@ -32,7 +32,7 @@ class MemoryPage(Page):
     HEADING = "Memory"
     AUTO_FOCUS = "Rows"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "turn(1)", "Tabs", key_display="←→"),
+        Binding("right", "turn(1)", show=False),
         Binding("left", "turn(-1)", show=False),
         Binding("enter", "source", "Source", priority=True),
         Binding("down", "to_list", show=False),
