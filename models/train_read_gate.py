@@ -130,7 +130,7 @@ def judged_pairs(heads, examples, queries, passages, chance):
         bearings = heads.bearing(wish.need, np.array([passages[other] for other in others]))
         if example.bond in ranks:
             ranks[example.bond].append(np.sum(bearings > heads.bearing(wish.need, passages[example.statement])))
-        # The closest rival is shown, and two more stand for all the rest. Leaving those out would teach that far is good.
+        # Two rivals stand for all but the closest. Leaving those out would teach that far is good.
         order = np.argsort(-bearings)
         counts = {others[order[0]]: 1, others[chance.choice(order[1:6])]: 5}
         counts[others[chance.choice(order[6:])]] = len(order) - 6

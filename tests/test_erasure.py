@@ -24,7 +24,7 @@ def stored(path):
 @pytest.fixture
 def told(session, model):
     """The secret is told in one chat, and repeated by a reply in another."""
-    model.replies = ["Noted.", "Paris.", "He keeps them in Sibiu.", "Four."]
+    model.replies = ["Noted.", "Paris.", " your brother Tavi keeps bees.", "Four."]
     say(session, SECRET, "first")
     say(session, "What is the capital of France?", "first")
     say(session, "Where does my brother keep his bees?", "second")
@@ -57,7 +57,11 @@ def test_what_is_forgotten_goes_from_everywhere(session, model, told, vault_path
 
 def test_the_plan_shows_what_will_go_and_erases_nothing(session, told):
     plan = session.plan_erasure([told.id])
-    assert [message.text for message in plan.messages] == [SECRET, "Noted.", "He keeps them in Sibiu."]
+    assert [message.text for message in plan.messages] == [
+        SECRET,
+        "Noted.",
+        "You told me your brother Tavi keeps bees in Sibiu.",
+    ]
     assert [fact.text for fact in plan.facts] == [SECRET]
     assert len(session.messages("first")) == 4
 

@@ -94,7 +94,7 @@ class Contexts:
         parts = {
             "Instructions and profile": system,
             "Recent turns": "\n\n".join(spoken[:-1]),
-            "Memories": "".join(note_text(replace(note, sources=())) for note in every_note).strip(),
+            "Memories": "".join(note_text(replace(note, sources=(), today=None)) for note in every_note).strip(),
             **({"Documents": documents} if documents else {}),
             "Message": spoken[-1],
         }

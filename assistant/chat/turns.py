@@ -26,6 +26,8 @@ from assistant.records import Conversation, Message, NewMessage, Record, TurnLog
 from assistant.vault.store import Store
 from assistant.worker import Priority, Worker
 
+_MOST_FOR_A_SMALL_MODEL = 3
+
 
 @dataclass(frozen=True)
 class Request:
@@ -138,8 +140,11 @@ class Turns:
         )
         tools = ToolRunner(self._recall, self._memory, question, now)
 
+        in_window = {message.id for message in history if message.position >= prompt.start}
+        used = [m for m in found.memories if not (m.message_ids and in_window.issuperset(m.message_ids))]
+
         def keep(written: Written) -> None:
-            recalled = [*(memory.id for memory in found.memories), *tools.recalled]
+            recalled = [*(memory.id for memory in used), *tools.recalled]
             self._keep(question, written, recalled, sources, len(prompt.tokens), now, started)
 
         def write(stopped: Stopped) -> Generator[Piece, None, None]:
@@ -151,7 +156,7 @@ class Turns:
                     return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
             return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
 
-        return Reply(chat.id, list(found.memories), Stream(self._worker, write, keep), sources)
+        return Reply(chat.id, used, Stream(self._worker, write, keep), sources)
 
     def _keep(
         self,
@@ -199,10 +204,10 @@ class Turns:
 
 
 def _for_model(model: ChatModel, found: Recollection) -> Recollection:
-    """A small model mixes up whatever it is shown, so it is shown only the answer if there is one."""
-    if found.answers and not Memory.is_capable(model):
-        return Recollection(found.answers, found.asks_memory, found.answers)
-    return found
+    """A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few."""
+    if Memory.is_capable(model):
+        return found
+    return Recollection(found.answers or found.memories[:_MOST_FOR_A_SMALL_MODEL], found.asks_memory, found.answers)
 
 
 def _first(*values: float | None) -> float:

@@ -67,7 +67,7 @@ class Heads:
         return cosines
 
     def judge(self, name: Literal["screen", "judge"], signals: Floats, intents: Intents) -> Floats:
-        """Two logits a row: that the memory is wanted, and that it answers. A "screen" goes without the cross-encoder."""
+        """Two logits a row: that the memory is wanted, and that it answers. A "screen" lacks the reranker."""
         by_purpose = signals @ self._weights[f"{name}.weights"] + self._weights[f"{name}.bias"]
         return np.column_stack([by_purpose[:, :3] @ purposes(intents), by_purpose[:, 3]])
 

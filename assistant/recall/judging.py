@@ -1,6 +1,5 @@
 """Scores candidate memories for one standalone query. A score is the log-odds that the memory is wanted."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,29 +12,22 @@ from assistant.recall.heads import Wish, load_heads
 from assistant.recall.index import Index, Indexed
 from assistant.recall.memories import Recalled
 from assistant.recall.presenting import Presenter
+from assistant.recall.priors import asks_about_the_past, prior, share_reviewing
 from assistant.recall.query import Query
 from assistant.recall.signals import in_other_script, shared_words, signals, with_reranker
-from assistant.records import Episode, Fact, Message, Studied, Verdict
+from assistant.records import Episode, Fact, Message
 from assistant.text.periods import Period
 from assistant.text.sentences import shorten
-from assistant.text.words import content_words, fold
+from assistant.text.words import content_words
 from assistant.vault.store import Store
 
 _JUDGED = 14
 _JUDGED_FOR_ADVICE = 30  # These skip the reranker, and cost little.
 _MOST_RERANKED = 8
 _BESIDE_A_BETTER_ONE = 1.5
-_YEAR_SECONDS = 365 * 86_400
 _RERANKED_CHARACTERS = 240
 _WORTH_RERANKING = -7.0
 _HOPELESSLY_BEHIND = 6.0
-_QUESTION = re.compile(
-    r"[?？]\W*$|^\W*(?:what|whats|who|where|when|why|how|which|is|are|do|does|did|can|could|should|explain)\b",
-    re.IGNORECASE,
-)
-_ABOUT_THE_PAST = re.compile(
-    r"\b(?:before|used to|previous\w*|former\w*|old|earlier|originally|back then|ex)\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -60,9 +52,13 @@ class Judge:
         heads = load_heads(self._encoder.name)
         with self._store.lock:
             records = [*self._shortlist(query, wish, scope, period), *unsaved]
+            successors = {r.id: new for r in records if (new := self._presenter.successor(r, scope.now)) and not period}
+            records = list({record.id: record for record in (*records, *successors.values())}.values())
             memories = [self._presenter.present(record, scope.now, query.vector, query.words) for record in records]
             vectors = np.array([self._closest_vector(record, query) for record in records], np.float32)
-            priors = np.array([self._prior(r, m, query, wish, scope) for r, m in zip(records, memories, strict=True)])
+            priors = np.array(
+                [prior(self._store, r, m, query, wish, scope.now) for r, m in zip(records, memories, strict=True)]
+            )
             chats = [self._chat_of(memory) for memory in memories]
         if not records:
             return []
@@ -93,6 +89,15 @@ class Judge:
             if chat and chat != scope.key and priors[n] >= 0 and shared_words(query.text, texts[n])[0]:
                 best = max(logits[other, 0] for other, same in enumerate(chats) if same == chat)
                 logits[n, 0] = max(logits[n, 0], best - _BESIDE_A_BETTER_ONE)
+        places = {record.id: n for n, record in enumerate(records)}
+        for old_id, successor in successors.items():
+            # Either may be worded closer to the question. Its tense says which of the two comes first.
+            pair = [places[old_id], places[successor.id]]
+            first, second = pair if asks_about_the_past(query) else pair[::-1]
+            logits[first] = logits[pair].max(axis=0)
+            logits[second] = np.minimum(logits[second], logits[first] - _BESIDE_A_BETTER_ONE)
+        if share_reviewing(query, wish) < 0.3:
+            logits[[memory.role == "assistant" for memory in memories], 1] = -np.inf  # It may have been a guess.
         judged = [Judged(memory, *row) for memory, row in zip(memories, logits.tolist(), strict=True)]
         return sorted(judged, key=lambda one: -one.score)
 
@@ -113,6 +118,8 @@ class Judge:
             for record in records:
                 if record.id in quoted or self._presenter.is_silenced(record):
                     continue
+                if isinstance(record, Message) and record.recalled and share_reviewing(query, wish) < 0.3:
+                    continue  # An echo of memories that can speak for themselves.
                 if isinstance(record, Fact):
                     if scope.skipped.issuperset(record.message_ids or [record.id]) or (
                         advice and not record.holds(scope.now)
@@ -139,38 +146,6 @@ class Judge:
         vectors = np.vstack([self._index.whole_vectors(np.array([row])), self._index.passage_vectors(row)])
         closest: Floats = vectors[(vectors @ query.vector).argmax()]
         return closest
-
-    def _prior(self, record: Indexed, memory: Recalled, query: Query, wish: Wish, scope: Scope) -> float:
-        """What the kind of memory says, whatever its words."""
-        reviewing = max(wish.intents["review"], query.role == "assistant")
-        prior = -6.0 if self._was_called_irrelevant(record, query) else 0.0
-        if _ABOUT_THE_PAST.search(query.text):
-            prior += memory.outdated
-        elif memory.outdated:
-            prior -= 1 + 4 * wish.intents["advice"]
-        if isinstance(record, Fact):
-            # Advice must respect a constraint, and may pass over a taste. Both grow less sure with age.
-            binding = 1.5 if record.kind == "health" or record.pinned else 0.0 if record.kind == "preference" else 0.75
-            age = min((scope.now - record.at).total_seconds() / _YEAR_SECONDS, 1)
-            return prior + wish.intents["advice"] * (binding - 0.75 * age)
-        if not isinstance(record, Message) or record.speaker or self._store.derived(record.id, Fact):
-            return prior
-        if record.role == "assistant":
-            # Our own words are no evidence about the user, least of all where they only repeat a memory.
-            return prior - (1 - reviewing) * (5 if record.recalled else 3) - (query.role == "user")
-        if set(content_words(record.text[:300])) == set(content_words(query.text)) and _QUESTION.search(record.text):
-            return prior - 12
-        if self._store.derived(record.id, Studied):
-            prior -= 1.5 - 0.5 * reviewing  # The write gate found nothing lasting in it.
-        return prior - (1 - reviewing) * 2 * bool(_QUESTION.search(record.text))
-
-    def _was_called_irrelevant(self, record: Indexed, query: Query) -> bool:
-        for verdict in self._store.derived(record.id, Verdict):
-            if verdict.memory == record.id and (question := self._store.get(verdict.question, Message)):
-                shared, total = shared_words(query.text, question.text)
-                if fold(query.text) == fold(question.text) or len(shared) >= max(total / 2, 1):
-                    return True
-        return False
 
 
 def _adds_little(text: str, known: str) -> bool:

@@ -9,13 +9,14 @@ from assistant.inference.encoders import Floats
 from assistant.recall.index import Index, Indexed
 from assistant.recall.memories import Recalled
 from assistant.recall.passages import passages
-from assistant.records import Episode, Fact, Message, Verdict
+from assistant.records import Change, Episode, Fact, Message, Record, Verdict
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words
 from assistant.vault.store import Store
 
 MEMORY_CHARACTERS = 400
+_LONGEST_LINE = 12
 _NEIGHBOURS_SEARCHED_FOR_SECRETS = 4
 
 
@@ -30,6 +31,11 @@ class Presenter:
             return True
         if isinstance(record, Message) and any(f.muted for f in self._store.derived(record.answers or "", Fact)):
             return True  # A reply tends to repeat what it answers.
+        if isinstance(record, Message) and record.recalled:
+            repeated = (self._store.get(memory_id, Record) for memory_id in record.recalled)
+            told = (m for m in repeated if isinstance(m, Fact) or (isinstance(m, Message) and not m.recalled))
+            if any(map(self.is_silenced, told)):
+                return True
         messages = (record.id,) if isinstance(record, Message) else record.message_ids
         facts = [record] if isinstance(record, Fact) else [f for i in messages for f in self._store.derived(i, Fact)]
         ids = {record.id, *messages, *(fact.id for fact in facts)}
@@ -43,6 +49,16 @@ class Presenter:
         return any(fact.edited or not fact.holds(now) for fact in facts if fact.kind not in ("plan", "event")) or any(
             fact.outdated(now) for fact in facts
         )
+
+    def successor(self, record: Indexed, now: datetime) -> Fact | None:
+        """The latest fact in the line of those that replaced or ended this memory."""
+        facts = [record] if isinstance(record, Fact) else self._store.derived(record.id, Fact)
+        first = latest = next((fact for fact in facts if fact.outdated(now)), None)
+        for _ in range(_LONGEST_LINE):
+            changes = self._store.derived(latest.id, Change) if latest and latest.outdated(now) else []
+            newer = (self._store.get(change.by, Fact) for change in changes if latest and change.fact == latest.id)
+            latest = next(newer, None) or latest
+        return latest if latest and latest is not first and not self.is_silenced(latest) else None
 
     def present(
         self, record: Indexed, now: datetime, vector: Floats | None = None, words: Iterable[str] = ()
