@@ -63,22 +63,21 @@ def package(app: Path, models: list[Entry], output: Path) -> None:
         path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
     flavour = f"-with-{Path(models[-1].name).name.removesuffix('.gguf')}" if models else ""
     name = f"fireside-{PROJECT['version']}{flavour}-{platform.system()}-{platform.machine()}".lower()
-    level = 0 if models else 3  # Weights hardly compress.
     print("Compressing", flush=True)
-    packages = [archive(app, output / name, level)]
+    packages = [archive(app, output / name)]
     if sys.platform == "linux" and shutil.which("dpkg-deb"):
-        packages.append(debian.build(app, output / f"{name}.deb", level))
+        packages.append(debian.build(app, output / f"{name}.deb"))
     for path in packages:
         print(f"{path}: {in_units(path.stat().st_size)}")
     if not models and any(path.stat().st_size > MOST_BYTES for path in packages):
         sys.exit(f"That is over the limit of {in_units(MOST_BYTES)}.")
 
 
-def archive(app: Path, stem: Path, level: int) -> Path:
+def archive(app: Path, stem: Path) -> Path:
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(stem), "zip", app.parent, app.name))
     path = Path(f"{stem}.tar.xz")
-    with tarfile.open(path, "w:xz", preset=level) as packed:
+    with tarfile.open(path, "w:xz", preset=1) as packed:
         packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
     return path
 

@@ -25,7 +25,7 @@ Description: {summary}
 """
 
 
-def build(app: Path, target: Path, level: int) -> Path:
+def build(app: Path, target: Path) -> Path:
     os.umask(0o022)
     with tempfile.TemporaryDirectory(dir=app.parent) as scratch:
         root = Path(scratch, "root")
@@ -47,5 +47,5 @@ def build(app: Path, target: Path, level: int) -> Path:
             libc=platform.libc_ver()[1],
         )
         place("DEBIAN/control").write_text(control, "utf-8")
-        subprocess.run(["dpkg-deb", "--root-owner-group", "-Zxz", f"-z{level}", "--build", root, target], check=True)
+        subprocess.run(["dpkg-deb", "--root-owner-group", "-Zzstd", "-z9", "--build", root, target], check=True)
     return target

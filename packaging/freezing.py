@@ -56,6 +56,11 @@ def freeze(wheel: Path, llama: Path, work: Path) -> Path:
     _run_pyinstaller(llama, work)
     for folder in (libraries, own):
         shutil.copytree(folder, app / "_internal", copy_function=os.link, dirs_exist_ok=True)
+    # PyInstaller was shown llama.cpp only to learn what it links to. A second copy would be loaded beside the first.
+    (app / "_internal" / "llama_cpp" / "lib").mkdir()
+    for library in llama.glob("*.*"):
+        (app / "_internal" / library.name).unlink()
+        shutil.copy(library, app / "_internal" / "llama_cpp" / "lib")
     return app
 
 
@@ -107,7 +112,7 @@ def _run_pyinstaller(llama: Path, work: Path) -> None:
         *(f"--specpath={work}", f"--workpath={work / 'analysis'}", f"--distpath={work / 'frozen'}"),
         f"--additional-hooks-dir={hooks}",
         *(f"--exclude-module={module}" for module in ("assistant", "setuptools", *sorted(_UNUSED_MODULES))),
-        *(f"--add-binary={library}:llama_cpp/lib" for library in sorted(llama.glob("*.*"))),
+        *(f"--add-binary={library}:." for library in sorted(llama.glob("*.*"))),
     ]
     subprocess.run([sys.executable, "-m", "PyInstaller", *options, Path(__file__).with_name("launcher.py")], check=True)
 
