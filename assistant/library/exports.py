@@ -55,7 +55,7 @@ class Exports:
         for path, size in sizes.items():
             expected = files[path] or bool(_EXPECTED_NAME.match(path.name))
             place = _Place(storable(path), expected, size, archives.allowance(size), start, size)
-            yield from self._file(partial(path.open, "rb"), place)
+            yield from self._file(partial(_open, path), place)
             start += size
         if not self._recognised:
             problems = self._manifests or self._report.problems or [Problem(storable(p), _NOT_AN_EXPORT) for p in paths]
@@ -131,6 +131,10 @@ class Exports:
     def _skipped(self, reason: str) -> Item:
         self._report.skipped[reason] += 1
         return Item()
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _may_hold_chats(name: str) -> bool:
