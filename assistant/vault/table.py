@@ -79,17 +79,17 @@ class Table:
 
     def scan(self, column: Column) -> Iterator[list[bytes]]:
         # By pages, as one query would read ahead without bound. The next is read while this one is used.
-        offsets = range(0, self.rows_at_opening, _PAGE_ROWS[column])
+        step = _PAGE_ROWS[column]
         with ThreadPoolExecutor(1) as reader:
-            ahead = reader.submit(self._page, column, 0) if offsets else None
-            for number, offset in enumerate(offsets, 1):
-                assert ahead is not None
-                rows = list(filter(None, ahead.result().to_pylist()))
-                ahead = reader.submit(self._page, column, offset + offsets.step) if number < len(offsets) else None
-                if number % _PAGES_BETWEEN_RELEASES == 0:
+            ahead = None
+            for offset in range(0, self.rows_at_opening, step):
+                rows = list(filter(None, (ahead.result() if ahead else self._page(column, offset)).to_pylist()))
+                if offset + step < self.rows_at_opening:
+                    ahead = reader.submit(self._page, column, offset + step)
+                if (offset // step + 1) % _PAGES_BETWEEN_RELEASES == 0:
                     release_freed_memory()
                 yield rows
-        if len(offsets) > 1:
+        if ahead:
             release_freed_memory()
 
     def _page(self, column: Column, offset: int) -> Any:
