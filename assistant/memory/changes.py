@@ -22,8 +22,8 @@ CHANGES_FROM = 0.6
 _PLANS_CHANGE_SOONER = 0.2  # They fade anyway, and asking after one that is off is the worse mistake.
 _CHANGES_UNAIDED_FROM = 0.8  # Where the write gate saw no fact.
 _REPEATS_FROM = 0.7
-_COMPARED = 4
-_CLOSE_ENOUGH = 0.0
+_COMPARED = 5
+_CLOSE_ENOUGH = -0.05
 _CLOSE_BETWEEN_PEOPLE = 0.45
 _MOST_COMPARED_CHARACTERS = 260
 _HOW: tuple[Literal["replaces", "ends", "reports"], ...] = ("replaces", "ends", "reports")
@@ -116,8 +116,11 @@ class Revision:
 
         floor = _CLOSE_BETWEEN_PEOPLE if lead.speaker else _CLOSE_ENOUGH
         near = (i for i, closeness in self._neighbours.nearest(news.text, news.vector) if closeness >= floor)
-        count = _COMPARED // 2 if lead.speaker or news.unaided else _COMPARED
-        chosen = (*islice(open_to_change(near), count), *islice(open_to_change(news.at_hand), 3))
+        count = 2 if lead.speaker else 3 if news.unaided else _COMPARED
+        # Tastes are many, and seldom changed by anything but another taste.
+        closest = enumerate(islice(open_to_change(near), 8 * count))
+        likely = (fact for n, fact in closest if n == 0 or fact.kind != "preference" or lead.kind == "preference")
+        chosen = (*islice(likely, count), *islice(open_to_change(news.at_hand), 3))
         return list({fact.id: fact for fact in chosen}.values())
 
     def _how(

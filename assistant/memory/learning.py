@@ -27,8 +27,8 @@ _READ_AS_ONE = 260  # Characters. A message up to this long is compared whole wi
 _MAY_BE_NEWS_FROM = 0.03
 _GAME_LASTS = timedelta(hours=2)
 _OUT_OF_CHARACTER = re.compile(
-    r"\b(?:real(?:ly)?|irl|ooc|out of character|actual(?:ly)?|serious(?:ly)?|anyway|btw|by the way|unrelated|enough|aside"
-    r"|game|story|stop|pause|thanks?|gotta|lol)\b",
+    r"\b(?:real(?:ly)?|irl|ooc|out of character|actual(?:ly)?|serious(?:ly)?|anyway|btw|by the way|unrelated"
+    r"|enough|aside|game|story|stop|pause|thanks?|gotta|lol)\b",
     re.I,
 )
 _SPEAKS_FOR_ITSELF = re.compile(r"\b(?:i|im|ive|my|we|our|me)\b", re.I)
@@ -107,7 +107,12 @@ class Learner:
         statements = [statement for statement in said.statements if statement.keep >= REVIEWED_FROM]
         facts = [s.fact(message.at, message.id, said.text if short else "") for s in statements]
         unaided = short and not message.speaker and not any(fact.status == "kept" for fact in facts)
-        if unaided and said.statements and not said.pretend and all(statement.asserted for statement in said.statements):
+        if (
+            unaided
+            and said.statements
+            and not said.pretend
+            and all(statement.asserted for statement in said.statements)
+        ):
             # "That's all over now" is no fact by itself, but may end one.
             best = max(said.statements, key=lambda statement: statement.keep)
             if best.keep >= _MAY_BE_NEWS_FROM:

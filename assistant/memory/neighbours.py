@@ -13,7 +13,7 @@ from assistant.records import Fact, Record
 from assistant.vault.store import Store
 
 _MOST_LOOKED_AT = 200
-_HANDFUL = 12
+_HANDFUL = 20
 _WEIGHT_OF_WORDS = 0.25
 
 
@@ -58,14 +58,14 @@ class Neighbours:
             if not self._held:
                 return iter(())
             vectors = self._vectors[: len(self._ids)]
-            # Some facts are close to everything, which says nothing about this statement.
-            typical = vectors.sum(0) / (len(self._held) + 4)
-            closeness = vectors @ (vector - typical)
+            # The cosine around the mean, as all of an encoder's vectors lean one way.
+            mean = vectors.sum(0) / (len(self._held) + 1)
+            own = (vector - mean) / max(float(np.linalg.norm(vector - mean)), 1e-3)
+            lengths = np.sqrt(np.maximum(1 - 2 * (vectors @ mean) + mean @ mean, 1e-4))
+            closeness = (vectors @ own - mean @ own) / lengths
             live = np.array([row for row, _ in self._held.values()])
             # Zero is the closeness of an unrelated fact, which a handful of facts can't show.
-            closeness = 4 * (
-                closeness - (np.median(closeness[live]) if len(live) > _HANDFUL else closeness[live].min())
-            )
+            closeness -= np.median(closeness[live]) if len(live) > _HANDFUL else closeness[live].min()
             shared = np.zeros(len(vectors), np.float32)
             for stem in stems(text):
                 if rows := self._rows_with.get(stem):

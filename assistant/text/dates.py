@@ -168,7 +168,8 @@ def _nth_weekday(parts: _Parts, view: _Viewpoint) -> date:
 
 
 @_rule(
-    rf"{_DAY}(?:{_TO}(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?(?: of | de | |-|)(?P<month>{_MONTH})(?! \d\d?(?:st|nd|rd|th))\.?{_YEAR}",
+    rf"{_DAY}(?:{_TO}(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?(?: of | de | |-|)"
+    rf"(?P<month>{_MONTH})(?! \d\d?(?:st|nd|rd|th))\.?{_YEAR}",
     rf"(?P<month>{_MONTH})\.? ?(?:the )?{_DAY}(?:{_TO}(?P<last>[0-3]?\d)(?:st|nd|rd|th)?)?(?! ?[ap]m\b){_YEAR}",
 )
 def _day_and_month(parts: _Parts, view: _Viewpoint) -> When:
@@ -238,7 +239,8 @@ def _from_now(parts: _Parts, view: _Viewpoint) -> When:
 
 
 @_rule(
-    rf"(?P<name>{any_of([*known.HOLIDAYS, *known.FROM_EASTER, 'thanksgiving'])})(?! (?:party|present|gift|card|tree)){_YEAR}"
+    rf"(?P<name>{any_of([*known.HOLIDAYS, *known.FROM_EASTER, 'thanksgiving'])})"
+    rf"(?! (?:party|present|gift|card|tree)){_YEAR}"
 )
 def _holiday(parts: _Parts, view: _Viewpoint) -> date:
     if parts["name"] in known.FROM_EASTER:

@@ -32,21 +32,26 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b")
 _PASSWORD = (
     r"pass ?(?:w(?:o?r|ro|or?)?d|phrase|code|key)s?|p/?w|pwd|\w*passwort|kennwort|contraseña|clave|senha|mot de passe"
     r"|wachtwoord|пароль|(?:wi-?fi|router|network|admin|root|email|my|the) pass(?= is\b|:)|memorable (?:word|answer)"
-    r"|(?:api|secret|access|private|licen[cs]e|product|ssh|encryption|recovery|wi-?fi|wpa2?|network|activation)[ _-]?key"
+    r"|(?:api|secret|access|private|licen[cs]e|product|ssh|encryption|recovery|wi-?fi|wpa2?|network"
+    r"|activation)[ _-]?key"
     r"|(?:access|auth|api|bot|refresh|session|github) token|(?:client|app|api|webhook) secret"
     r"|(?:security|secret) (?:answer|word)|maiden name"
 )
 _PASSWORD_WORD = re.compile(rf"\b(?:{_PASSWORD})\b|密码|パスワード", re.I)
 _STATED = re.compile(
-    rf"\b(?:{_PASSWORD})\b(?:'?s |(?:(?: (?:for|to|on|at|of)(?: [\w'.-]+){{1,4}}?)? (?:is|was|to|ist|es|est|é|should be)"
+    rf"\b(?:{_PASSWORD})\b(?:'?s |(?:(?: (?:for|to|on|at|of)(?: [\w'.-]+){{1,4}}?)? (?:is|was|to"
+    rf"|ist|es|est|é|should be)"
     r"(?: (?:now|still|just|literally|actually|currently|always|set to|simply))*:? | ?[:=] ?|, it'?s | [-–—] ))"
     r"(?:[\"“'`]([^\"”'`\n]{3,80})[\"”'`]|([^\s,;]{1,200}(?: [^\s,;]{1,40}){0,7}))",
     re.I,
 )
 _NUMBER_WORD = re.compile(
-    r"\b(?:pins?|pin ?(?:code|number)|puk|cv[vc]2?|otp|2fa|mfa|totp|combination|combo|ssn|social security|keypad|geheimzahl"
-    r"|national insurance|(?:routing|bank account|checking account) (?:number|no)|sort code|digits on the back|key ?safe"
-    r"|(?:one[- ]time|verification|security|access|entry|unlock|backup|recovery|login|sms|auth\w*|\w+[- ]digit) codes?)\b",
+    r"\b(?:pins?|pin ?(?:code|number)|puk|cv[vc]2?|otp|2fa|mfa|totp|combination|combo|ssn"
+    r"|social security|keypad|geheimzahl"
+    r"|national insurance|(?:routing|bank account|checking account) (?:number|no)|sort code"
+    r"|digits on the back|key ?safe"
+    r"|(?:one[- ]time|verification|security|access|entry|unlock|backup|recovery|login|sms|auth\w*"
+    r"|\w+[- ]digit) codes?)\b",
     re.I,
 )
 _LOCK = re.compile(
@@ -58,8 +63,10 @@ _OPENS = re.compile(
     r"\b(?<!error )(?<!zip )(?<!post )(?<!area )codes?\b|\b(?:opens|unlocks?|disarms?|punch\w*|key in)\b", re.I
 )
 _SIGN_IN = re.compile(
-    r"\b(?:log(?:ging|ged|s)?[ -]?(?:in|on)(?:to)?|sign(?:ing|ed)?[ -]?in(?:to)?|locked out|creds|credentials?|user ?name"
-    r"|wi-?fi|typ(?:e|ed|ing)|enter(?:ed|ing)|let me in|get in(?:to)?|unlock\w*|token|secret|key|auth\w*|hacked|sudo)\b",
+    r"\b(?:log(?:ging|ged|s)?[ -]?(?:in|on)(?:to)?|sign(?:ing|ed)?[ -]?in(?:to)?|locked out|creds"
+    r"|credentials?|user ?name"
+    r"|wi-?fi|typ(?:e|ed|ing)|enter(?:ed|ing)|let me in|get in(?:to)?|unlock\w*|token|secret|key"
+    r"|auth\w*|hacked|sudo)\b",
     re.I,
 )
 _SEED_WORD = re.compile(
@@ -72,12 +79,15 @@ _NUMBER = re.compile(
 _NOT_A_CODE = re.compile(r"\b(?:in|since|error|status|room|flat|apartment|port|than|getting an?|returns?) $", re.I)
 _AMOUNT = re.compile(r" ?(?:dollars|pounds|euros|quid|times|characters|words|years|days|errors?|[A-Z]\w+ (?:St|R))")
 _HARMLESS = re.compile(
-    r"https?://.*|www\..*|[\w.+-]+@[\w-]+\.[a-z.]+|.*[/\\].*[/\\].*|.*\w[(\[<].*|[\w-]+\.[a-z]{1,4}|[$£€]?[\d.,:-]+[a-z]{0,6}"
-    r"|\d+(?:-[a-z]+)+|(?:sha|md|aes|rsa|utf|base|ipv|wpa|oauth|win|windows|python|ios|argon|pbkdf|ed|covid)-?[\d.]+\w{0,2}",
+    r"https?://.*|www\..*|[\w.+-]+@[\w-]+\.[a-z.]+|.*[/\\].*[/\\].*|.*\w[(\[<].*|[\w-]+\.[a-z]{1,4}"
+    r"|[$£€]?[\d.,:-]+[a-z]{0,6}"
+    r"|\d+(?:-[a-z]+)+|(?:sha|md|aes|rsa|utf|base|ipv|wpa|oauth|win|windows|python|ios|argon|pbkdf"
+    r"|ed|covid)-?[\d.]+\w{0,2}",
     re.I,
 )
 _DESCRIBES = re.compile(
-    r"\w+(?:ing|ed|ly)|weak|strong|wrong|right|correct|incorrect|invalid|long|short|safe|secure|old|new|same|different|good"
+    r"\w+(?:ing|ed|ly)|weak|strong|wrong|right|correct|incorrect|invalid|long|short|safe|secure|old"
+    r"|new|same|different|good"
     r"|bad|fine|ok|okay|easy|hard|simple|gone|lost|stolen|written|something|nothing|due|under|one|never|always|case|now"
     r"|make|get|use|log|be|reset|keep|open|access|protect|change|blank|empty|rubbish|terrible|pretty|way|kind|like|best"
     r"|what's|\w+n't|it's|i'm|i've|better|enough|more|less|only|somewhere|forgotten",

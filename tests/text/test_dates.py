@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from assistant.text.dates import find_date, find_duration
 
 WEDNESDAY = date(2027, 3, 10)
+CALENDAR_WORDS = "in 999 years next last 31st 29 feb of the month week 0 / - 2/30 9999-12-31 mon"
 
 
 @pytest.mark.parametrize(
@@ -84,9 +85,7 @@ def test_a_coming_day_is_found_however_it_is_spelt(today, days, spelling):
     assert find_date(f"It will be on {day.strftime(spelling)}.", today).first == day
 
 
-@given(
-    st.lists(st.sampled_from("in 999 years next last 31st 29 feb of the month week 0 / - 2/30 9999-12-31 mon".split()))
-)
+@given(st.lists(st.sampled_from(CALENDAR_WORDS.split())))
 def test_no_mix_of_calendar_words_raises(words):
     when = find_date(" ".join(words), WEDNESDAY)
     assert when is None or when.first <= when.last
