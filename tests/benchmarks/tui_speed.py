@@ -61,7 +61,7 @@ def opened(profile):
     terminal = Terminal([*APP, "--profile", profile])
     terminal.sees("Passphrase")
     terminal.type(f"{PASSPHRASE}\r")
-    terminal.sees("Write a message")
+    terminal.sees("for commands")
     return terminal
 
 

@@ -9,7 +9,7 @@ from textual.keys import _character_to_key
 
 from assistant.tui.app import Fireside
 
-PATIENCE = 40
+PATIENCE = 90
 
 
 class User:

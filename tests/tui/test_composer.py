@@ -1,3 +1,5 @@
+from textual import events
+
 from assistant.records import NewMessage
 
 
@@ -65,3 +67,19 @@ async def test_the_model_is_warmed_on_opening_and_prepared_while_typing(chatting
         await user.type("When do tulips ")
         await user.until(lambda: "When do tulips" in model.decode(model.cache))
         assert said(user) == ["About the garden"]
+
+
+async def test_keys_that_arrive_together_take_effect_in_order(chatting):
+    def burst():
+        for key in ("a", "x", "backspace", "c", "left", "b"):
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+
+    async with chatting() as user:
+        burst()
+        await user.settle()
+        assert user.chat.composer.text == "abc"
+        await user.press("ctrl+f")
+        await user.sees("Words from any chat")
+        burst()
+        await user.settle()
+        assert user.app.focused.value == "abc"

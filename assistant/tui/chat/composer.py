@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from textual import events
 from textual.message import Message
-from textual.widgets import TextArea
 
 from assistant.text.display import printable
 from assistant.tui import keys
 from assistant.tui.common.base import fireside
-from assistant.tui.common.form import NEW_LINE_KEYS
+from assistant.tui.common.boxes import TextBox
 from assistant.tui.common.rows import Row, Rows
 
 
@@ -30,7 +28,7 @@ class Completions(Rows[keys.Command], can_focus=False):
         return Row(command.title, command.keys(fireside(self).keymap), lead=f"{usage:16}")
 
 
-class Composer(TextArea):
+class Composer(TextBox):
     @dataclass
     class Submitted(Message):
         text: str
@@ -45,8 +43,7 @@ class Composer(TextArea):
         down: bool
 
     def __init__(self, completions: Completions) -> None:
-        super().__init__(compact=True, highlight_cursor_line=False)
-        self.cursor_blink = False
+        super().__init__()
         self.sent: Sequence[str] = ()  # Newest first.
         self._completions = completions
         self._recalled = -1
@@ -59,22 +56,15 @@ class Composer(TextArea):
     def on_text_area_changed(self) -> None:
         self._completions.offer(self.text)
 
-    def on_key(self, event: events.Key) -> None:
-        if self._handled(event.key):
-            event.stop()
-            event.prevent_default()
-
     def run_command(self, command: keys.Command, argument: str = "") -> None:
         self.put("")
         self.post_message(self.Commanded(command.name, argument if command.argument else ""))
 
-    def _handled(self, key: str) -> bool:
+    def handles(self, key: str) -> bool:
         self._completions.offer(self.text)  # Quick typing gets here before the news of the last change does.
         offered = self._completions.current
         if key == "enter":
             self._enter(offered)
-        elif key in NEW_LINE_KEYS:
-            self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif key in ("pageup", "pagedown"):
             self.post_message(self.Paged(key == "pagedown"))
         elif offered and key == "tab":

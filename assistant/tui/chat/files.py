@@ -9,7 +9,7 @@ from assistant.tui.common.dialogs import Ask, Dialog, Pick
 from assistant.tui.common.form import Field, typed_path
 from assistant.tui.common.jobs import Job, run_job
 from assistant.tui.common.rows import Row
-from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.common.tasks import task
 
 _KINDS = "PDF, Word, Markdown, HTML, text or code, or a folder of them."
 

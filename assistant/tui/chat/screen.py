@@ -1,10 +1,11 @@
 """The chat screen's commands."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
 from textual import on
-from textual.binding import BindingType
+from textual.binding import ActiveBinding, BindingType
 
 from assistant.records import aware
 from assistant.settings import save_settings
@@ -31,6 +32,19 @@ from assistant.tui.pages.statistics import StatisticsPage
 
 class ChatScreen(Filing):
     BINDINGS: ClassVar[list[BindingType]] = keys.bindings(keys.CHAT, priority=True)
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """For the bottom line, which has no room for the chat's keys beside those of a selection."""
+        active = super().active_bindings
+        if self.focused not in (self.transcript, self.chat_list):
+            return active
+        back = {
+            key: held._replace(binding=replace(held.binding, description="Back", show=True))
+            for key, held in active.items()
+            if held.binding.id == "stop" and not self.turns
+        }
+        return {key: held for key, held in active.items() if held.node is self.focused} | back
 
     @task
     async def on_mount(self) -> None:

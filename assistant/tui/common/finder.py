@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input
 
+from assistant.tui.common.boxes import LineBox
 from assistant.tui.common.dialogs import Dialog
 from assistant.tui.common.rows import Row, Rows
 from assistant.tui.common.tasks import off_thread, task
@@ -29,8 +29,7 @@ class Finder(Dialog):
     ) -> None:
         super().__init__(title)
         self._find = find
-        self._box = Input(words, placeholder, compact=True, select_on_focus=False)
-        self._box.cursor_blink = False
+        self._box = LineBox(words, placeholder, select_on_focus=False)
         self._rows: Rows[Found] = Rows(lambda found: found[0], lines=lines)
         self._rows.can_focus = False
         self._listed: str | None = None

@@ -8,20 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.message import Message
 from textual.suggester import Suggester, SuggestFromList
-from textual.widgets import Button, Input, Label, Static, TextArea
+from textual.widgets import Button, Input, Label, Static
 
 from assistant.errors import BadInput, FiresideError
 from assistant.text.display import printable
+from assistant.tui.common.boxes import LineBox, LongField
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
-
-NEW_LINE_KEYS = ("shift+enter", "alt+enter", "ctrl+j")
 
 
 @dataclass(frozen=True)
@@ -33,32 +32,6 @@ class Field:
     suggestions: Sequence[str] = ()
     path: bool = False
     long: bool = False  # It wraps, and may have several lines.
-
-
-class _LongInput(TextArea):
-    """With the composer's keys: Enter submits, and Shift+Enter or Ctrl+J adds a line."""
-
-    class Submitted(Message):
-        pass
-
-    @property
-    def value(self) -> str:
-        return self.text
-
-    def on_mount(self) -> None:
-        self.move_cursor(self.document.end)
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key == "enter":
-            self.post_message(self.Submitted())
-        elif event.key in NEW_LINE_KEYS:
-            self.replace("\n", *self.selection, maintain_selection_offset=False)
-        elif event.key == "down" and self.navigator.is_last_wrapped_line(self.cursor_location):
-            self.screen.focus_next()
-        else:
-            return
-        event.stop()
-        event.prevent_default()
 
 
 class _PathSuggester(Suggester):
@@ -89,13 +62,13 @@ def typed_path(typed: str) -> Path:
     return Path(next(filter(os.path.exists, expanded), expanded[1]))
 
 
-def _box_for(field: Field) -> Input | _LongInput:
+def _box_for(field: Field) -> Input | LongField:
     value, placeholder = printable(field.value), printable(field.placeholder)
     if field.long:
-        return _LongInput(value, placeholder=placeholder, compact=True, highlight_cursor_line=False)
+        return LongField(value, placeholder)
     choices = SuggestFromList([printable(choice) for choice in field.suggestions], case_sensitive=False)
     suggester = _PathSuggester() if field.path else choices if field.suggestions else None
-    return Input(value, placeholder, password=field.secret, suggester=suggester, compact=True)
+    return LineBox(value, placeholder, password=field.secret, suggester=suggester)
 
 
 class Form(VerticalGroup):
@@ -116,7 +89,7 @@ class Form(VerticalGroup):
         super().__init__()
         self._fields = fields
         self._submit = submit
-        self._boxes: list[Input | _LongInput] = []
+        self._boxes: list[Input | LongField] = []
         self._buttons = [Button(verb, variant="primary", id="submit", compact=True), *others]
         self._busy_words = busy
         self.busy = False
@@ -126,7 +99,6 @@ class Form(VerticalGroup):
         label_width = max((len(field.label) for field in self._fields), default=0) + 2
         for field in self._fields:
             self._boxes.append(box := _box_for(field))
-            box.cursor_blink = False
             label = Label(plain(field.label))
             label.styles.width = label_width
             yield HorizontalGroup(label, box, classes="field")
@@ -149,7 +121,7 @@ class Form(VerticalGroup):
         else:
             self.submit()
 
-    @on(_LongInput.Submitted)
+    @on(LongField.Submitted)
     @on(Button.Pressed, "#submit")
     def _pressed(self) -> None:
         self.submit()

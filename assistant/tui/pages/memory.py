@@ -8,7 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.widgets import Input, Static, Tab, Tabs
+from textual.widgets import Static, Tab, Tabs
 
 from assistant.memory.views import FactView
 from assistant.records import Reflection
@@ -16,6 +16,7 @@ from assistant.session import Session
 from assistant.text.words import fold
 from assistant.tui import keys
 from assistant.tui.common.base import fireside
+from assistant.tui.common.boxes import LineBox
 from assistant.tui.common.dialogs import Ask, Confirm
 from assistant.tui.common.erasing import erase_if_confirmed
 from assistant.tui.common.form import Field
@@ -45,10 +46,10 @@ class MemoryPage(Page):
         self._section = section or "facts"
         self._items: Sequence[Item] = ()
         self._tabs = Tabs(*(Tab(section.label, id=name) for name, section in SECTIONS.items()), active=self._section)
-        self._search = Input(placeholder="Search this list", compact=True, id="search")
+        self._search = LineBox(placeholder="Search this list", id="search")
         self._rows: Rows[Item] = Rows(memory_items.row, one_click=False)
         self._details = Static(id="details")
-        self._tabs.can_focus = self._search.cursor_blink = False
+        self._tabs.can_focus = False
 
     def contents(self) -> ComposeResult:
         yield self._tabs
