@@ -18,7 +18,7 @@ from assistant.inference.protocol import Piece
 from assistant.library.library import Library
 from assistant.memory.memory import FactView, Memory
 from assistant.recall.memories import Hit, Recalled
-from assistant.records import Message, Reflection, aware
+from assistant.records import Message, Reflection, Verdict, aware
 from assistant.settings import Settings, load_settings, save_settings
 from assistant.vault.vault import Vault
 from assistant.worker import Priority
@@ -132,6 +132,10 @@ class Session(Assistant):
     def recalled_for(self, reply: Message) -> list[Recalled]:
         """The memories that a stored reply was given, less those since erased."""
         return self._recall.resolve(reply.recalled, aware(None))
+
+    def marks_under(self, reply: Message) -> dict[str, bool]:
+        """The memories that `mark_recall` was given for this reply, each with whether it was called wrong."""
+        return {verdict.memory: verdict.wrong for verdict in self._store.derived(reply.answers or reply.id, Verdict)}
 
     def to_review(self) -> list[FactView | Reflection]:
         """What waits for the user's word before it shapes a reply."""
