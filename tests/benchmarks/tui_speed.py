@@ -28,7 +28,7 @@ from tests.tui.terminal import APP, Terminal
 
 PASSPHRASE = "benchmark"
 LETTERS = "бвгджзклмнпфцчшщ"  # Nothing else on the screen has these.
-NEW, CHATS, QUIT, CLEAR, ESCAPE, DOWN, PAGE_DOWN = "\x0e", "\x0f", "\x11", "\x15", "\x1b", "\x1b[B", "\x1b[6~"
+NEW, CHATS, QUIT, CLEAR, HOME, PAGE_DOWN = "\x0e", "\x0f", "\x11", "\x15", "\x1b[H", "\x1b[6~"
 REPLY = "Here is **one way**:\n\n- first this\n- then that\n\n```python\nprint('hello')\n```\n\nDoes that help?"
 
 
@@ -113,17 +113,19 @@ def full_vault(runs, chats, messages):
         report("echo during idle work", echoes(terminal, lambda _, count: count < 30 * runs, lead="/"))
         terminal.type(CHATS)
         sleep(1)
-        terminal.type(PAGE_DOWN * 2)
-        sleep(1)
-        rows = 26  # That the list shows, and so moves by.
-        pages = range(3, min(20 * runs, chats // rows))
-        report(f"a page down {chats:,} chats", [seconds(terminal, PAGE_DOWN, f"Chat {n * rows:05}") for n in pages])
+        times = []
+        for _ in range(min(20 * runs, chats // 30)):
+            times.append(seconds(terminal, PAGE_DOWN, "▌"))
+            sleep(0.1)
+        report(f"a page down {chats:,} chats", times)
         times = []
         for _ in range(runs):
             terminal.type(NEW)
             terminal.sees("on your mind")
             sleep(1)
-            terminal.type(f"{CHATS}\x1b[H")
+            terminal.type(CHATS)
+            sleep(1)
+            terminal.type(HOME)
             sleep(1)
             times.append(seconds(terminal, "\r", f"end{messages}"))
         report(f"opening a chat of {messages:,} messages", times)

@@ -37,7 +37,7 @@ async def test_a_recalled_memory_shows_its_date_leads_to_its_source_and_can_be_m
         await user.sees("▌ ┃ My sister lives in Porto.")
         await user.chat.switch_to(asked_in)
         await user.press("ctrl+up", "end", "w")
-        await user.sees("Marked as wrong")
+        await user.sees("Marked as wrong", "marked wrong")
         assert told.id not in [memory.id for memory in user.session.recall("Where does my sister live?")]
 
 
@@ -51,6 +51,10 @@ async def test_many_memories_are_folded_and_those_in_view_are_left_out(chatting,
         await user.click("and 3 more")
         await user.sees("today: Memory 0.", "today: Memory 5.")
         assert not user.shows("today: Well?")
+        user.session.add_messages(NewMessage("new", "Later.") for _ in range(30))
+        user.chat.unfolded = frozenset()
+        await user.chat.reload()
+        assert [entry.label for entry in user.chat.shown.entries if hasattr(entry, "label")] == ["6 recalled"]
 
 
 async def test_the_user_is_told_of_a_masked_secret(chatting):

@@ -22,13 +22,15 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
             lead = Text.assemble(
                 ("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": "
             )
-            return [_fitted(typesetter, lead, memory.text, Text())]
+            return [
+                _fitted(typesetter, lead, memory.text, Text(entry.mark and f"  marked {entry.mark}", colours.warning))
+            ]
         case Cited():
             label = _clickable(one_line(entry.label, 60), "source", colours.memory)
             return [_fitted(typesetter, Text.assemble(("↳ from ", colours.memory), label, ": "), entry.text, Text())]
         case More():
             return typesetter.lines(
-                Text.assemble(("↳ ", colours.memory), _clickable(f"and {entry.count} more", "source", colours.muted))
+                Text.assemble(("↳ ", colours.memory), _clickable(entry.label, "source", colours.muted))
             )
         case Learned():
             lead = Text("? remember this: " if entry.doubtful else "✓ remembered: ", colours.memory)

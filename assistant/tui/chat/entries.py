@@ -13,7 +13,8 @@ from assistant.tui.chat.markdown import code_blocks
 # Messages. The model always has these word for word, so to recall one is no news. Only these are searched for secrets,
 # since searching all of a long chat would slow its opening.
 _RECENT = 10
-_SOURCES_SHOWN = 3
+_UNFOLDED_BACK = 24  # Messages. Masking the secrets in a memory takes milliseconds, too long to do for all of a chat.
+_SOURCES_SHOWN = 3  # More would push a reply off a small screen.
 _SECRET = (
     "That looks like a password, key or card number. It stays in this chat, but is masked in memory. "
     'To have it kept, say "remember that…".'
@@ -39,6 +40,7 @@ class Recollected:
     id: str
     reply: Message
     memory: Recalled
+    mark: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,10 @@ class Cited:
 
 @dataclass(frozen=True)
 class More:
-    """Stands for the memories and passages that would push a reply off a small screen."""
+    """Stands for memories and passages that are folded away."""
 
     id: str
-    count: int
+    label: str
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def commands_for(entry: Entry) -> set[str]:
             }
             return {command for command, is_possible in possible.items() if is_possible}
         case Recollected():
-            return {"source", "wrong", "irrelevant"}
+            return {"source"} if entry.mark else {"source", "wrong", "irrelevant"}
         case Cited() | More():
             return {"source"}
         case Learned():
@@ -132,7 +134,7 @@ def read_chat(session: Session, key: str, unfolded: Set[str] = frozenset()) -> S
         entries.append(_said(message, versions.get(message.id, ()), last=message is messages[-1]))
         # An opening question quotes its memory already, or leaves it unnamed out of tact.
         if (message.recalled or message.cited) and message.position > 0:
-            entries += _drawn_on(session, message, messages[max(0, len(starts) - _RECENT) : len(starts)], unfolded)
+            entries += _drawn_on(session, messages, len(starts) - 1, unfolded)
     return Shown(
         summary=session.chats.summary(key) if session.chats.exists(key) else None,
         entries=entries + learned,
@@ -159,14 +161,18 @@ def _said(message: Message, versions: Sequence[Message], *, last: bool) -> Said:
     )
 
 
-def _drawn_on(session: Session, reply: Message, recent: Sequence[Message], unfolded: Set[str]) -> list[Entry]:
-    in_view = {message.id for message in recent}
+def _drawn_on(session: Session, messages: Sequence[Message], place: int, unfolded: Set[str]) -> list[Entry]:
+    reply, in_view = messages[place], {message.id for message in messages[max(0, place - _RECENT) : place]}
+    fold = f"{reply.id}-sources"
+    if place < len(messages) - _UNFOLDED_BACK and fold not in unfolded:
+        count = len({*reply.recalled, *reply.cited} - in_view)
+        return [More(fold, f"{count} recalled")] if count else []
+    marks = {i: "wrong" if wrong else "irrelevant" for i, wrong in session.marks_under(reply).items()}
     news = (m for m in session.recalled_for(reply) if not (m.message_ids and in_view.issuperset(m.message_ids)))
     entries: list[Entry] = [Cited(f"{reply.id}-{s.id}", s.label, s.text) for s in session.library.sources_for(reply)]
-    entries += (Recollected(f"{reply.id}-{memory.id}", reply, memory) for memory in news)
-    hidden = entries[_SOURCES_SHOWN:]
-    if len(hidden) > 1 and hidden[0].id not in unfolded:
-        entries[_SOURCES_SHOWN:] = [More(hidden[0].id, len(hidden))]
+    entries += (Recollected(f"{reply.id}-{m.id}", reply, m, marks.get(m.id, "")) for m in news)
+    if (hidden := len(entries) - _SOURCES_SHOWN) > 1 and fold not in unfolded:
+        entries[_SOURCES_SHOWN:] = [More(fold, f"and {hidden} more")]
     return entries
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -11,7 +12,6 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
@@ -19,13 +19,13 @@ from assistant.tui import keys
 from assistant.tui.chat.drawing import COMMAND, draw
 from assistant.tui.chat.entries import Entry, Said, commands_for
 from assistant.tui.chat.markdown import Typesetter
-from assistant.tui.common.base import palette
+from assistant.tui.common.base import Lines, palette
 
 _GUTTER = 2
 _SCREENS_AHEAD = 2
 
 
-class Transcript(ScrollView, can_focus=True):
+class Transcript(Lines, can_focus=True):
     FOCUS_ON_CLICK = False  # Selecting text with the mouse leaves the keyboard in the composer.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
@@ -159,7 +159,7 @@ class Transcript(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
-        width, base = self.scrollable_content_region.width, self.rich_style
+        width, base = self.canvas
         if y >= len(self._lines):
             return Strip.blank(width, base)
         line = self._lines[y]
@@ -214,7 +214,7 @@ class Transcript(ScrollView, can_focus=True):
         while end < len(self.entries) and (below < ahead + self.size.height or end < kept.stop):
             below += len(lines_of(end))
             end += 1
-        self._first, self._starts, self._lines = first, [], []
+        old_lines, self._first, self._starts, self._lines = self._lines, first, [], []
         for index in range(first, end):
             self._starts.append(len(self._lines))
             self._lines += lines_of(index)
@@ -222,7 +222,14 @@ class Transcript(ScrollView, can_focus=True):
         self.virtual_size = Size(1, len(self._lines))
         self.scroll_to(y=self.max_scroll_y if self._following else above + offset, animate=False, force=True)
         self._arranging = False
-        self.refresh()
+        # Every redrawn line of a growing reply takes time from the model.
+        changed = [
+            y for y, (old, new) in enumerate(zip_longest(old_lines, self._lines)) if old is not new and old != new
+        ]
+        if self.has_focus:
+            self.refresh()
+        elif changed:
+            self.refresh_lines(changed[0], changed[-1] - changed[0] + 1)
 
 
 def _highlighted(line: Strip, span: tuple[int, int], style: Style) -> Strip:

@@ -11,10 +11,9 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from assistant.tui.common.base import palette
+from assistant.tui.common.base import Lines, palette
 from assistant.tui.common.words import one_line
 
 T = TypeVar("T")
@@ -31,7 +30,7 @@ class Row:
     marks: Sequence[str] = ()  # Words of the text to pick out.
 
 
-class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
+class Rows(Lines, Generic[T], can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False),
@@ -97,18 +96,18 @@ class Rows(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
                 self.action_choose()
 
     def render_line(self, y: int) -> Strip:
-        width, colours = self.scrollable_content_region.width, palette(self)
+        (width, base), colours = self.canvas, palette(self)
         index, line = divmod(y + self.scroll_offset.y, self._lines)
         if not self.items:
             wrapped = Text(self.empty).wrap(self.app.console, max(1, width - 3))
             words = wrapped[y].plain if y < len(wrapped) else ""
-            hint = Strip([Segment("  " + words, self.rich_style + Style(color=colours.muted))])
-            return hint.adjust_cell_length(width, self.rich_style)
+            hint = Strip([Segment("  " + words, base + Style(color=colours.muted))])
+            return hint.adjust_cell_length(width, base)
         if index >= len(self.items):
-            return Strip.blank(width, self.rich_style)
+            return Strip.blank(width, base)
         row = self._describe(self.items[index])
         marked = index == self.cursor and line < 2 and (self.has_focus or not self.can_focus)
-        base = self.rich_style + Style(bgcolor=colours.panel) if marked else self.rich_style
+        base = base + Style(bgcolor=colours.panel) if marked else base
         aside = Text(" " + one_line(row.aside) if row.aside and line == 0 else "", colours.muted)
         aside.truncate(width // 2, overflow="ellipsis")
         if line == 0:
