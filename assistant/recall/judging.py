@@ -21,13 +21,14 @@ from assistant.text.sentences import shorten
 from assistant.text.words import content_words
 from assistant.vault.store import Store
 
-_JUDGED = 14
+_JUDGED = 24
 _JUDGED_FOR_ADVICE = 30  # These skip the reranker, and cost little.
-_MOST_RERANKED = 8
-_BESIDE_A_BETTER_ONE = 1.5
+_MOST_RERANKED = 16
+_BESIDE_A_BETTER_ONE = 1.0
 _RERANKED_CHARACTERS = 240
-_WORTH_RERANKING = -7.0
+_WORTH_RERANKING = -8.0
 _HOPELESSLY_BEHIND = 6.0
+_BEHIND_A_CLEAR_BEST = 3.5
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ class Judge:
             elif any(self.reranker.is_rare(word) for word in shared):
                 priors[n] += 2  # A shared name or code is seldom chance.
         guesses = logits[:, 0] + priors
-        promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - _HOPELESSLY_BEHIND)))
+        behind = _BEHIND_A_CLEAR_BEST if guesses.max() > 0 else _HOPELESSLY_BEHIND
+        promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - behind)))
         most = 0 if wish.intents["advice"] > 0.8 else _MOST_RERANKED  # The reranker knows nothing of needs.
         promising = promising[np.argsort(-guesses[promising])[:most]]
         reranked = self.reranker.scores(query.text, [shorten(texts[n], _RERANKED_CHARACTERS) for n in promising])
@@ -131,7 +133,7 @@ class Judge:
                 quoted.add(record.id)
                 yield record
 
-        take(found.facts, 24 if advice else 5)
+        take(found.facts, 24 if advice else 14)
         take(found.messages, 2 if advice else 6)
         take(episodes, wish.intents["review"] > 0.3 and not period)
         take(found.implied, 3 if len(found.facts) else most)

@@ -104,7 +104,7 @@ def test_memories_go_beside_the_message_once_and_the_prompt_only_grows(session, 
     assert "2 March 2024" in first
     assert first.index("Sibiu") > first.index("<user>")
     assert second.startswith(first)
-    assert second.count("Sibiu") == 1
+    assert second.count("I told you") == 1
 
 
 def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
