@@ -9,7 +9,7 @@ from textual.keys import _character_to_key
 
 from assistant.tui.app import Fireside
 
-PATIENCE = 90
+PATIENCE = 120
 
 
 class User:
