@@ -77,6 +77,7 @@ class Session(Assistant):
                 self._models.default = settings.model
             if changes.keys() & {"model", "context_tokens", "threads", "gpu_layers"}:
                 self._models.unload()
+                self._turns.contexts.clear()
             return settings
 
     def load_models(self, key: str | None = None) -> None:
@@ -146,7 +147,8 @@ class Session(Assistant):
         self._recall.mark(reply.answers or reply.id, memory_id, wrong=wrong)
 
     def inspect(self, key: str) -> Inspection | None:
-        return self._turns.contexts.inspect(key)
+        with self._worker.lock:
+            return self._turns.contexts.inspect(key)
 
     def status(self, key: str | None) -> Status:
         model = self._models.loaded

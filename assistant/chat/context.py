@@ -1,9 +1,9 @@
 """What each open chat shows the model: its window, and the memories that were sent with its turns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 
 from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
 from assistant.chat.tools import tools_for
@@ -37,7 +37,7 @@ class Contexts:
         self._recall = recall
         self._memory = memory
         self._windows: dict[str, _Window] = {}
-        self._last_sent: dict[str, Inspection] = {}
+        self._last_sent: dict[str, Callable[[], Inspection]] = {}
 
     def build(
         self,
@@ -86,27 +86,11 @@ class Contexts:
 
     def sent(self, model: ChatModel, question: Message, prompt: Prompt) -> None:
         self._windows[question.conversation].notes[question.id] = prompt.note
-        system, *turns = (turn.text for turn in prompt.turns)
-        every_note = (*prompt.notes.values(), prompt.note)
-        notes = [text for note in every_note if (text := note_text(note))]
-        documents = "".join(sources_text(note.sources) for note in every_note).strip()
-        spoken = [next((turn.removeprefix(note) for note in notes if turn.startswith(note)), turn) for turn in turns]
-        parts = {
-            "Instructions and profile": system,
-            "Recent turns": "\n\n".join(spoken[:-1]),
-            "Memories": "".join(note_text(replace(note, sources=(), today=None)) for note in every_note).strip(),
-            **({"Documents": documents} if documents else {}),
-            "Message": spoken[-1],
-        }
-        self._last_sent[question.conversation] = Inspection(
-            prompt=model.decode(prompt.tokens),
-            tokens=len(prompt.tokens),
-            context_size=model.context_size,
-            parts=[(name, text, model.count(text)) for name, text in parts.items()],
-        )
+        self._last_sent[question.conversation] = partial(_inspection, model, prompt)
 
     def inspect(self, key: str) -> Inspection | None:
-        return self._last_sent.get(key)
+        """Worked out only when asked for, as a turn has no time for it."""
+        return self._last_sent[key]() if key in self._last_sent else None
 
     def clear(self) -> None:
         self._windows.clear()
@@ -116,3 +100,24 @@ class Contexts:
         """A memory that was since corrected, muted or erased must not go on being shown as it was."""
         memories = (self._recall.refreshed(memory, now) for memory in note.memories)
         return replace(note, memories=tuple(memory for memory in memories if memory))
+
+
+def _inspection(model: ChatModel, prompt: Prompt) -> Inspection:
+    system, *turns = (turn.text for turn in prompt.turns)
+    every_note = (*prompt.notes.values(), prompt.note)
+    notes = [text for note in every_note if (text := note_text(note))]
+    documents = "".join(sources_text(note.sources) for note in every_note).strip()
+    spoken = [next((turn.removeprefix(note) for note in notes if turn.startswith(note)), turn) for turn in turns]
+    parts = {
+        "Instructions and profile": system,
+        "Recent turns": "\n\n".join(spoken[:-1]),
+        "Memories": "".join(note_text(replace(note, sources=(), today=None)) for note in every_note).strip(),
+        **({"Documents": documents} if documents else {}),
+        "Message": spoken[-1],
+    }
+    return Inspection(
+        prompt=model.decode(prompt.tokens),
+        tokens=len(prompt.tokens),
+        context_size=model.context_size,
+        parts=[(name, text, model.count(text)) for name, text in parts.items()],
+    )

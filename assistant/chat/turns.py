@@ -1,6 +1,7 @@
 """One turn: store the message, recall, build the prompt, stream the reply, store it."""
 
 from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from time import perf_counter
@@ -65,7 +66,10 @@ class Turns:
             if instead_of:
                 question = replace(question, position=instead_of.position, parent=instead_of.parent)
                 set_aside = self._chats.set_aside(instead_of)
-            self._store.put(*new_chats, *set_aside, question)
+            with ThreadPoolExecutor(1) as meanwhile:  # Storing mostly waits for the disk.
+                storing = meanwhile.submit(self._store.put, *new_chats, *set_aside, question)
+                self._recall.read_ahead(text)
+                storing.result()
             return self._answer(model, chat, question, request, started)
 
     def regenerate(self, key: str, request: Request) -> Reply:

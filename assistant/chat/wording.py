@@ -60,9 +60,9 @@ def memory_line(memory: Recalled, this_year: int | None = None) -> str:
     day = spelled(memory.at).removesuffix(f" {this_year}")
     text = " ".join(memory.text.split())
     if memory.role is None:
-        return f"On {day} we talked about {text}"
-    who = f"{memory.speaker} said" if memory.speaker else "I told you" if memory.role == "user" else "you said"
-    return f'On {day} {who}{" (no longer true)" if memory.outdated else ""}: "{text}"'
+        return f"We talked on {day} about {text}"
+    who = f"{memory.speaker} said" if memory.speaker else "I told you" if memory.role == "user" else "You said"
+    return f'{who} on {day}{" (no longer true)" if memory.outdated else ""}: "{text}"'
 
 
 def not_known_reply(related: Sequence[Recalled]) -> str:

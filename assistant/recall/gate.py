@@ -85,15 +85,18 @@ class ReadGate:
             return _with_answers(wanted or judged[:1], least=-inf)
         if wish.intents["memory"] > _ASKS_MEMORY:
             return _with_answers(wanted, _ANSWERS)
-        found = _with_answers(wanted, _CLEARLY_WANTED)
-        return found if found.answers and _asks_memory(wish.intents) > _MAY_ASK_MEMORY else Recollection(found.memories)
+        sure = _with_answers(wanted, _CLEARLY_WANTED)
+        return sure if sure.answers and _asks_memory(wish.intents) > _MAY_ASK_MEMORY else Recollection(sure.memories)
+
+    def read(self, text: str) -> tuple[Floats, Wish]:
+        return self._read(clipped(text))
 
     def only_asks(self, text: str) -> bool:
-        intents = self._read(clipped(text))[1].intents
+        intents = self.read(text)[1].intents
         return _asks_memory(intents) + intents["general"] + intents["social"] > _ASKS_MEMORY
 
     def _understand(self, text: str, now: datetime) -> tuple[Query, Wish]:
-        vector, wish = self._read(clipped(text))
+        vector, wish = self.read(text)
         query = understand(text, vector, now, list(self._index.speakers))
         return query, (replace(wish, intents=_only("memory")) if query.speaker else wish)
 
@@ -111,7 +114,7 @@ class ReadGate:
         return [one.memory for one in judged if one.memory.role == "user"]
 
     def _in_thread(self, text: str, wish: Wish, history: Sequence[Message], scope: Scope) -> list[Recalled]:
-        threads = split_threads(history, lambda said: self._read(clipped(said))[1].intents)
+        threads = split_threads(history, lambda said: self.read(said)[1].intents)
         if not threads:
             return []
         thread = threads[-1]
@@ -141,7 +144,7 @@ class ReadGate:
 
     def _was_thanked(self, thread: Thread) -> bool:
         last = [message for message in thread.messages if message.role == "user"][-1]
-        return self._read(clipped(last.text))[1].intents["social"] > 0.4 or not content_words(last.text)
+        return self.read(last.text)[1].intents["social"] > 0.4 or not content_words(last.text)
 
 
 def _only(intent: str, share: float = 1) -> dict[str, float]:
@@ -166,10 +169,12 @@ def _wanted(judged: Sequence[Judged], query: Query, intents: Intents) -> list[Ju
 
 def _with_answers(wanted: Sequence[Judged], least: float) -> Recollection:
     best = max((one.answers for one in wanted), default=0)
-    answering = {one.memory.id for one in wanted if one.answers > max(least, best - _ANSWERS_BELOW_THE_BEST)}
+    # A second answer must be sure of itself.
+    bar = max(min(best, _CLEARLY_WANTED), best - _ANSWERS_BELOW_THE_BEST, least)
+    answering = {one.memory.id for one in wanted if one.answers >= bar}
     memories = _fitted(one.memory for one in wanted)
     answers = tuple(memory for memory in memories if memory.id in answering)
-    return Recollection(memories, asks_memory=True, answers=answers[: _MOST_ANSWERS if best > _ANSWERS else 1])
+    return Recollection(memories, asks_memory=True, answers=answers[:_MOST_ANSWERS])
 
 
 def _fitted(memories: Iterable[Recalled]) -> tuple[Recalled, ...]:

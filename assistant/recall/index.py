@@ -68,7 +68,7 @@ class Index:
     def __getitem__(self, column: str) -> NDArray[np.int32]:
         while self._changed_chats:
             self._relink(self._changed_chats.pop())
-        return self._columns[column][: len(self)]  # type: ignore[return-value]
+        return self._columns[column][: len(self)]
 
     def visible(self, kind: Kind, project: str | None) -> Mask:
         """A project sees its own rows and those in no project. None sees all."""

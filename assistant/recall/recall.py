@@ -115,6 +115,10 @@ class Recall:
         """A quick guess that the text tells nothing about its writer."""
         return self._gate.only_asks(text)
 
+    def read_ahead(self, text: str) -> None:
+        """Do the part of a recall that does not need the store."""
+        self._gate.read(text)
+
     def warm(self) -> None:
         """Embed the latest messages now, in memory only, so that the next recall need not."""
         self._embedder.catch_up()

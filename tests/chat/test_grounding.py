@@ -17,7 +17,10 @@ def answer(memory, written):
     ("memory", "written", "shown"),
     [
         ("My uncle farms in Fife.", " that your uncle farms in Fife. He has goats.", " that your uncle farms in Fife."),
-        ("I play the oboe", " you're playing the oboe.", " you're playing the oboe."),
+        ("I play the oboe", " you play the oboe.", " you play the oboe."),
+        ("Rent is 900", " your rent is 900 a week.", " your rent is 900."),
+        ("The loft is damp", " you have a loft.", ': "The loft is damp"'),
+        ("Tom lent me 50", " that Tom lent you 50.", " that Tom lent you 50."),
         ("my refund was 812", " that your refund was $8,120.", " that your refund was 812."),
         ("I keep bees with my aunt.", " you keep wasps.", " you keep bees with your aunt."),
         ("I row, and I'm good at it.", " you row daily.", " you row, and you're good at it."),
@@ -25,7 +28,7 @@ def answer(memory, written):
         ("I can't swim.", " that you can swim.", ': "I can\'t swim."'),
         ("I swim.", " that you do not swim.", ': "I swim."'),
         ("My uncle farms.", " you farm.", ': "My uncle farms."'),
-        ("Hi. Key is in the old blue box.", " your key is in the box.", " your key is in the old blue box."),
+        ("Oh. Key is in the big old blue box.", " your key is in the box.", " your key is in the big old blue box."),
         ("I moved. To Ayr.", " you moved.", ' you moved. Your words were: "I moved. To Ayr."'),
     ],
 )
