@@ -79,7 +79,11 @@ def gate_examples(network, second):
                 line = joined(random.choice(talk), line)
             elif chance < 0.15 and line.kept:
                 line = joined(line, random.choice(talk))
-            elif chance < 0.27:
+            elif second and chance < 0.27 and line.kept:
+                # Neither a fact before it nor one beside it makes a fact any less true.
+                other = random.choice([other for other in alone if other.kind == line.kind and not other.marked])
+                line = line if line.marked else replace(joined(other, line), marked=())
+            elif chance < (0.45 if second else 0.27):
                 line = replace(line, context=f"U: {random.choice(ordinary).text} || A: {random.choice(REPLIES)}")
         text, spans, end = retyped(line.text), [], 0
         for sentence in split_sentences(text):

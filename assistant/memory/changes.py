@@ -18,7 +18,7 @@ from assistant.records import Change, Fact, Record
 from assistant.text.words import words
 from assistant.vault.store import Store
 
-CHANGES_FROM = 0.6
+CHANGES_FROM = 0.55
 _PLANS_CHANGE_SOONER = 0.2  # They fade anyway, and asking after one that is off is the worse mistake.
 _CHANGES_UNAIDED_FROM = 0.8  # Where the write gate saw no fact.
 _REPEATS_FROM = 0.7

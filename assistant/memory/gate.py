@@ -19,6 +19,7 @@ from assistant.text.sentences import shorten, split_sentences
 
 KEPT_FROM = 0.5
 REVIEWED_FROM = 0.3
+_UNANNOUNCED = 0.03  # How much less likely a story or a pasted text is when nothing announces it.
 _WINDOW = 480  # Characters that the encoder reads at once.
 _MOST_WINDOWS = 12
 _LONGEST_QUOTE = 300
@@ -26,7 +27,24 @@ _SECOND_CLAUSE = re.compile(r",? and (?=(?:i|i['’]?m|i['’]?ve|we|my)\b.{8})"
 _HAS_A_SUBJECT = re.compile(r"\b(?:i|im|we|is|are)\b.{6}", re.I)
 _REFERS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|it|they|his|her|its|their|hes|shes|theyre)\b", re.I)
 # Tact costs little where it is not needed, so these words are enough whatever the gate thinks.
-_GRAVE = re.compile(r"\b(?:funeral|memorial|burial|cremat|hospi|surgery|biops|chemo|oncolog|divorce|custody)", re.I)
+_GRAVE = re.compile(
+    r"\b(?:funeral|memorial|burial|cremat|hospi|surgery|biops|chemo|oncolog|divorce"
+    r"|custody|scan\b|therap|doctor|operation|died|to sleep)",
+    re.I,
+)
+# A story or someone else's text is announced somehow. Without that, plain sentences are taken at their word.
+_ANNOUNCES = re.compile(
+    r"\b(?:role|play|pretend|game|stor(?:y|ies)|novel|fiction|fanfic|character|scene|script|poem|lyric|song|chapter"
+    r"|narrat|adventure|dnd|rp\b|campaign|quest\b|improv\b|persona\b|imagin|invent"
+    r"|made.up|make.up|fake|lies?\b|riddle|puzzle"
+    r"|joke|act\b|you(?:['’]?re| are| be)\b|ur\b|monologue|dialogue|voice|practi[cs]"
+    r"|translat|example|sentence|grammar|homework"
+    r"|exercise|proofread|draft|rewrit|reword|edit|summar|essay|letter|e-?mail|message"
+    r"|text|note|post|review|bio\b|wrote|writ"
+    r"|sent|says?\b|said|quot|past(?:e|ing)|forward|dear|regards|sound|read|check|fix|correct|problem|solve|how many)",
+    re.I,
+)
+_SET_APART = re.compile(r"[\"“«*\n]|:\s|(?:^|\s)['‘]\w")
 _NOT_ASSERTED = ("hypothetical", "fiction", "pasted")
 
 
@@ -56,7 +74,7 @@ class Statement:
             subject="other" if self.reading.other > 0.5 else "user",
             confidence=round(self.keep, 2),
             status="kept" if self.keep >= KEPT_FROM else "review",
-            delicate=self.reading.delicate > 0.3 or kinds["health"] > 0.3 or bool(_GRAVE.search(self.text)),
+            delicate=self.reading.delicate > 0.8 or kinds["health"] > 0.3 or bool(_GRAVE.search(self.text)),
         )
         if fact.quotes[0].codes and fact.kind in ("state", "temporary"):
             fact = replace(fact, kind="reference")
@@ -89,7 +107,8 @@ class Gate:
     def read(self, batch: Sequence[Said], stopped: Stopped = bool) -> None:
         """Fill in the statements."""
         windows = [list(_windows(said)) for said in batch]
-        readings = iter(tuned.read([window for own in windows for window in own], stopped))
+        passages = [window for own in windows for window in own]
+        readings = iter(map(_at_its_word, passages, tuned.read(passages, stopped)))
         for said, own in zip(batch, windows, strict=True):
             sentences = [
                 Statement(window.text[start:stop], reading, self._tuning.keep_probability(reading))
@@ -107,10 +126,27 @@ class Gate:
         return Statement(text, reading, 1.0)
 
 
-def context_of(user: str, assistant: str) -> str:
+def lead_up(user: str, assistant: str) -> str:
+    """Earlier turns matter if they ask something or set up a story or a text. Otherwise they only mislead."""
+    if _ANNOUNCES.search(user[:400]):
+        return _context(user, assistant)
+    return _context("", assistant) if assistant.rstrip().endswith("?") else ""
+
+
+def _context(user: str, assistant: str) -> str:
     """The turns before a message, as the gate was trained to see them."""
     turns = (("U", shorten(user[:400], 110)), ("A", " ".join(assistant[-110:].split())))
     return " || ".join(f"{who}: {text}" for who, text in turns if text)
+
+
+def _at_its_word(passage: Passage, readings: list[Reading]) -> list[Reading]:
+    if _ANNOUNCES.search(f"{passage.context} {passage.text}") or _SET_APART.search(passage.text):
+        return readings
+    plain = [{k: p * (_UNANNOUNCED if k in ("fiction", "pasted") else 1) for k, p in r.kinds.items()} for r in readings]
+    return [
+        Reading({kind: p / sum(kinds.values()) for kind, p in kinds.items()}, r.other, r.delicate, r.features)
+        for r, kinds in zip(readings, plain, strict=True)
+    ]
 
 
 def _windows(said: Said) -> Iterator[Passage]:
@@ -128,7 +164,7 @@ def _windows(said: Said) -> Iterator[Passage]:
             spans += [(start + a, start + b) for a, b in _clauses(sentence)]
             start += len(sentence) + 1
         # The opening is what says "here is an email that I got".
-        context = said.context if group is groups[0] else context_of(groups[0][0], "")
+        context = said.context if group is groups[0] else _context(groups[0][0], "")
         text = " ".join(group)
         yield Passage(context, said.text if _same_places(said.text, text) else text, tuple(spans))
 

@@ -12,7 +12,7 @@ from assistant.inference.encoders import Floats
 from assistant.inference.protocol import Stopped
 from assistant.memory.backlog import studied_id, studied_record
 from assistant.memory.changes import News, Revision
-from assistant.memory.gate import KEPT_FROM, REVIEWED_FROM, Gate, Said, context_of
+from assistant.memory.gate import KEPT_FROM, REVIEWED_FROM, Gate, Said, lead_up
 from assistant.memory.neighbours import Neighbours
 from assistant.memory.standing import Standing
 from assistant.memory.tuning import Tuning
@@ -115,7 +115,10 @@ class Learner:
         ):
             # "That's all over now" is no fact by itself, but may end one.
             best = max(said.statements, key=lambda statement: statement.keep)
-            if best.keep >= _MAY_BE_NEWS_FROM:
+            # The gate takes "it went well" for small talk, which it is unless there was a plan.
+            plans = (self._store.get(i, Fact) for i in self._standing.plans_near(message.at))
+            named = any(plan and stems(plan.text) & stems(said.text) for plan in plans)
+            if best.keep >= _MAY_BE_NEWS_FROM or named:
                 whole = replace(best.with_text(said.text).fact(message.at, message.id), status="kept")
                 for fact in self._placed([replace(whole, confidence=KEPT_FROM)], message, before):
                     vector = self._vector(message, said.text)
@@ -157,7 +160,7 @@ def _said(shown: Sequence[Message], place: int) -> Said:
     if message.speaker:
         return Said(masked(shown, place))
     before = {m.role: m.text for m in shown[max(0, place - 2) : place] if message.at - m.at < timedelta(days=1)}
-    return Said(masked(shown, place), context_of(before.get("user", ""), before.get("assistant", "")))
+    return Said(masked(shown, place), lead_up(before.get("user", ""), before.get("assistant", "")))
 
 
 def _question(before: Sequence[Message], at: datetime) -> Quote | None:

@@ -12,7 +12,7 @@ from assistant.text.sentences import shorten
 from assistant.vault.store import Store
 
 PROFILE_CHARACTERS = 800
-_SURE_ENOUGH_FOR_EVERY_CHAT = 0.7
+_SURE_ENOUGH_FOR_EVERY_CHAT = 0.6
 _PLANS_AT_HAND = 2
 
 

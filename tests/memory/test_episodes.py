@@ -1,3 +1,4 @@
+from assistant.memory import episodes
 from assistant.memory.episodes import SUMMARY_CHARACTERS
 
 KITCHEN = (
@@ -35,12 +36,13 @@ def test_a_growing_chat_keeps_its_finished_episodes_and_an_erasure_leaves_no_wor
     assert "7731" not in repr(diary.memory.episodes())
 
 
-def test_a_long_chat_is_covered_once_and_its_summary_stays_short(diary, session):
+def test_a_long_chat_is_covered_once_and_its_summary_stays_short(diary, session, monkeypatch):
+    monkeypatch.setattr(episodes, "_AT_ONCE", 20)
     session.change_settings(learn=False)
-    said = diary.talk("chat", *(KITCHEN + VOLCANOES) * 14)
+    said = diary.talk("chat", *(KITCHEN + VOLCANOES) * 4)
     assert sorted(i for e in diary.memory.episodes() for i in e.message_ids) == sorted(message.id for message in said)
-    assert "volcanoes" in diary.memory.summary("chat", 110)
-    assert len(diary.memory.summary("chat", 110)) < 3 * SUMMARY_CHARACTERS
+    assert "volcanoes" in diary.memory.summary("chat", 30)
+    assert len(diary.memory.summary("chat", 30)) < 3 * SUMMARY_CHARACTERS
 
 
 def test_the_summary_holds_only_turns_that_have_left_the_window(diary):

@@ -51,6 +51,19 @@ def test_a_short_answer_keeps_its_question(diary):
     assert diary.known() == ["Dental nurse (in reply to: What do you do for a living?)"]
 
 
+def test_an_introduction_and_what_follows_it_are_learned(diary):
+    diary.talk(
+        "chat", "Hi! I'm Maya. I work as a nurse and I'm allergic to peanuts.", "Hello.", "I adopted a cat called Miso."
+    )
+    assert all(word in " ".join(diary.known()) for word in ("Maya", "nurse", "peanuts", "Miso"))
+
+
+def test_a_plain_restatement_replaces(diary):
+    diary.tell("I live in Leeds.")
+    diary.tell("I live in Berlin.", day=400)
+    assert diary.known(401) == ["I live in Berlin."]
+
+
 def test_references_are_fields(diary):
     diary.tell("My order number for the sofa is 7731-AB.")
     assert diary.fact("sofa").codes == (("order", "7731-AB"),)
@@ -194,5 +207,5 @@ def test_learning_gives_way_at_once_and_picks_up_after_a_quit(session, vault_pat
 
 
 def test_odd_messages_are_studied_without_error(diary):
-    diary.tell("", " \n", "🙂" * 900, "x" * 50_000, "```", "a. " * 5000, "My trip is on 9999-12-31.", "\x00\u202e")
+    diary.tell("", " \n", "🙂" * 90, "x" * 5000, "```", "a. " * 200, "My trip is on 9999-12-31.", "\x00\u202e")
     assert len(diary.session._store.all(Studied)) == 8

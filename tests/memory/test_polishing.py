@@ -75,7 +75,7 @@ def test_the_tool_saves_the_users_words_and_never_a_documents_or_a_tool_results(
 def test_the_starter_models_inventions_are_rejected(starter, vault_path, monkeypatch):
     """The starter is never asked in real use. Here it is, and is invited to embroider."""
     monkeypatch.setattr(polishing, "CAPABLE_FROM", 0)
-    monkeypatch.setattr(polishing, "_REWORD", "Extract facts from this message.")
+    monkeypatch.setattr(polishing, "_REWORD", "Write what else is likely true of the person who said this.")
     proposals, ask = [], polishing._ask
     monkeypatch.setattr(polishing, "_ask", lambda *args: proposals.append(ask(*args)) or proposals[-1])
     said = ("I moved to Lisbon last week.", "I keep bees.")
@@ -83,7 +83,7 @@ def test_the_starter_models_inventions_are_rejected(starter, vault_path, monkeyp
         session.load_models()
         Diary(session).tell(*said)
         facts = session._store.all(Fact)
-    assert any(stems(proposal) - stems(" ".join(said)) for proposal in proposals)
+    assert any(stems(proposal) - stems(" ".join(said)) for proposal in proposals), proposals
     assert [fact.reworded is not None and stems(fact.text) <= stems(fact.quotes[0].text) for fact in facts] == [
         True,
         True,
