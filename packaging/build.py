@@ -78,7 +78,7 @@ def archive(app: Path, stem: Path) -> Path:
         return Path(shutil.make_archive(str(stem), "zip", app.parent, app.name))
     path = Path(f"{stem}.tar.xz")
     with tarfile.open(path, "w:xz", preset=1) as packed:
-        packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
+        packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
     return path
 
 

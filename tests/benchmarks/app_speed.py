@@ -1,0 +1,67 @@
+"""The self-contained app against this environment: time to start, and llama.cpp's speed. They take turns.
+
+python -m tests.benchmarks.app_speed build/app/frozen/fireside
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+DECODE = """
+import sys, time
+from assistant.inference.catalogue import STARTER
+from assistant.inference.chat_model import load_chat_model
+from assistant.inference.protocol import Sampling, Turn
+from assistant.inference.shelf import Shelf
+from assistant.settings import Settings
+
+model = load_chat_model(Shelf().path(STARTER), Settings())
+prompt = model.encode([Turn("user", "Write a long story about a dog.")])
+times = [getattr(time, sys.argv[1])() for _ in model.generate(prompt, Sampling(0, 1, 64), bool)]
+print((len(times) - 1) / (times[-1] - times[0]))
+"""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("app", type=Path, help="the app's folder")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine, with OMP_NUM_THREADS=1")
+    arguments = parser.parse_args()
+    programs = {"app": arguments.app.resolve() / "fireside", ".venv": Path(sys.executable).with_name("fireside")}
+    clock = (lambda: sum(os.times()[2:4])) if arguments.cpu_time else time.perf_counter
+
+    def seconds(program, *command):
+        started = clock()
+        subprocess.run([program, *command], check=True, capture_output=True, stdin=subprocess.DEVNULL)
+        return clock() - started
+
+    def compare(label, measure):
+        rounds = [[measure(side) for side in programs] for _ in range(arguments.rounds)]
+        app, venv = map(median, zip(*rounds, strict=True))
+        print(f"{label}: app {app:.2f}, .venv {venv:.2f}, ratio {app / venv:.2f}", flush=True)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "passphrase").write_text("a passphrase for a benchmark")
+        Path(scratch, "llama_cpp").symlink_to(arguments.app.resolve() / "_internal" / "llama_cpp")
+        os.environ.update(FIRESIDE_HOME=f"{scratch}/home", FIRESIDE_PASSPHRASE_FILE=f"{scratch}/passphrase")
+        seconds(programs[".venv"], "init", "--model", "smollm2-360m")
+
+        def tokens_a_second(side):
+            variables = {**os.environ, "PYTHONPATH": scratch if side == "app" else ""}
+            command = [sys.executable, "-c", DECODE, "process_time" if arguments.cpu_time else "perf_counter"]
+            return float(subprocess.check_output(command, env=variables))
+
+        compare("Tokens a second", tokens_a_second)
+        compare("Seconds for `models list`", lambda side: seconds(programs[side], "models", "list"))
+        question = ("ask", "--incognito", "--temperature=0", "Say yes.")
+        compare("Seconds for a cold `ask`", lambda side: seconds(programs[side], *question))
+
+
+if __name__ == "__main__":
+    main()
