@@ -67,10 +67,10 @@ class Reranker:
         with _lock:
             return _load("CrossEncoder", Shelf().path(self.name), _RERANKER_TOKENS, self._adapters)
 
-    def is_rare(self, word: str) -> bool:
-        """A word that the vocabulary must spell out in pieces is mostly a name or a code."""
+    def pieces(self, word: str) -> int:
+        """One for an everyday English word. Names, codes and other languages are spelt out in several."""
         with _lock:
-            return len(self.load().tokenizer.tokenize(word)) >= 3
+            return len(self.load().tokenizer.tokenize(word))
 
     def scores(self, query: str, passages: Sequence[str]) -> Floats:
         """Logits: above zero, the passage probably answers the query."""

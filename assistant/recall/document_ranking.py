@@ -72,7 +72,7 @@ class Ranker:
             return []
         candidates = self._candidates(text, documents, favoured)
         # Some passage has "thanks" or "go on" in it, and the cross-encoder takes a word or two for a search.
-        if len(words(text)) < _FEWEST_WORDS_TO_MEAN_IT and not any(map(self._reranker.is_rare, wanted)):
+        if len(words(text)) < _FEWEST_WORDS_TO_MEAN_IT and not any(self._reranker.pieces(w) > 2 for w in wanted):
             candidates = [candidate for candidate in candidates if candidate.closeness > 0 and candidate.coverage]
         scores = self._scores(text, candidates[:_JUDGED_FIRST])
         if max(scores, default=_HOPELESS) <= _HOPELESS:

@@ -14,7 +14,7 @@ from assistant.recall.memories import Recalled
 from assistant.recall.presenting import Presenter
 from assistant.recall.priors import asks_about_the_past, prior, share_reviewing
 from assistant.recall.query import Query
-from assistant.recall.signals import in_other_script, shared_words, signals, with_reranker
+from assistant.recall.signals import in_other_script, score_by_words, shared_words, signals, with_reranker
 from assistant.records import Episode, Fact, Message
 from assistant.text.periods import Period
 from assistant.text.sentences import shorten
@@ -69,14 +69,15 @@ class Judge:
         given = signals(heads, query.text, query.vector, wish, texts, vectors)
         likeness = heads.likeness(query.vector, vectors)
         logits = heads.judge("screen", given, wish.intents)
-        in_english = np.array([not (in_other_script(query.text) or in_other_script(text)) for text in texts])
+        in_english = np.array([not (query.foreign or in_other_script(text)) for text in texts])
         for n, text in enumerate(texts):
-            shared, total = shared_words(query.text, text)
             if not in_english[n]:
-                # The judge learned from English and rests on an English reranker, so here the words decide.
-                by_words = 1.1 * min(len(shared), 4) + 4 * len(shared) / max(total, 1) - 4.3
+                # An English encoder sees all texts in one other language as alike, so it only breaks ties.
+                by_words = score_by_words(query.text, text, closest=likeness[n] == likeness.max() > 0.3)
+                by_words += 3 * (likeness[n] - likeness.max())
                 logits[n] = max(by_words, 14 * (likeness[n] - 0.5)) if self._encoder.multilingual else by_words
-            elif any(self.reranker.is_rare(word) for word in shared):
+                priors[n] = max(priors[n], -0.5) if priors[n] > -2 else priors[n]  # The write gate is unsure here too.
+            elif any(self.reranker.pieces(word) > 2 for word in shared_words(query.text, text)[0]):
                 priors[n] += 2  # A shared name or code is seldom chance.
         guesses = logits[:, 0] + priors
         behind = _BEHIND_A_CLEAR_BEST if guesses.max() > 0 else _HOPELESSLY_BEHIND

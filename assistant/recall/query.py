@@ -33,6 +33,7 @@ class Query:
     period: Period | None = None
     speaker: str | None = None
     role: Role | None = None
+    foreign: bool = False  # Not in English.
 
 
 def clipped(text: str) -> str:

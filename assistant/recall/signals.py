@@ -1,6 +1,7 @@
 """What the read gate's judge is told about a message and a memory."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from math import log1p
 
 import numpy as np
@@ -10,6 +11,8 @@ from assistant.recall.heads import Heads, Wish
 from assistant.recall.query import subject_words
 from assistant.text.words import fold, words
 
+_ENGLISH = frozenset({"the", "my", "what", "whats", "is", "did", "and", "you", "how", "for", "of", "it", "with", "or"})
+_ABOUT_ONESELF = re.compile(r"\b(?:mis?|yo|mon|ma|mes|je|ich|mein\w*|mi[aoe]|meus?|minhas?|eu|mijn|ik|moj\w*|mnie)\b")
 _STEM_LETTERS = 5
 _LAST_LATIN_LETTER = "\u024f"
 
@@ -33,6 +36,23 @@ def in_other_script(text: str) -> bool:
     """English encoders see such texts as all alike."""
     letters = [letter for letter in fold(text) if letter.isalpha()]
     return sum(letter > _LAST_LATIN_LETTER for letter in letters) > 0.3 * len(letters)
+
+
+def is_foreign(text: str, pieces: Callable[[str], int]) -> bool:
+    if in_other_script(text):
+        return True
+    said = [word for word in words(text)[:30] if word.isalpha()]
+    long = [word for word in said if len(word) > 3]
+    return _ENGLISH.isdisjoint(said) and len(said) > 2 and sum(pieces(word) > 1 for word in long) >= 0.6 * len(long) > 0
+
+
+def score_by_words(query: str, memory: str, *, closest: bool) -> float:
+    """Log-odds for text that the judge can't read. In any language, longer words say more."""
+    shared, total = shared_words(query, memory)
+    weight = sum(1 if in_other_script(word) else min(len(word) - 2, 5) / 3 for word in shared)
+    # Endings hide many a shared word, so a question about oneself also gets whatever is closest in meaning.
+    benefit = 1.5 * (closest and bool(_ABOUT_ONESELF.search(fold(query))))
+    return 1.1 * min(weight, 4) + 4 * len(shared) / max(total, 1) + benefit - 4.3
 
 
 def signals(heads: Heads, text: str, vector: Floats, wish: Wish, memories: Sequence[str], vectors: Floats) -> Floats:

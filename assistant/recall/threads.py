@@ -17,7 +17,7 @@ _CONTEXT_CHARACTERS = 160
 _FEWEST_WORDS_FOR_A_TOPIC = 3
 _POINTS_BACK = re.compile(
     r"^\W*(?:and|what about|how about)\b"
-    r"|\b(?:he|hes|she|shes|him|her|his|they|them|their|it|its|that|those|there|one)\b",
+    r"|\b(?:he|hes|she|shes|him|her|his|they|them|their|it|its|that|those|there|one|former|latter)\b",
     re.IGNORECASE,
 )
 _STEP_IN_TIME = re.compile(
@@ -62,10 +62,8 @@ def carries_words(text: str) -> bool:
     return bool(content_words(_POINTS_BACK.sub("", text)))
 
 
-def leans_on_the_chat(text: str, intents: Intents) -> bool:
-    leaning = intents["followup"] + intents["resume"]
-    short = len(content_words(text)) <= 6
-    return leaning > 0.4 or (short and bool(_POINTS_BACK.search(text) or _STEP_IN_TIME.search(text)))
+def points_back(text: str) -> bool:
+    return len(content_words(text)) <= 6 and bool(_POINTS_BACK.search(text) or _STEP_IN_TIME.search(text))
 
 
 def period_in_context(text: str, history: Sequence[Message], now: datetime) -> Period | None:

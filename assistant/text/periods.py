@@ -33,6 +33,7 @@ _CLOCK = re.compile(
     r"\b(?P<hour>1[0-2]|0?[1-9])(?:[:.]\d\d)? ?(?P<half>[ap])\.?m\b|\b(?P<hour24>[01]?\d|2[0-3]):\d\d\b"
 )
 _DAY_PART = re.compile(rf"\b(?:to)?({'|'.join(_DAY_PARTS)})")
+_YESTERDAY_ELSEWHERE = re.compile(r"\b(?:ayer|gestern|ontem|ieri|gisteren|wczoraj|вчера)\b|昨天|昨日|어제")
 _LOOKS_BACK = re.compile(r"\b(did|didn.?t|was|were|had|said|told|went|ago|last|yesterday|earlier|[a-z]{3,}ed)\b")
 _LOOKS_AHEAD = re.compile(
     r"\b(will|next|tomorrow|coming|upcoming|going to|gonna|am i|are we|do i have|have i got|what.?s on)\b"
@@ -73,7 +74,7 @@ class _Reading:
 
 
 def find_period(text: str, now: datetime) -> Period | None:
-    lowered = " ".join(text.lower().split())
+    lowered = _YESTERDAY_ELSEWHERE.sub(" yesterday ", " ".join(text.lower().split()))
     ahead = bool(_LOOKS_AHEAD.search(lowered)) and not _LOOKS_BACK.search(lowered)
     for pattern, read in _READERS:
         if match := pattern.search(lowered):

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from assistant import NewMessage
-from assistant.recall.gate import MAX_CHARACTERS, MAX_MEMORIES
+from assistant.recall.selecting import MAX_CHARACTERS, MAX_MEMORIES
 
 NOW = datetime(2026, 4, 16, 12)  # A Thursday.
 LIFE = [
@@ -90,3 +90,9 @@ def test_an_old_fact_comes_after_what_replaced_it(session, tell):
     assert "brewery" in session.recall("Where do I work?", now=NOW)[0].text
     earlier = session.recall("Where did I work before?", now=NOW)[0]
     assert (earlier.text, earlier.outdated) == ("I work at the post office.", True)
+
+
+def test_another_language_is_recalled_by_its_words(session, tell):
+    tell("Mi abuela vive en Cádiz.", "El lunes compré una estantería.", "我的自行车停在地下室。", "我姐姐是护士。")
+    assert recalled(session, "donde vive mi abuela") == "Mi abuela vive en Cádiz."
+    assert recalled(session, "我的自行车在哪里？") == "我的自行车停在地下室。"
