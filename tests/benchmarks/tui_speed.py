@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import cycle
 from pathlib import Path
@@ -57,12 +58,13 @@ def fill(chats, messages):
         vault.commit(records)
 
 
+@contextmanager
 def opened(profile):
-    terminal = Terminal([*APP, "--profile", profile])
-    terminal.sees("Passphrase")
-    terminal.type(f"{PASSPHRASE}\r")
-    terminal.sees("for commands")
-    return terminal
+    with Terminal([*APP, "--profile", profile]) as terminal:
+        terminal.sees("Passphrase")
+        terminal.type(f"{PASSPHRASE}\r")
+        terminal.sees("for commands")
+        yield terminal
 
 
 def seconds(terminal, keys, effect):
