@@ -21,13 +21,15 @@ from assistant.errors import BadInput
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped
 from assistant.memory.memory import Memory
 from assistant.recall.documents import Source
-from assistant.recall.memories import Recollection
+from assistant.recall.memories import Recalled, Recollection
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message, NewMessage, Record, TurnLog
 from assistant.vault.store import Store
 from assistant.worker import Priority, Worker
 
 _MOST_FOR_A_SMALL_MODEL = 3
+_SHORT_DRAFT = 80  # Characters.
+_SECONDS_FOR_GUESSES = 1.0
 
 
 @dataclass(frozen=True)
@@ -95,14 +97,24 @@ class Turns:
                 draft = ""
             history = self._store.messages(chat.id)
             self._recall.warm()
-            found = _for_model(model, self._recall.recall(draft, chat.id, now, unfinished=True))
-            found = Recollection(found.memories)  # It is too early to say that nothing was found.
-            if not stopped():
-                sources = self._recall.documents.choose(draft, chat.id, builder.room_for_documents)
+            found = self._recall.recall(draft, chat.id, now, unfinished=True)
+            if stopped():
+                return
+            sources = self._recall.documents.choose(draft, chat.id, builder.room_for_documents)
+
+            def evaluate(memories: tuple[Recalled, ...]) -> None:
+                shown = Recollection(memories)  # It is too early to say that nothing was found.
                 prompt = self.contexts.build(
-                    model, builder, chat, history, draft, found, now, make_room=not draft, sources=sources
+                    model, builder, chat, history, draft, shown, now, make_room=not draft, sources=sources
                 )
                 model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
+
+            evaluate(likeliest := _for_model(model, found).memories)
+            # A short question's subject often comes last, so the model keeps a few other starts ready too.
+            give_up_at = perf_counter() + _SECONDS_FOR_GUESSES
+            for guess in found.guesses if len(draft) < _SHORT_DRAFT and not sources else ():
+                if (guess,) != likeliest and not stopped() and perf_counter() < give_up_at:
+                    evaluate((guess,))
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
         if self._store.messages(key) or self._store.is_unsaved(key) or not (due := self._memory.follow_ups(now)):

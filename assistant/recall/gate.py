@@ -82,7 +82,8 @@ class ReadGate:
             return self._in_thread(query, wish, history, scope, wanted)
         if unfinished and _asks_memory(wish.intents) > MAY_ASK_MEMORY:
             # A guess costs nothing if it is wrong, and saves the wait if it is right.
-            return with_answers(wanted or judged[:1], least=-inf)
+            guesses = fitted(one.memory for one in judged if one.memory.role == "user")
+            return replace(with_answers(wanted or judged[:1], least=-inf), guesses=guesses)
         if wish.intents["memory"] > _ASKS_MEMORY and wish.intents["advice"] < 0.25:
             return with_answers(wanted, ANSWERS)
         return with_sure_answers(wanted, _asks_memory(wish.intents))

@@ -32,3 +32,4 @@ class Recollection:
     memories: tuple[Recalled, ...] = ()
     asks_memory: bool = False  # The message asks for something that only the user can have told.
     answers: tuple[Recalled, ...] = ()  # Those memories that are not just related, but seem to hold the answer.
+    guesses: tuple[Recalled, ...] = ()  # For an unfinished question, what else its last words may turn out to need.

@@ -18,7 +18,10 @@ _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-_WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|weds?|thur?s?|fri|(?<=on )(?:mon|sat|sun)|(?<=last )(?:mon|sat|sun))"
+_WEEKDAY = (
+    r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|weds?|thur?s?|fri"
+    r"|(?<=on )(?:mon|sat|sun)|(?<=last )(?:mon|sat|sun))"
+)
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? ?(?:of )?(?P<year>(?:19|20)\d\d|last year|this year))?"
 _COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?couple(?: of)?|(?:a )?few|several|{'|'.join(_COUNTS)})"
@@ -252,10 +255,13 @@ _READERS = [
             _named_day,
         ),
         (rf"{_WHICH}{_WEEKDAY}{_BEFORE_LAST}", _weekday),
-        (rf"{_WHICH}(?P<holiday>christmas|xmas|easter|new year.?s?(?: eve| day)?|hallowe.?en|valentine.?s){_YEAR}", _holiday),
+        (rf"{_WHICH}(?P<holiday>"
+ rf"christmas|xmas|easter|new year.?s?(?: eve| day)?|hallowe.?en|valentine.?s){_YEAR}", _holiday,),
         # Bare, "may" and "march" are verbs, and some months are names.
-        (rf"(?:(?P<which>last|this|next) |(?<=\bin )|(?<=\bof )|(?<=since )|(?<=mid.)|(?<=late )|(?<=early )|(?<=ring )|(?<=from )|(?<=ound )|(?=\w+,? \d{{4}})){_MONTH}{_YEAR}", _months),
-        (rf"(?:(?P<which>last|this|next) |(?:in|over|during) (?:the )?)(?P<season>{'|'.join(_SEASON_STARTS)}){_YEAR}", _months),
+        (rf"(?:(?P<which>last|this|next) |(?<=\bin )|(?<=\bof )|(?<=since )|(?<=mid.)"
+ rf"|(?<=late )|(?<=early )|(?<=ring )|(?<=from )|(?<=ound )|(?=\w+,? \d{{4}})){_MONTH}{_YEAR}", _months),
+        (rf"(?:(?P<which>last|this|next) |(?:in|over|during) (?:the )?)"
+ rf"(?P<season>{'|'.join(_SEASON_STARTS)}){_YEAR}", _months),
         (rf"(?:(?P<which>last|this past|this|next|the) )weekend{_BEFORE_LAST}", _weekend),
         (r"(?P<which>last|this|next) (?P<unit>week|month|year)", _calendar_unit),
         (r"(?P<unit>week|month|year)(?P<earlier> before last)", _calendar_unit),

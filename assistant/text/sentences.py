@@ -3,7 +3,9 @@
 import re
 
 _BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)\]])\s+|(?<=[。！？])(?![。！？」』”])\s*|\s*\n\s*")
-_ABBREVIATION = re.compile(r"(?:\b(?:mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|jr|sr)|\b(?-i:[A-HJ-Z])|^\d+)\.$", re.I)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|jr|sr)|\b(?-i:[A-HJ-Z])|^\d+)\.$", re.I
+)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -57,7 +57,9 @@ def test_the_rest_of_the_question_is_kept():
 TIME_WORDS = "last next this in on the of ago days years week 999 0 31 29 feb may 2020 friday easter since late 3pm / -"
 
 
-@given(st.lists(st.sampled_from(TIME_WORDS.split()), max_size=7), st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1)))
+@given(
+    st.lists(st.sampled_from(TIME_WORDS.split()), max_size=7), st.datetimes(datetime(1990, 1, 1), datetime(2100, 1, 1))
+)
 def test_any_jumble_gives_none_or_a_forward_period(words, now):
     period = find_period(" ".join(words), now.replace(tzinfo=UTC))
     assert period is None or period.start <= period.end

@@ -19,7 +19,12 @@ def test_a_code_also_gives_its_joined_form():
 
 
 def test_sentences_do_not_break_at_titles_or_decimals():
-    assert split_sentences("Dr. Amaro charged 3.50. Fine!\n好的。谢谢") == ["Dr. Amaro charged 3.50.", "Fine!", "好的。", "谢谢"]
+    assert split_sentences("Dr. Amaro charged 3.50. Fine!\n好的。谢谢") == [
+        "Dr. Amaro charged 3.50.",
+        "Fine!",
+        "好的。",
+        "谢谢",
+    ]
 
 
 @given(st.text())

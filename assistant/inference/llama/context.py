@@ -8,6 +8,7 @@ import llama_cpp
 
 from assistant.errors import ModelError
 from assistant.inference.llama.aborting import abort_when
+from assistant.inference.llama.endings import MOST_ENDINGS, SPARE_CELLS, Endings, shared_length
 from assistant.inference.llama.vocabulary import after_last_marker
 from assistant.inference.llama.weights import Weights, free_with
 from assistant.inference.protocol import Stopped
@@ -34,7 +35,9 @@ class Context:
         options = llama_cpp.llama_context_default_params()
         options.n_ctx = size
         options.n_batch = options.n_ubatch = _BATCH
-        options.n_outputs_max = 1
+        if weights.can_rewind:
+            options.n_ctx, options.n_seq_max, options.kv_unified = size + SPARE_CELLS, MOST_ENDINGS + 1, True
+        options.n_outputs_max = options.n_seq_max
         options.n_threads = options.n_threads_batch = threads.count()
         options.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO
         options.offload_kqv = options.op_offload = weights.on_gpu
@@ -47,13 +50,15 @@ class Context:
             )
         self._free = free_with(self, _free, self.handle, weights)
         self._memory: Any = llama_cpp.llama_get_memory(self.handle)
+        self._endings = Endings(self._memory)
 
     def fill(self, tokens: Sequence[int], stopped: Stopped, *, ahead: bool = False) -> bool:
         """Make the cache hold these tokens and, unless `ahead`, the logits that follow. False if stopped."""
         if len(tokens) > self.size:
             raise ModelError(f"The prompt has {len(tokens):,} tokens, and the model's context holds {self.size:,}.")
-        shared = next((n for n, (old, new) in enumerate(zip(self.tokens, tokens, strict=False)) if old != new), None)
-        shared = min(len(self.tokens), len(tokens)) if shared is None else shared
+        if self._weights.can_rewind:
+            self.tokens = self._endings.closest(self.tokens, tokens, keep_others=ahead)
+        shared = shared_length(self.tokens, tokens)
         if ahead and shared == len(tokens):
             return True
         self._rewind(min(shared, len(tokens) - 1))
@@ -92,6 +97,7 @@ class Context:
         """Wipe everything that came from a prompt, and give the memory back."""
         llama_cpp.llama_memory_clear(self._memory, True)
         self._drop_checkpoints_after(0)
+        self._endings.forget()
         self.tokens.clear()
         self._free()
 
@@ -109,6 +115,7 @@ class Context:
                 length = 0
         if not length or not llama_cpp.llama_memory_seq_rm(self._memory, 0, length, -1):
             llama_cpp.llama_memory_clear(self._memory, False)
+            self._endings.forget()
             self._drop_checkpoints_after(length := 0)
         del self.tokens[length:]
 
