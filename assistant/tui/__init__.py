@@ -22,7 +22,7 @@ def run(profile: str, passphrase: str | None) -> None:
 
     sys.setswitchinterval(_SECONDS_A_THREAD)
     app = Fireside(profile, passphrase)
-    with private_output():
+    with private_output(lost=app.exit):
         try:
             app.run()
         finally:

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 pytest.importorskip("termios")
 
+from assistant.tui.terminal import _Output
 from tests.tui.terminal import Terminal
 
 CRASHING = """
@@ -46,3 +48,13 @@ def test_the_first_frame_needs_no_heavy_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "textual" in loaded
     assert not loaded & {"lancedb", "torch", "numpy", "llama_cpp", "sentence_transformers"}
+
+
+def test_a_lost_terminal_is_reported_instead_of_failing_the_write():
+    near, far = os.openpty()
+    os.close(near)
+    losses = []
+    with _Output(far, lambda: losses.append(True)) as output:
+        assert output.write(b"frame") == 5
+    os.close(far)
+    assert losses
