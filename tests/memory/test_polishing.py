@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.inference.protocol import ToolCall
+from assistant.inference.protocol import Sampling, ToolCall, Turn
 from assistant.memory import polishing
 from assistant.memory.polishing import supports
 from assistant.memory.words import stems
@@ -73,18 +73,15 @@ def test_the_tool_saves_the_users_words_and_never_a_documents_or_a_tool_results(
 
 
 def test_the_starter_models_inventions_are_rejected(starter, vault_path, monkeypatch):
-    """The starter is never asked in real use. Here it is, and is invited to embroider."""
-    monkeypatch.setattr(polishing, "CAPABLE_FROM", 0)
-    monkeypatch.setattr(polishing, "_REWORD", "Write what else is likely true of the person who said this.")
-    proposals, ask = [], polishing._ask
-    monkeypatch.setattr(polishing, "_ask", lambda *args: proposals.append(ask(*args)) or proposals[-1])
-    said = ("I moved to Lisbon last week.", "I keep bees.")
+    """The starter is never asked in real use. Here its free text is offered as the rewording of a fact."""
+    said = "I moved to Lisbon last week."
     with Session.create(vault_path, PASSPHRASE, model=starter) as session:
-        session.load_models()
-        Diary(session).tell(*said)
-        facts = session._store.all(Fact)
-    assert any(stems(proposal) - stems(" ".join(said)) for proposal in proposals), proposals
-    assert [fact.reworded is not None and stems(fact.text) <= stems(fact.quotes[0].text) for fact in facts] == [
-        True,
-        True,
-    ]
+        model = session._models.get()
+        prompt = model.encode([Turn("user", f"List facts about the person who said: {said}")])
+        invented = "".join(piece.text for piece in model.generate(prompt, Sampling(0, 1, 30), bool))
+        assert stems(invented) - stems(said)
+
+        monkeypatch.setattr(polishing, "CAPABLE_FROM", 0)
+        monkeypatch.setattr(model, "complete", lambda *_: {"text": f"{said} {invented}"})
+        Diary(session).tell(said)
+        assert [(fact.reworded, fact.text) for fact in session._store.all(Fact)] == [("", said)]
