@@ -60,7 +60,7 @@ def test_the_plan_shows_what_will_go_and_erases_nothing(session, told):
     assert [message.text for message in plan.messages] == [
         SECRET,
         "Noted.",
-        "You told me your brother Tavi keeps bees in Sibiu.",
+        "You told me that your brother Tavi keeps bees in Sibiu.",
     ]
     assert [fact.text for fact in plan.facts] == [SECRET]
     assert len(session.messages("first")) == 4

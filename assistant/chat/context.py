@@ -64,7 +64,8 @@ class Contexts:
                 if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
             )
             dated = any(note.today == now.date() for note in notes.values())
-            never_told = found.asks_memory and not found.answers
+            # A small model would go on refusing for as long as this stays in its window.
+            never_told = found.asks_memory and not found.answers and Memory.is_capable(model)
             given_before = {source.id for note in notes.values() for source in note.sources}
             unread = tuple(source for source in sources if source.id not in given_before)
             return Note(unseen, None if dated else now.date(), never_told, now.year, unread)

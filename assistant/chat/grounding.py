@@ -7,10 +7,13 @@ begun for it, and a word is shown only if it follows the memory. Where the model
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 
+from assistant.chat.wording import spelled
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped, Turn
 from assistant.recall.memories import Recalled
+from assistant.text.periods import find_period
 from assistant.text.sentences import split_sentences
 from assistant.text.words import content_words, fold
 
@@ -19,7 +22,14 @@ _TO_THE_USER = {
     **{"myself": "yourself", "we": "you", "us": "you", "our": "your", "ours": "yours", "im": "you're", "ive": "you've"},
 }
 _FIRST_PERSON = re.compile(rf"\b(?!(?-i:US))(?ai:i['’]m|{'|'.join(_TO_THE_USER)})\b")
+_FORMULA = re.compile(r"You (?:once |haven't )?told me")
 _SHARE_TO_BE_SAID = 0.8
+
+
+def without_imitation(sampling: Sampling, turns: Sequence[Turn]) -> Sampling:
+    """Once a chat holds such answers, a small model starts every reply like them, and invents the rest."""
+    primed = any(turn.role == "assistant" and _FORMULA.match(turn.text) for turn in turns)
+    return replace(sampling, never_first="You") if primed else sampling
 
 
 def can_ground(answers: Sequence[Recalled]) -> bool:
@@ -31,14 +41,16 @@ def write_grounded(
 ) -> Generator[Piece, None, None]:
     best, *others = answers
     lead = "You once told me" if best.outdated else "You told me"
-    tokens = model.encode([*turns, Turn("assistant", lead)], unfinished=True)
+    tokens = model.encode([*turns, Turn("assistant", f"{lead} that")], unfinished=True)
     with closing(_texts(model.generate(tokens, sampling, stopped))) as written:
         first = next(written, "")
         if stopped():
             return
         yield Piece(lead)
-        yield from map(Piece, held_to(best.text, chain([first], written)))
+        yield from map(Piece, held_to(best.text, chain([f" that{first}"], written)))
     if not stopped():
+        if find_period(best.text, best.at):  # Such as "tomorrow", which is true only of that day.
+            yield Piece(f" You said so on {spelled(best.at)}.")
         yield from (Piece(f' You {"once" if other.outdated else "also"} said: "{other.text}"') for other in others)
 
 
@@ -49,7 +61,7 @@ def held_to(memory: str, written: Iterable[str]) -> Iterator[str]:
     ways = [
         [*opening, *sentence]
         for sentence in sentences
-        for opening in ([], ["that"], ["your"], ["that", "your"])
+        for opening in (["that"], ["that", "your"])
         if "your" not in opening or content_words(sentence[0])
     ]
     said: list[str] = []

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from assistant.chat.chats import Chats, check_sampling, check_text
 from assistant.chat.context import Contexts
-from assistant.chat.grounding import can_ground, write_grounded
+from assistant.chat.grounding import can_ground, without_imitation, write_grounded
 from assistant.chat.models import ChatModels
 from assistant.chat.prompt import PromptBuilder
 from assistant.chat.reply import Reply, Stream, Writer, Written
@@ -164,13 +164,14 @@ class Turns:
             self._keep(question, written, recalled, sources, len(prompt.tokens), now, started)
 
         def write(stopped: Stopped) -> Generator[Piece, None, None]:
-            if found.asks_memory and not Memory.is_capable(model):
-                if not found.answers:
-                    # Told that it does not know, a small model invents an answer all the same.
-                    return _fixed(not_known_reply(found.memories))(stopped)
-                if can_ground(found.answers):
-                    return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
-            return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
+            if Memory.is_capable(model):
+                return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
+            if found.asks_memory and not found.answers:
+                # Told that it does not know, a small model invents an answer all the same.
+                return _fixed(not_known_reply(found.memories))(stopped)
+            if can_ground(found.answers):
+                return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
+            return tools.write(model, prompt.turns, prompt.tokens, without_imitation(sampling, prompt.turns), stopped)
 
         return Reply(chat.id, used, Stream(self._worker, write, keep), sources)
 

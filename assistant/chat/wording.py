@@ -10,8 +10,8 @@ from assistant.recall.memories import Recalled
 
 # "Private" here would make a small model refuse to speak of personal data.
 PERSONA = (
-    "You are Fireside, a helpful assistant. You remember what the user told you in earlier chats, "
-    "and use it where it helps. You never make up anything about their life."
+    "You are Fireside, a warm and helpful assistant. Lines that start with a [date] are what the user told you "
+    "in earlier chats. Use them where they help, and never make up facts about the user."
 )
 NEVER_TOLD = "(Unless the answer is above, say that I haven't told you. Do not guess.)"
 
@@ -56,20 +56,16 @@ def sources_text(sources: Sequence[Source]) -> str:
 
 
 def memory_line(memory: Recalled, this_year: int | None = None) -> str:
-    """In the user's voice, which a small model follows best, and short, as each token is a wait."""
-    day = spelled(memory.at).removesuffix(f" {this_year}")
-    text = " ".join(memory.text.split())
-    if memory.role is None:
-        return f"We talked on {day} about {text}"
-    who = f"{memory.speaker} said" if memory.speaker else "I told you" if memory.role == "user" else "You said"
-    return f'{who} on {day}{" (no longer true)" if memory.outdated else ""}: "{text}"'
+    """Short, as each token is a wait, and not a sentence, which a small model would imitate."""
+    who = memory.speaker or {"user": "", "assistant": "your own reply", None: "a summary"}[memory.role]
+    labels = spelled(memory.at).removesuffix(f" {this_year}"), who, "no longer true" * memory.outdated
+    return f"[{', '.join(filter(None, labels))}] {' '.join(memory.text.split())}"
 
 
 def not_known_reply(related: Sequence[Recalled]) -> str:
     closest = next((memory for memory in related if memory.role == "user"), None)
-    if closest is None:
-        return "You haven't told me that, as far as I can find. Tell me, and I'll remember it."
-    return f"I'm not sure you've told me that. The closest I have is from {spelled(closest.at)}: \"{closest.text}\""
+    more = f'The closest is from {spelled(closest.at)}: "{closest.text}"' if closest else "Tell me, and I'll remember."
+    return f"You haven't told me that, as far as I can find. {more}"
 
 
 def spelled(day: date) -> str:

@@ -60,7 +60,7 @@ class LlamaChatModel:
         reader = ReplyReader(end, self.supports_tools, begun=begun)
         context, written = self._chat_context(), list(tokens)
         try:
-            with pool_released(), free_choice(sampling) as choose:
+            with pool_released(), free_choice(sampling, self._vocabulary) as choose:
                 for token in self._write(context, tokens, choose, sampling.max_tokens, stopped):
                     written.append(token)
                     yield from reader.feed(self._shown(token))

@@ -138,6 +138,9 @@ class ReadGate:
         if resuming:  # It may be a return to a topic of some other chat.
             wanted += [one for one in by_itself[:1] if shared_words(own.text, one.memory.text)[0]]
         found = with_sure_answers(wanted, _asks_memory(wish.intents) + (1 - advice) * wish.intents["followup"] / 2)
+        given = {memory_id for message in thread.messages for memory_id in message.recalled}
+        if any(memory.id in given for memory in found.answers) and wish.intents["memory"] < _ASKS_MEMORY:
+            found = Recollection(found.memories)  # It answered the question before this one.
         with self._store.lock:
             if (resuming or thread.opener not in history[-4:]) and not self._presenter.is_silenced(thread.opener):
                 opener = self._presenter.present(thread.opener, scope.now)
@@ -171,7 +174,9 @@ def _leans_on(
     if intents["followup"] < 0.5 and best - second > 2 and (names_it or best > CLEARLY_WANTED):
         return False
     vague = len(query.words) <= 2 and best - second < 2 and best > WANTED and now - history[-1].at < _A_PAUSE
-    return intents["followup"] + intents["resume"] > 0.4 or (vague and intents["memory"] < 0.8)
+    return intents["followup"] + intents["resume"] > 0.4 or (
+        vague and intents["memory"] < 0.8 and intents["general"] < 0.3
+    )
 
 
 def _favouring(topic: str, one: Judged) -> Judged:

@@ -98,13 +98,14 @@ def test_without_a_model_everything_but_chat_works(vault_path, encoders):
 
 def test_memories_go_beside_the_message_once_and_the_prompt_only_grows(session, model):
     session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.", at=datetime(2024, 3, 2))])
+    model.replies = [" your brother Tavi keeps bees in Sibiu."]
     say(session, "Where does my brother keep his bees?")
     say(session, "What does my brother keep?")
     first, second = model.prompts
     assert "2 March 2024" in first
     assert first.index("Sibiu") > first.index("<user>")
     assert second.startswith(first)
-    assert second.count("I told you") == 1
+    assert second.count("[2 March 2024]") == 1
 
 
 def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
@@ -114,7 +115,7 @@ def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
     assert "Sibiu" in model.decode(model.cache)
     model.evaluated = 0
     say(session, "Where does my brother keep his bees?")
-    assert model.evaluated == model.count(" his bees?<end><assistant>You told me")
+    assert model.evaluated == model.count(" his bees?<end><assistant>You told me that")
 
 
 def test_a_personal_question_that_finds_nothing_is_not_left_to_a_small_model(session, model):
