@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from time import time
@@ -64,9 +65,10 @@ class Fireside(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.apply(self.settings)
-        with suppress(NotImplementedError, AttributeError, RuntimeError):  # Windows ends the process without a signal.
-            for ending in (signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(ending, self.exit)
+        if sys.platform != "win32":  # Windows ends the process without a signal.
+            with suppress(RuntimeError):  # Only the main thread may handle signals.
+                for ending in (signal.SIGTERM, signal.SIGHUP):
+                    asyncio.get_running_loop().add_signal_handler(ending, self.exit)
         self._enter(locked=False)
 
     def apply(self, settings: Settings) -> None:
