@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
 
+from assistant.chat.grounding import without_refusals
 from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
 from assistant.chat.tools import tools_for
 from assistant.chat.wording import Note, note_text, sources_text
@@ -71,7 +72,7 @@ class Contexts:
             return Note(unseen, None if dated else now.date(), never_told, now.year, unread)
 
         given = Ingredients(
-            history=history,
+            history=history if Memory.is_capable(model) else without_refusals(history),
             text=text,
             note_for=note_for,
             profile=[fact.text for fact in profile],

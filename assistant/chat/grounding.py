@@ -10,9 +10,10 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 
-from assistant.chat.wording import spelled
+from assistant.chat.wording import NOT_KNOWN, spelled
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped, Turn
 from assistant.recall.memories import Recalled
+from assistant.records import Message
 from assistant.text.periods import find_period
 from assistant.text.sentences import split_sentences
 from assistant.text.words import content_words, fold
@@ -22,7 +23,7 @@ _TO_THE_USER = {
     **{"myself": "yourself", "we": "you", "us": "you", "our": "your", "ours": "yours", "im": "you're", "ive": "you've"},
 }
 _FIRST_PERSON = re.compile(rf"\b(?!(?-i:US))(?ai:i['’]m|{'|'.join(_TO_THE_USER)})\b")
-_FORMULA = re.compile(r"You (?:once |haven't )?told me")
+_FORMULA = re.compile(r"You (?:once )?told me")
 _SHARE_TO_BE_SAID = 0.8
 
 
@@ -30,6 +31,13 @@ def without_imitation(sampling: Sampling, turns: Sequence[Turn]) -> Sampling:
     """Once a chat holds such answers, a small model starts every reply like them, and invents the rest."""
     primed = any(turn.role == "assistant" and _FORMULA.match(turn.text) for turn in turns)
     return replace(sampling, never_first="You") if primed else sampling
+
+
+def without_refusals(history: Sequence[Message]) -> list[Message]:
+    """With one "You haven't told me" in sight, a small model refuses to name the capital of Italy."""
+    refusals = [message for message in history if message.answers and message.text.startswith(NOT_KNOWN)]
+    hidden = {message_id for reply in refusals for message_id in (reply.id, reply.answers)}
+    return [message for message in history if message.id not in hidden]
 
 
 def can_ground(answers: Sequence[Recalled]) -> bool:

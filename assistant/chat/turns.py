@@ -29,7 +29,7 @@ from assistant.worker import Priority, Worker
 
 _MOST_FOR_A_SMALL_MODEL = 3
 _SHORT_DRAFT = 80  # Characters.
-_SECONDS_FOR_GUESSES = 1.0
+_SECONDS_FOR_GUESSES = 1.5
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Turns:
                 )
                 model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
 
-            evaluate(likeliest := _for_model(model, found).memories)
+            evaluate(likeliest := _to_read(model, _for_model(model, found)).memories)
             # A short question's subject often comes last, so the model keeps a few other starts ready too.
             give_up_at = perf_counter() + _SECONDS_FOR_GUESSES
             for guess in found.guesses if len(draft) < _SHORT_DRAFT and not sources else ():
@@ -145,7 +145,9 @@ class Turns:
         room = builder.room_for_documents
         sources = self._recall.documents.choose(question.text, chat.id, room, question.position, rivals=rivals)
         found = Recollection(found.memories) if sources else found
-        prompt = self.contexts.build(model, builder, chat, history, question.text, found, now, sources=sources)
+        prompt = self.contexts.build(
+            model, builder, chat, history, question.text, _to_read(model, found), now, sources=sources
+        )
         sources = tuple(filter(prompt.shows, sources))
         self.contexts.sent(model, question, prompt)
         settings = self._models.settings
@@ -225,6 +227,13 @@ def _for_model(model: ChatModel, found: Recollection) -> Recollection:
     if Memory.is_capable(model):
         return found
     return Recollection(found.answers or found.memories[:_MOST_FOR_A_SMALL_MODEL], found.asks_memory, found.answers)
+
+
+def _to_read(model: ChatModel, found: Recollection) -> Recollection:
+    """A small model words only the first answer, so it need not wait to read the others."""
+    if can_ground(found.answers) and not Memory.is_capable(model):
+        return Recollection(found.answers[:1], found.asks_memory, found.answers)
+    return found
 
 
 def _first(*values: float | None) -> float:

@@ -13,6 +13,7 @@ PERSONA = (
     "You are Fireside, a warm and helpful assistant. Lines that start with a [date] are what the user told you "
     "in earlier chats. Use them where they help, and never make up facts about the user."
 )
+NOT_KNOWN = "You haven't told me that, as far as I can find."
 NEVER_TOLD = "(Unless the answer is above, say that I haven't told you. Do not guess.)"
 
 
@@ -65,7 +66,7 @@ def memory_line(memory: Recalled, this_year: int | None = None) -> str:
 def not_known_reply(related: Sequence[Recalled]) -> str:
     closest = next((memory for memory in related if memory.role == "user"), None)
     more = f'The closest is from {spelled(closest.at)}: "{closest.text}"' if closest else "Tell me, and I'll remember."
-    return f"You haven't told me that, as far as I can find. {more}"
+    return f"{NOT_KNOWN} {more}"
 
 
 def spelled(day: date) -> str:

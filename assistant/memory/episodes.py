@@ -132,7 +132,8 @@ class Episodes:
                     central = sum(mentions[stem] - 1 for stem in own) / (len(own) + 4) / len(stretch)
                     score = central + 2 * bool(kinds) + 2 * ("decision" in kinds) + (n == 0 and len(own) > 1)
                     scored.append((score + 0.1 * (stretch[n].role == "user"), n, place, shorten(sentence, 150)))
-        chosen, room = [], SUMMARY_CHARACTERS - 50
+        chosen: list[tuple[int, int, str]] = []
+        room = SUMMARY_CHARACTERS - 50
         for _, n, place, sentence in sorted(scored, key=lambda entry: -entry[0]):
             if len(sentence) + 12 <= room and len(chosen) < 5:
                 chosen.append((n, place, sentence))

@@ -154,7 +154,7 @@ class Memory:
     def propose(self, text: str, at: Now = None) -> FactView | None:
         """Put another assistant's memory up for review, unless it is known or was rejected."""
         fact = self._controls.propose(text, aware(at))
-        return fact and view(fact, aware(None))
+        return view(fact, aware(None)) if fact else None
 
     def keep(self, fact_id: str) -> FactView:
         return view(self._controls.keep(fact_id), aware(None))

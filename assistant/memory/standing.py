@@ -33,7 +33,8 @@ class Standing:
         approved = [r for r in self._store.all(Reflection) if r.status == "approved" and not self._muted(r)]
         chosen: list[Fact | Reflection] = []
         room = PROFILE_CHARACTERS
-        for item in (*facts, *approved):
+        items: list[Fact | Reflection] = [*facts, *approved]
+        for item in items:
             if len(item.text) <= room:
                 chosen.append(item)
                 room -= len(item.text)

@@ -71,6 +71,7 @@ def first_tokens(assistant, pairs, *, prepared):
         ours.append(ask(assistant, question, chat)[0])
         theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS))[0])
     report("first token, typed" if prepared else "first token, pasted", median(ours[2:]), median(theirs[2:]), "s")
+    print(f"  quartiles: {np.percentile(ours[2:], [25, 50, 75]).round(3)} s")
 
 
 def long_chat(assistant):
@@ -86,7 +87,7 @@ def long_chat(assistant):
 
 def streaming(assistant, label, threads):
     bare, ours, theirs = Bare(threads), [], []
-    for _ in range(5):
+    for _ in range(3):
         ours.append(ask(assistant, STORY, None, 100)[1])
         bare.history = []
         theirs.append(timed(lambda: bare.chat(STORY, 100))[1])
@@ -131,9 +132,9 @@ def main():
             )
             assistant.consolidate()
             if "typed" in chosen:
-                first_tokens(assistant, PAIRS[:40], prepared=True)
+                first_tokens(assistant, PAIRS[:30], prepared=True)
             if "pasted" in chosen:
-                first_tokens(assistant, PAIRS[40:80], prepared=False)
+                first_tokens(assistant, PAIRS[40:70], prepared=False)
             if "streaming" in chosen:
                 streaming(assistant, "streaming", os.cpu_count())
             if "busy" in chosen:

@@ -57,6 +57,8 @@ def test_a_threads_workers_end_with_its_work():
     def running():
         return {thread.id for thread in psutil.Process().threads()}
 
+    with threads.pool_released():  # Earlier tests may have left this thread a pool.
+        pass
     with threads.torch_threads():
         torch.set_num_threads(2)
         before = running()
