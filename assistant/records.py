@@ -346,6 +346,5 @@ class Held(Record, frozen=True, kw_only=True):
 
 _Library = Document | Passage | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
-AnyRecord = (
-    Conversation | Message | Fact | Episode | Title | Embedding | Draft | Verdict | TurnLog | _Learned | _Library
-)
+_Chat = Conversation | Message | Title | Draft | Verdict | TurnLog
+AnyRecord = _Chat | Fact | Episode | Embedding | _Learned | _Library

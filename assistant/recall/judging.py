@@ -23,7 +23,7 @@ from assistant.vault.store import Store
 
 _JUDGED = 24
 _JUDGED_FOR_ADVICE = 30  # These skip the reranker, and cost little.
-_MOST_RERANKED = 16
+_MOST_RERANKED = 10
 _BESIDE_A_BETTER_ONE = 1.0
 _RERANKED_CHARACTERS = 240
 _WORTH_RERANKING = -8.0

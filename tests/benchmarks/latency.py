@@ -63,15 +63,14 @@ def type_ahead(assistant, text, chat):
     assistant.prepare(" ".join(text.split()[:-2]), chat)
 
 
-def first_tokens(assistant, pairs, *, prepared):
-    bare, chat, ours, theirs = Bare(os.cpu_count()), f"prepared: {prepared}", [], []
+def first_tokens(assistant, chat, pairs, *, prepared):
+    bare, ours, theirs = Bare(os.cpu_count()), [], []
     for _, question in pairs:
         if prepared:
             type_ahead(assistant, question, chat)
         ours.append(ask(assistant, question, chat)[0])
         theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS))[0])
-    report("first token, typed" if prepared else "first token, pasted", median(ours[2:]), median(theirs[2:]), "s")
-    print(f"  quartiles: {np.percentile(ours[2:], [25, 50, 75]).round(3)} s")
+    report(f"first token, {chat}", median(ours[2:]), median(theirs[2:]), "s")
 
 
 def long_chat(assistant):
@@ -119,7 +118,7 @@ def report(label, ours, theirs, unit):
 
 
 def main():
-    parts = ["typed", "pasted", "streaming", "busy", "stop", "long"]
+    parts = ["typed", "early", "pasted", "streaming", "busy", "stop", "long"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     chosen = parser.parse_args().only
@@ -132,9 +131,12 @@ def main():
             )
             assistant.consolidate()
             if "typed" in chosen:
-                first_tokens(assistant, PAIRS[:30], prepared=True)
+                first_tokens(assistant, "typed", PAIRS[:30], prepared=True)
+            if "early" in chosen:
+                padded = [(said, f"{question.rstrip('?')}, remind me?") for said, question in PAIRS[70:100]]
+                first_tokens(assistant, "typed, subject before the last words", padded, prepared=True)
             if "pasted" in chosen:
-                first_tokens(assistant, PAIRS[40:70], prepared=False)
+                first_tokens(assistant, "pasted", PAIRS[40:70], prepared=False)
             if "streaming" in chosen:
                 streaming(assistant, "streaming", os.cpu_count())
             if "busy" in chosen:
