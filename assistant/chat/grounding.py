@@ -28,9 +28,9 @@ _SHARE_TO_BE_SAID = 0.8
 
 
 def without_imitation(sampling: Sampling, turns: Sequence[Turn]) -> Sampling:
-    """Once a chat holds such answers, a small model starts every reply like them, and invents the rest."""
+    """Once a chat holds such answers, a small model starts each reply like them, or with "I'm sorry, but" a refusal."""
     primed = any(turn.role == "assistant" and _FORMULA.match(turn.text) for turn in turns)
-    return replace(sampling, never_first="You") if primed else sampling
+    return replace(sampling, never_first=("You", "I")) if primed else sampling
 
 
 def without_refusals(history: Sequence[Message]) -> list[Message]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assistant.chat.wording import Note, note_text, system_text
+from assistant.chat.wording import PERSONA, PLAIN_PERSONA, Note, note_text, system_text
 from assistant.errors import MessageTooLong
 from assistant.inference.protocol import ChatModel, Turn
+from assistant.memory.memory import Memory
 from assistant.recall.documents import Source
 from assistant.records import Message
 
@@ -46,11 +47,12 @@ class Ingredients:
 class PromptBuilder:
     def __init__(self, model: ChatModel, reply_tokens: int) -> None:
         self._model = model
+        self._persona = PERSONA if Memory.is_capable(model) else PLAIN_PERSONA
         self.budget = model.context_size - min(reply_tokens, model.context_size // 4)
         self.room_for_documents = min(self.budget * 3 // 2, 24_000)  # In characters: about two fifths of the prompt.
 
     def check_length(self, text: str, instructions: str) -> None:
-        frame = [Turn("system", system_text((), instructions, "")), Turn("user", "")]
+        frame = [Turn("system", system_text(self._persona, (), instructions, "")), Turn("user", "")]
         limit = self.budget - len(self._model.encode(frame)) - _TURN_OVERHEAD
         if (size := self._model.count(text)) > limit:
             raise MessageTooLong(size, max(limit, 0))
@@ -116,7 +118,7 @@ class PromptBuilder:
         note = replace(note, memories=note.memories[:most_memories], sources=note.sources[: given.most_sources])
         summary = given.summary_before(start) if len(window) < len(given.history) else ""
         turns = [
-            Turn("system", system_text(given.profile, given.instructions, summary)),
+            Turn("system", system_text(self._persona, given.profile, given.instructions, summary)),
             *(Turn(m.role, note_text(notes.get(m.id, Note())) + _spoken(m)) for m in window if m.text),
             Turn("user", note_text(note) + given.text),
         ]

@@ -8,7 +8,8 @@ from itertools import groupby
 from assistant.recall.documents import Source
 from assistant.recall.memories import Recalled
 
-# "Private" here would make a small model refuse to speak of personal data.
+# Told any more than this, a small model talks about its instructions, or refuses.
+PLAIN_PERSONA = "You are Fireside, a helpful AI assistant."
 PERSONA = (
     "You are Fireside, a warm and helpful assistant. Lines that start with a [date] are what the user told you "
     "in earlier chats. Use them where they help, and never make up facts about the user."
@@ -28,8 +29,8 @@ class Note:
     sources: tuple[Source, ...] = ()
 
 
-def system_text(profile: Sequence[str], instructions: str, summary: str) -> str:
-    parts = [PERSONA]
+def system_text(persona: str, profile: Sequence[str], instructions: str, summary: str) -> str:
+    parts = [persona]
     if profile:
         parts.append("Always keep in mind what the user told you:\n" + "\n".join(f'- "{line}"' for line in profile))
     if instructions:

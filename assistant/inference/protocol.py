@@ -18,7 +18,7 @@ class Sampling:
     temperature: float
     top_p: float
     max_tokens: int
-    never_first: str = ""  # A word that the reply must not start with.
+    never_first: tuple[str, ...] = ()  # Words that the reply must not start with.
 
 
 @dataclass(frozen=True)

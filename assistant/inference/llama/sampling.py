@@ -26,10 +26,10 @@ _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32
 @contextmanager
 def free_choice(sampling: Sampling, vocabulary: Vocabulary) -> Iterator[Choose]:
     chain = llama_cpp.llama_sampler_chain_init(llama_cpp.llama_sampler_chain_default_params())
-    barred = vocabulary.plain(sampling.never_first)[:1]
+    barred = [vocabulary.plain(word)[0] for word in sampling.never_first]
 
     def choose(context: Context) -> int:
-        if barred:
+        while barred:
             llama_cpp.llama_get_logits_ith(context.handle, -1)[barred.pop()] = -np.inf
         return int(llama_cpp.llama_sampler_sample(chain, context.handle, -1))
 
