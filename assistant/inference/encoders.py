@@ -21,6 +21,8 @@ Floats = NDArray[np.float32]
 DIMENSIONS = 384
 _ENCODER_TOKENS = 256
 _RERANKER_TOKENS = 128
+_LEAST_BATCH = 4
+_CHARACTERS_A_BATCH = 1200
 _FEWEST_FOR_BFLOAT16 = 8  # With fewer texts, casting the weights costs more than it saves.
 # Fast tokenizers refuse to be shared between threads.
 _lock = RLock()
@@ -77,9 +79,10 @@ class Reranker:
         if not passages:
             return np.zeros(0, np.float32)
         with _lock, torch_threads():
-            # Small batches of like length waste less on padding.
+            # Long passages go in small batches of like length, which waste less on padding.
+            size = max(_LEAST_BATCH, _CHARACTERS_A_BATCH // max(1, *(len(query + passage) for passage in passages)))
             pairs = [(query, passage) for passage in passages]
-            scores = self.load().predict(pairs, batch_size=4, activation_fn=lambda x: x, show_progress_bar=False)
+            scores = self.load().predict(pairs, batch_size=size, activation_fn=lambda x: x, show_progress_bar=False)
             return np.asarray(scores, np.float32)
 
 

@@ -4,19 +4,25 @@ import ctypes
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from threading import Event
 from time import monotonic, process_time
 
 import psutil
+
+from assistant.inference.protocol import Stopped
 
 _WINDOW_SECONDS = 0.2
 _STALE_SECONDS = 30
 _BUSY_SHARE = 0.4  # Of a core. Below this, sharing it costs less than giving it up.
 _CONTAINER_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _OMP_PAUSE_SOFT = 1
+_spared = ContextVar("spared", default=0)
 
 
 class Threads:
@@ -29,6 +35,9 @@ class Threads:
         self._last = self._sample()
 
     def count(self) -> int:
+        return max(1, self._free() - _spared.get())
+
+    def _free(self) -> int:
         if self._fixed or self._most == 1 or monotonic() - self._last[0] < _WINDOW_SECONDS:
             return self._count
         sample = self._sample()
@@ -44,6 +53,19 @@ class Threads:
         return monotonic(), sum(
             cpu.user + cpu.system for n, cpu in enumerate(times) if n in self._cpus
         ) - process_time()
+
+
+@contextmanager
+def on_the_other_cores(work: Callable[[Stopped], None]) -> Iterator[None]:
+    """Runs a model while the block keeps one core busy, and stops it when the block ends."""
+    over = Event()
+    with ThreadPoolExecutor(1, initializer=_spared.set, initargs=(1,)) as meanwhile:
+        working = meanwhile.submit(work, over.is_set)
+        try:
+            yield
+        finally:
+            over.set()
+        working.result()
 
 
 @contextmanager
@@ -74,6 +96,10 @@ def torch_threads() -> Iterator[None]:
 
 @cache
 def _for_torch() -> Threads:
+    from threadpoolctl import ThreadpoolController
+
+    # After each product NumPy's workers spin for a tenth of a second, on the cores that a model needs next.
+    ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
     return Threads(0)
 
 

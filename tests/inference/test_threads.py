@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info
 
 from assistant.inference import threads
 from assistant.inference.threads import Threads
@@ -69,3 +70,24 @@ def test_a_threads_workers_end_with_its_work():
         time.sleep(0.01)
     assert workers
     assert not workers & running()
+
+
+def test_numpy_keeps_no_workers_spinning_beside_the_models():
+    with threads.torch_threads():
+        pools = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
+    if not pools:
+        pytest.skip("This NumPy has no BLAS of its own.")
+    assert {pool["num_threads"] for pool in pools} == {1}
+
+
+def test_work_beside_a_busy_core_spares_it_and_stops_with_it(work):
+    chosen, counts = Threads(0), []
+
+    def until(stopped):
+        counts.append(chosen.count())
+        while not stopped():
+            time.sleep(0.001)
+
+    with threads.on_the_other_cores(until):
+        assert chosen.count() == 4
+    assert counts == [3]
