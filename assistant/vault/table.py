@@ -38,6 +38,14 @@ def _lance_errors() -> Iterator[None]:
         raise TableError(os.strerror(int(code[1])) if code else "LanceDB could not use the table") from error
 
 
+def import_lancedb() -> Any:
+    """It takes over a second, so it waits until a vault is opened."""
+    os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.
+    import lancedb
+
+    return lancedb
+
+
 def data_files(folder: Path) -> list[Path]:
     return sorted((folder / f"{_NAME}.lance" / "data").glob("*.lance"))
 
@@ -51,8 +59,7 @@ class Table:
     """A scan sees the rows that were there when it was opened."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
-        os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.
-        import lancedb
+        lancedb = import_lancedb()
         import pyarrow
 
         # Uncompressed, a row lies whole in its file, where repair can find it.

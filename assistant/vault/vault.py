@@ -1,6 +1,7 @@
 """An unlocked vault: sealed records in one folder."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
@@ -17,6 +18,7 @@ from assistant.vault.generation import Generation
 from assistant.vault.header import Header, current_format
 from assistant.vault.keys import Keys, SecretSlot, digest, new_recovery_key
 from assistant.vault.sealing import new_key
+from assistant.vault.table import import_lancedb
 from assistant.vault.writer import Writer
 
 _LOST_NAMED = 20
@@ -54,7 +56,13 @@ class Vault:
 
     @classmethod
     def open(cls, path: Path | str, passphrase: str) -> Self:
-        vault = cls._unlock(path, lambda header: header.unlock(passphrase))
+        def from_passphrase(header: Header) -> Keys:
+            with ThreadPoolExecutor(1) as meanwhile:
+                stretching = meanwhile.submit(header.unlock, passphrase)
+                import_lancedb()
+                return stretching.result()
+
+        vault = cls._unlock(path, from_passphrase)
         assert vault is not None
         return vault
 
