@@ -19,6 +19,7 @@ class ScriptedModel:
         self.parameters = parameters
         self.prompts = []
         self.cache = []
+        self.side_cache = []
         self.evaluated = 0
         self.before_each_piece = lambda: None
         self._ids = {}
@@ -34,15 +35,16 @@ class ScriptedModel:
         pieces = list(self._ids)
         return "".join(pieces[token] for token in tokens)
 
-    def prefill(self, tokens, stopped):
-        kept = next((n for n, (a, b) in enumerate(zip(self.cache, tokens, strict=False)) if a != b), len(self.cache))
+    def prefill(self, tokens, stopped, *, aside=False):
+        cache = self.side_cache if aside else self.cache
+        kept = next((n for n, (a, b) in enumerate(zip(cache, tokens, strict=False)) if a != b), len(cache))
         self.evaluated += max(len(tokens) - kept, 0)
-        self.cache = list(tokens)
+        cache[:] = tokens
 
-    def generate(self, tokens, sampling, stopped):
+    def generate(self, tokens, sampling, stopped, *, aside=False):
         assert len(tokens) + sampling.max_tokens <= self.context_size
         self.prompts.append(self.decode(tokens))
-        self.prefill(tokens, stopped)
+        self.prefill(tokens, stopped, aside=aside)
         reply = self.replies.pop(0) if self.replies else "I see."
         if isinstance(reply, Exception):
             raise reply
@@ -51,14 +53,14 @@ class ScriptedModel:
             self.before_each_piece()
             if stopped():
                 return
-            self.cache += self._tokens(getattr(output, "text", ""))
+            (self.side_cache if aside else self.cache).extend(self._tokens(getattr(output, "text", "")))
             yield output
 
     def complete(self, turns, schema, max_tokens, stopped):
         return None
 
     def clear(self):
-        self.cache = []
+        self.cache, self.side_cache = [], []
 
     def _tokens(self, text):
         return [self._ids.setdefault(piece, len(self._ids)) for piece in TOKEN.findall(text)]

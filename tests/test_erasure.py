@@ -37,9 +37,10 @@ def told(session, model):
 def test_what_is_forgotten_goes_from_everywhere(session, model, told, vault_path, what):
     (fact,) = [fact for fact in session.facts() if "Sibiu" in fact.text]
     assert "Sibiu" in model.decode(model.cache)
+    assert "Sibiu" in model.decode(model.side_cache)
     session.forget({"message": told.id, "chat": "first", "fact": fact.id}[what])
 
-    assert model.cache == []
+    assert model.cache == model.side_cache == []
     assert session.inspect("second") is None
     say(session, "Thank you.", "second")
     session.consolidate()

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
 
-from assistant.chat.grounding import without_refusals
+from assistant.chat.grounding import Answer, HeldAnswer
+from assistant.chat.handling import handling_of
 from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
 from assistant.chat.tools import tools_for
-from assistant.chat.wording import Note, note_text, sources_text
+from assistant.chat.wording import PLAIN_PERSONA, Note, note_text, sources_text
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
 from assistant.recall.documents import Source
-from assistant.recall.memories import Recollection
+from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message
 
@@ -59,20 +60,15 @@ class Contexts:
         def note_for(shown: Sequence[Message], notes: Mapping[str, Note]) -> Note:
             present = {message.id for message in shown} | {fact.id for fact in profile}
             present |= {memory.id for note in notes.values() for memory in note.memories}
-            unseen = tuple(
-                memory
-                for memory in found.memories
-                if memory.id not in present and not (memory.message_ids and present.issuperset(memory.message_ids))
-            )
+            unseen = tuple(m for m in found.memories if m.id not in present and not comes_from(m, present))
             dated = any(note.today == now.date() for note in notes.values())
-            # A small model would go on refusing for as long as this stays in its window.
-            never_told = found.asks_memory and not found.answers and Memory.is_capable(model)
+            never_told = found.asks_memory and not found.answers
             given_before = {source.id for note in notes.values() for source in note.sources}
             unread = tuple(source for source in sources if source.id not in given_before)
             return Note(unseen, None if dated else now.date(), never_told, now.year, unread)
 
         given = Ingredients(
-            history=history if Memory.is_capable(model) else without_refusals(history),
+            history=handling_of(model).history(history),
             text=text,
             note_for=note_for,
             profile=[fact.text for fact in profile],
@@ -86,9 +82,13 @@ class Contexts:
         window.start, window.notes = prompt.start, dict(prompt.notes)
         return prompt
 
-    def sent(self, model: ChatModel, question: Message, prompt: Prompt) -> None:
+    def sent(self, model: ChatModel, question: Message, prompt: Prompt, answer: Answer | None) -> None:
         self._windows[question.conversation].notes[question.id] = prompt.note
-        self._last_sent[question.conversation] = partial(_inspection, model, prompt)
+        self._last_sent[question.conversation] = (
+            partial(_held_inspection, model, answer)
+            if isinstance(answer, HeldAnswer)
+            else partial(_inspection, model, prompt)
+        )
 
     def inspect(self, key: str) -> Inspection | None:
         """Worked out only when asked for, as a turn has no time for it."""
@@ -117,9 +117,18 @@ def _inspection(model: ChatModel, prompt: Prompt) -> Inspection:
         **({"Documents": documents} if documents else {}),
         "Message": spoken[-1],
     }
+    return _measured(model, prompt.tokens, parts)
+
+
+def _held_inspection(model: ChatModel, answer: HeldAnswer) -> Inspection:
+    parts = {"Instructions and profile": PLAIN_PERSONA, "Memories": answer.memory.text, "Message": answer.question}
+    return _measured(model, answer.tokens, parts if answer.tokens else {})
+
+
+def _measured(model: ChatModel, tokens: Sequence[int], parts: Mapping[str, str]) -> Inspection:
     return Inspection(
-        prompt=model.decode(prompt.tokens),
-        tokens=len(prompt.tokens),
+        prompt=model.decode(tokens),
+        tokens=len(tokens),
         context_size=model.context_size,
         parts=[(name, text, model.count(text)) for name, text in parts.items()],
     )

@@ -7,15 +7,14 @@ begun for it, and a word is shown only if it follows the memory. Where the model
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 
-from assistant.chat.wording import NOT_KNOWN, spelled
+from assistant.chat.wording import PLAIN_PERSONA, not_known_reply, spelled
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped, Turn
 from assistant.recall.memories import Recalled
-from assistant.records import Message
 from assistant.text.periods import find_period
-from assistant.text.sentences import split_sentences
+from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import content_words, fold
 
 _TO_THE_USER = {
@@ -23,43 +22,57 @@ _TO_THE_USER = {
     **{"myself": "yourself", "we": "you", "us": "you", "our": "your", "ours": "yours", "im": "you're", "ive": "you've"},
 }
 _FIRST_PERSON = re.compile(rf"\b(?!(?-i:US))(?ai:i['’]m|{'|'.join(_TO_THE_USER)})\b")
-_FORMULA = re.compile(r"You (?:once )?told me")
 _SHARE_TO_BE_SAID = 0.8
+_QUESTION_CHARACTERS = 200
+_MOST_TOKENS = 128  # Of the prompt, and of what the model writes. A longer memory is quoted.
 
 
-def without_imitation(sampling: Sampling, turns: Sequence[Turn]) -> Sampling:
-    """Once a chat holds such answers, a small model starts each reply like them, or with "I'm sorry, but" a refusal."""
-    primed = any(turn.role == "assistant" and _FORMULA.match(turn.text) for turn in turns)
-    return replace(sampling, never_first=("You", "I")) if primed else sampling
+@dataclass(frozen=True)
+class NotKnown:
+    related: Sequence[Recalled]
+
+    def write(self, sampling: Sampling, stopped: Stopped) -> Generator[Piece, None, None]:
+        yield Piece(not_known_reply(self.related))
 
 
-def without_refusals(history: Sequence[Message]) -> list[Message]:
-    """With one "You haven't told me" in sight, a small model refuses to name the capital of Italy."""
-    refusals = [message for message in history if message.answers and message.text.startswith(NOT_KNOWN)]
-    hidden = {message_id for reply in refusals for message_id in (reply.id, reply.answers)}
-    return [message for message in history if message.id not in hidden]
+class HeldAnswer:
+    """It is written apart from the chat, which would only distract the model and slow each token."""
+
+    def __init__(self, model: ChatModel, question: str, answers: Sequence[Recalled]) -> None:
+        self._model = model
+        self.memory, *self._others = answers
+        self._lead = "You once told me" if self.memory.outdated else "You told me"
+        # The question serves only to pick a sentence. Without it, the prompt is ready before its last words are typed.
+        self.question = shorten(question, _QUESTION_CHARACTERS) if len(split_sentences(self.memory.text)) > 1 else ""
+        turns = [
+            Turn("system", PLAIN_PERSONA),
+            Turn("user", f"{self.memory.text}\n\n{self.question}".strip()),
+            Turn("assistant", f"{self._lead} that"),
+        ]
+        tokens = model.encode(turns, unfinished=True)
+        self.tokens = tokens if len(tokens) <= _MOST_TOKENS else []
+
+    def prepare(self, stopped: Stopped) -> None:
+        if self.tokens:
+            self._model.prefill(self.tokens, stopped, aside=True)
+
+    def write(self, sampling: Sampling, stopped: Stopped) -> Generator[Piece, None, None]:
+        sampling = replace(sampling, max_tokens=min(sampling.max_tokens, _MOST_TOKENS))
+        outputs = self._model.generate(self.tokens, sampling, stopped, aside=True) if self.tokens else ()
+        with closing(_texts(outputs)) as written:
+            first = next(written, "")
+            if stopped():
+                return
+            yield Piece(self._lead)
+            yield from map(Piece, held_to(self.memory.text, chain([f" that{first}"], written)))
+        if not stopped():
+            if find_period(self.memory.text, self.memory.at):  # Such as "tomorrow", which is true only of that day.
+                yield Piece(f" You said so on {spelled(self.memory.at)}.")
+            for other in self._others:
+                yield Piece(f' You {"once" if other.outdated else "also"} said: "{other.text}"')
 
 
-def can_ground(answers: Sequence[Recalled]) -> bool:
-    return bool(answers) and all(memory.role == "user" and not memory.speaker for memory in answers)
-
-
-def write_grounded(
-    model: ChatModel, turns: Sequence[Turn], answers: Sequence[Recalled], sampling: Sampling, stopped: Stopped
-) -> Generator[Piece, None, None]:
-    best, *others = answers
-    lead = "You once told me" if best.outdated else "You told me"
-    tokens = model.encode([*turns, Turn("assistant", f"{lead} that")], unfinished=True)
-    with closing(_texts(model.generate(tokens, sampling, stopped))) as written:
-        first = next(written, "")
-        if stopped():
-            return
-        yield Piece(lead)
-        yield from map(Piece, held_to(best.text, chain([f" that{first}"], written)))
-    if not stopped():
-        if find_period(best.text, best.at):  # Such as "tomorrow", which is true only of that day.
-            yield Piece(f" You said so on {spelled(best.at)}.")
-        yield from (Piece(f' You {"once" if other.outdated else "also"} said: "{other.text}"') for other in others)
+Answer = HeldAnswer | NotKnown
 
 
 def held_to(memory: str, written: Iterable[str]) -> Iterator[str]:

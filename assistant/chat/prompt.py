@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assistant.chat.wording import PERSONA, PLAIN_PERSONA, Note, note_text, system_text
+from assistant.chat.handling import handling_of
+from assistant.chat.wording import Note, note_text, system_text
 from assistant.errors import MessageTooLong
 from assistant.inference.protocol import ChatModel, Turn
-from assistant.memory.memory import Memory
 from assistant.recall.documents import Source
 from assistant.records import Message
 
@@ -47,7 +47,7 @@ class Ingredients:
 class PromptBuilder:
     def __init__(self, model: ChatModel, reply_tokens: int) -> None:
         self._model = model
-        self._persona = PERSONA if Memory.is_capable(model) else PLAIN_PERSONA
+        self._persona = handling_of(model).persona
         self.budget = model.context_size - min(reply_tokens, model.context_size // 4)
         self.room_for_documents = min(self.budget * 3 // 2, 24_000)  # In characters: about two fifths of the prompt.
 

@@ -4,32 +4,30 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from time import perf_counter
 
 from msgspec.structs import replace
 
 from assistant.chat.chats import Chats, check_sampling, check_text
 from assistant.chat.context import Contexts
-from assistant.chat.grounding import can_ground, without_imitation, write_grounded
+from assistant.chat.grounding import HeldAnswer
+from assistant.chat.handling import handling_of
 from assistant.chat.models import ChatModels
 from assistant.chat.prompt import PromptBuilder
-from assistant.chat.reply import Reply, Stream, Writer, Written
+from assistant.chat.reply import Reply, Stream, Written
 from assistant.chat.statistics import says_misunderstood
 from assistant.chat.tools import ToolRunner, tools_for
-from assistant.chat.wording import not_known_reply
 from assistant.errors import BadInput
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped
+from assistant.inference.threads import on_the_other_cores
 from assistant.memory.memory import Memory
 from assistant.recall.documents import Source
-from assistant.recall.memories import Recalled, Recollection
+from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message, NewMessage, Record, TurnLog
 from assistant.vault.store import Store
 from assistant.worker import Priority, Worker
-
-_MOST_FOR_A_SMALL_MODEL = 3
-_SHORT_DRAFT = 80  # Characters.
-_SECONDS_FOR_GUESSES = 1.5
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,10 @@ class Turns:
             chat = self._chats.get_or_new(key, request.now)
             model = self._models.get(chat.model)
             self._builder(model, chat, request).check_length(text, chat.instructions)
-            self._recall.load_models()
+            if not self._recall.has_models:
+                # Importing the encoders takes seconds, in which the model can read the chat so far.
+                with on_the_other_cores(partial(self._evaluate, model, chat, "", Recollection(), (), request.now)):
+                    self._recall.load_models()
             new_chats, (question,) = self._chats.compose([NewMessage(chat.id, text, at=request.now)])
             set_aside = []
             if instead_of:
@@ -95,26 +96,17 @@ class Turns:
             self._recall.load_models()
             if model.count(draft) > builder.budget // 2:
                 draft = ""
-            history = self._store.messages(chat.id)
-            self._recall.warm()
-            found = self._recall.recall(draft, chat.id, now, unfinished=True)
+            handling = handling_of(model)
+            found = handling.narrowed(self._recall.recall(draft, chat.id, now, unfinished=True))
             if stopped():
                 return
             sources = self._recall.documents.choose(draft, chat.id, builder.room_for_documents)
-
-            def evaluate(memories: tuple[Recalled, ...]) -> None:
-                shown = Recollection(memories)  # It is too early to say that nothing was found.
-                prompt = self.contexts.build(
-                    model, builder, chat, history, draft, shown, now, make_room=not draft, sources=sources
-                )
-                model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
-
-            evaluate(likeliest := _to_read(model, _for_model(model, found)).memories)
-            # A short question's subject often comes last, so the model keeps a few other starts ready too.
-            give_up_at = perf_counter() + _SECONDS_FOR_GUESSES
-            for guess in found.guesses if len(draft) < _SHORT_DRAFT and not sources else ():
-                if (guess,) != likeliest and not stopped() and perf_counter() < give_up_at:
-                    evaluate((guess,))
+            # It is too early to say that nothing was found.
+            shown = Recollection(found.memories)
+            if not sources and isinstance(answer := handling.answer(model, draft, found), HeldAnswer):
+                answer.prepare(stopped)
+                shown = Recollection()
+            self._evaluate(model, chat, draft, shown, sources, now, stopped)
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
         if self._store.messages(key) or self._store.is_unsaved(key) or not (due := self._memory.follow_ups(now)):
@@ -129,8 +121,28 @@ class Turns:
 
     def announce(self, key: str, text: str) -> Reply:
         """A reply from the app itself, which is shown but not stored."""
+
+        def write(_: Stopped) -> Generator[Piece, None, None]:
+            yield Piece(text)
+
         with self._worker.claim(Priority.TURN):
-            return Reply(key, [], Stream(self._worker, _fixed(text), lambda _: None))
+            return Reply(key, [], Stream(self._worker, write, lambda _: None))
+
+    def _evaluate(
+        self,
+        model: ChatModel,
+        chat: Conversation,
+        draft: str,
+        shown: Recollection,
+        sources: Sequence[Source],
+        now: datetime,
+        stopped: Stopped,
+    ) -> None:
+        builder, history = self._builder(model, chat, Request(now)), self._store.messages(chat.id)
+        prompt = self.contexts.build(
+            model, builder, chat, history, draft, shown, now, make_room=not draft, sources=sources
+        )
+        model.prefill(model.encode(prompt.turns, unfinished=True, tools=tools_for(model)), stopped)
 
     def _answer(
         self, model: ChatModel, chat: Conversation, question: Message, request: Request, started: float
@@ -138,18 +150,17 @@ class Turns:
         now = request.now
         history = [message for message in self._store.messages(chat.id) if message.position < question.position]
         self._memory.catch_up(chat.id, now)
-        found = _for_model(model, self._recall.recall(question.text, chat.id, now, before=question.position))
+        handling = handling_of(model)
+        found = handling.narrowed(self._recall.recall(question.text, chat.id, now, before=question.position))
         builder = self._builder(model, chat, request)
-        # A small model can be held to the user's own answer, which a document must not displace by chance.
-        rivals = [memory.text for memory in found.answers if not Memory.is_capable(model)]
-        room = builder.room_for_documents
+        room, rivals = builder.room_for_documents, handling.rivals(found)
         sources = self._recall.documents.choose(question.text, chat.id, room, question.position, rivals=rivals)
         found = Recollection(found.memories) if sources else found
-        prompt = self.contexts.build(
-            model, builder, chat, history, question.text, _to_read(model, found), now, sources=sources
-        )
+        answer = handling.answer(model, question.text, found)
+        shown = Recollection() if answer else found
+        prompt = self.contexts.build(model, builder, chat, history, question.text, shown, now, sources=sources)
         sources = tuple(filter(prompt.shows, sources))
-        self.contexts.sent(model, question, prompt)
+        self.contexts.sent(model, question, prompt, answer)
         settings = self._models.settings
         sampling = Sampling(
             temperature=_first(request.temperature, chat.temperature, settings.temperature),
@@ -159,21 +170,16 @@ class Turns:
         tools = ToolRunner(self._recall, self._memory, question, now)
 
         in_window = {message.id for message in history if message.position >= prompt.start}
-        used = [m for m in found.memories if not (m.message_ids and in_window.issuperset(m.message_ids))]
+        used = [memory for memory in found.memories if not comes_from(memory, in_window)]
 
         def keep(written: Written) -> None:
             recalled = [*(memory.id for memory in used), *tools.recalled]
             self._keep(question, written, recalled, sources, len(prompt.tokens), now, started)
 
         def write(stopped: Stopped) -> Generator[Piece, None, None]:
-            if Memory.is_capable(model):
-                return tools.write(model, prompt.turns, prompt.tokens, sampling, stopped)
-            if found.asks_memory and not found.answers:
-                # Told that it does not know, a small model invents an answer all the same.
-                return _fixed(not_known_reply(found.memories))(stopped)
-            if can_ground(found.answers):
-                return write_grounded(model, prompt.turns, found.answers, sampling, stopped)
-            return tools.write(model, prompt.turns, prompt.tokens, without_imitation(sampling, prompt.turns), stopped)
+            if answer:
+                return answer.write(sampling, stopped)
+            return tools.write(model, prompt.turns, prompt.tokens, handling.sampling(sampling, prompt.turns), stopped)
 
         return Reply(chat.id, used, Stream(self._worker, write, keep), sources)
 
@@ -222,26 +228,5 @@ class Turns:
         return request.max_tokens or chat.max_tokens or self._models.settings.max_reply_tokens
 
 
-def _for_model(model: ChatModel, found: Recollection) -> Recollection:
-    """A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few."""
-    if Memory.is_capable(model):
-        return found
-    return Recollection(found.answers or found.memories[:_MOST_FOR_A_SMALL_MODEL], found.asks_memory, found.answers)
-
-
-def _to_read(model: ChatModel, found: Recollection) -> Recollection:
-    """A small model words only the first answer, so it need not wait to read the others."""
-    if can_ground(found.answers) and not Memory.is_capable(model):
-        return Recollection(found.answers[:1], found.asks_memory, found.answers)
-    return found
-
-
 def _first(*values: float | None) -> float:
     return next(value for value in values if value is not None)
-
-
-def _fixed(text: str) -> Writer:
-    def write(_: Stopped) -> Generator[Piece, None, None]:
-        yield Piece(text)
-
-    return write

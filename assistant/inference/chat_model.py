@@ -1,6 +1,7 @@
 """A GGUF chat model on llama.cpp. `protocol.ChatModel` says what each method does."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from assistant.inference.protocol import Piece, Sampling, Stopped, ToolCall, Tur
 from assistant.inference.threads import Threads, pool_released
 from assistant.settings import Settings
 
-_LEAST_SIDE_CONTEXT = 1024
+_SIDE_CONTEXT_STEP = 256
 _END_OF_PROMPT = 8
 
 
@@ -48,17 +49,21 @@ class LlamaChatModel:
     def decode(self, tokens: Sequence[int]) -> str:
         return self._vocabulary.decode(tokens)
 
-    def prefill(self, tokens: Sequence[int], stopped: Stopped) -> None:
+    def prefill(self, tokens: Sequence[int], stopped: Stopped, *, aside: bool = False) -> None:
         with pool_released():
-            self._chat_context().fill(tokens, stopped, ahead=True)
+            context = self._side_context(len(tokens)) if aside else self._chat_context()
+            context.fill(tokens, stopped, ahead=True)
 
-    def generate(self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped) -> Iterator[Piece | ToolCall]:
+    def generate(
+        self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped, *, aside: bool = False
+    ) -> Iterator[Piece | ToolCall]:
         end = self.decode(tokens[-_END_OF_PROMPT:])
         # Tokenizers add and drop white space around markers.
         written_end, usual_end = ("".join(text.split()) for text in (end, self._weights.template.before_reply))
         begun = not (written_end.endswith(usual_end) or usual_end.endswith(written_end))
         reader = ReplyReader(end, self.supports_tools, begun=begun)
-        context, written = self._chat_context(), list(tokens)
+        context = self._side_context(len(tokens) + sampling.max_tokens) if aside else self._chat_context()
+        written = list(tokens)
         try:
             with pool_released(), free_choice(sampling, self._vocabulary) as choose:
                 for token in self._write(context, tokens, choose, sampling.max_tokens, stopped):
@@ -74,12 +79,9 @@ class LlamaChatModel:
         tokens = self.encode(turns)
         if len(tokens) >= self.context_size or stopped():
             return None
-        size = min(max(len(tokens) + max_tokens, _LEAST_SIDE_CONTEXT), self.context_size)
-        if self._side is None or self._side.size < size:
-            self._close_side()
-            self._side = Context(self._weights, size, self._threads)
+        context = self._side_context(len(tokens) + max_tokens)
         with pool_released(), schema_choice(schema, self._vocabulary) as choose:
-            written = list(self._write(self._side, tokens, choose, max_tokens, stopped))
+            written = list(self._write(context, tokens, choose, max_tokens, stopped))
         try:
             return None if stopped() else json.loads(self.decode(written), strict=False)
         except ValueError:
@@ -96,6 +98,13 @@ class LlamaChatModel:
         side, self._side = self._side, None
         if side:
             side.close()
+
+    def _side_context(self, tokens: int) -> Context:
+        size = min(math.ceil(tokens / _SIDE_CONTEXT_STEP) * _SIDE_CONTEXT_STEP, self.context_size)
+        if self._side is None or self._side.size < size:
+            self._close_side()
+            self._side = Context(self._weights, size, self._threads)
+        return self._side
 
     def _chat_context(self) -> Context:
         self._chat = self._chat or Context(self._weights, self.context_size, self._threads)

@@ -54,11 +54,13 @@ class ChatModel(Protocol):
     def decode(self, tokens: Sequence[int]) -> str:
         """A prompt as the model sees it, markers included."""
 
-    def prefill(self, tokens: Sequence[int], stopped: Stopped) -> None:
+    def prefill(self, tokens: Sequence[int], stopped: Stopped, *, aside: bool = False) -> None:
         """Evaluate a prompt ahead of time. What is done before a stop stays in the cache."""
 
-    def generate(self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped) -> Iterator[Piece | ToolCall]:
-        """Reply, reusing whatever start of the prompt is in the cache."""
+    def generate(
+        self, tokens: Sequence[int], sampling: Sampling, stopped: Stopped, *, aside: bool = False
+    ) -> Iterator[Piece | ToolCall]:
+        """Reply, reusing whatever start of the prompt is in the cache. Work done `aside` has a cache of its own."""
 
     def complete(self, turns: Sequence[Turn], schema: Mapping[str, Any], max_tokens: int, stopped: Stopped) -> Any:
         """JSON that fits the schema, or None if stopped or cut short. The chat's cache is left as it was."""

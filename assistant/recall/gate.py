@@ -55,6 +55,7 @@ class ReadGate:
 
     def clear_cache(self) -> None:
         self._read.cache_clear()
+        self._judge.clear_cache()
 
     def choose(self, text: str, key: str | None, now: datetime, before: int | None, unfinished: bool) -> Recollection:
         chat = self._store.get(key, Conversation)
@@ -73,8 +74,9 @@ class ReadGate:
             then, on_the_subject = self._in_period(query.period, scope)
             # People also tell of a time long before or after it.
             if then and (on_the_subject or not judged or judged[0].score < CLEARLY_WANTED):
-                answers = fitted(then)[:MOST_ANSWERS] if _asks_memory(wish.intents) > 0.5 and not query.foreign else ()
-                return Recollection(fitted(then), bool(answers), answers)
+                memories = fitted(then)
+                answers = memories[:MOST_ANSWERS] if _asks_memory(wish.intents) > 0.5 and not query.foreign else ()
+                return Recollection(memories, bool(answers), answers)
         wanted = passing(judged, query, wish.intents)
         if query.foreign:
             return Recollection(fitted(one.memory for one in wanted))
@@ -82,8 +84,7 @@ class ReadGate:
             return self._in_thread(query, wish, history, scope, wanted)
         if unfinished and _asks_memory(wish.intents) > MAY_ASK_MEMORY:
             # A guess costs nothing if it is wrong, and saves the wait if it is right.
-            guesses = fitted(one.memory for one in judged if one.memory.role == "user")
-            return replace(with_answers(wanted or judged[:1], least=-inf), guesses=guesses)
+            return with_answers(wanted or judged[:1], least=-inf)
         if wish.intents["memory"] > _ASKS_MEMORY and wish.intents["advice"] < 0.25:
             return with_answers(wanted, ANSWERS)
         return with_sure_answers(wanted, _asks_memory(wish.intents))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -45,6 +46,11 @@ class Judge:
         self._presenter = presenter
         self._encoder = encoder
         self.reranker = Reranker("answers")
+        # A message is often sent just as it was last prepared.
+        self._rerank = lru_cache(4)(self.reranker.scores)
+
+    def clear_cache(self) -> None:
+        self._rerank.cache_clear()
 
     def judge(
         self, query: Query, wish: Wish, scope: Scope, period: Period | None = None, unsaved: Sequence[Message] = ()
@@ -84,7 +90,7 @@ class Judge:
         promising = np.flatnonzero(in_english & (guesses > max(_WORTH_RERANKING, guesses.max() - behind)))
         most = 0 if wish.intents["advice"] > 0.8 else _MOST_RERANKED  # The reranker knows nothing of needs.
         promising = promising[np.argsort(-guesses[promising])[:most]]
-        reranked = self.reranker.scores(query.text, [shorten(texts[n], _RERANKED_CHARACTERS) for n in promising])
+        reranked = self._rerank(query.text, tuple(shorten(texts[n], _RERANKED_CHARACTERS) for n in promising))
         logits[promising] = heads.judge("judge", with_reranker(given[promising], reranked), wish.intents)
         logits += priors[:, None]
         for n, chat in enumerate(chats):

@@ -1,5 +1,6 @@
 """What recall and search return."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -32,4 +33,7 @@ class Recollection:
     memories: tuple[Recalled, ...] = ()
     asks_memory: bool = False  # The message asks for something that only the user can have told.
     answers: tuple[Recalled, ...] = ()  # Those memories that are not just related, but seem to hold the answer.
-    guesses: tuple[Recalled, ...] = ()  # For an unfinished question, what else its last words may turn out to need.
+
+
+def comes_from(memory: Recalled, message_ids: Set[str]) -> bool:
+    return bool(memory.message_ids) and message_ids >= set(memory.message_ids)

@@ -29,6 +29,7 @@ ENCODERS = {
 
 class Recall:
     def __init__(self, store: Store, settings: Settings) -> None:
+        self.has_models = False
         self._store = store
         self._encoder = ENCODERS[settings.encoder]
         self._index = Index(store, self._encoder.name)
@@ -41,6 +42,7 @@ class Recall:
     def load_models(self) -> None:
         self._encoder.load()
         self._gate.load_models()
+        self.has_models = True
 
     def search(self, text: str, k: int, now: datetime) -> list[Hit]:
         if k < 0:
@@ -56,10 +58,8 @@ class Recall:
     ) -> Recollection:
         """With `before`, the message is already stored at that position of its chat."""
         self._store.require_open()
-        if not text.strip():
-            return Recollection()
         self._embedder.catch_up(but=text if before is not None else None)
-        return self._gate.choose(text, key, now, before, unfinished)
+        return self._gate.choose(text, key, now, before, unfinished) if text.strip() else Recollection()
 
     def resolve(self, ids: Iterable[str], now: datetime) -> list[Recalled]:
         with self._store.lock:
@@ -118,10 +118,6 @@ class Recall:
     def read_ahead(self, text: str) -> None:
         """Do the part of a recall that does not need the store."""
         self._gate.read(text)
-
-    def warm(self) -> None:
-        """Embed the latest messages now, in memory only, so that the next recall need not."""
-        self._embedder.catch_up()
 
     def step(self, *, in_bulk: bool = False) -> bool:
         return self._embedder.step(in_bulk=in_bulk) or self.documents.step()

@@ -58,6 +58,13 @@ def test_a_small_model_cannot_invent_an_answer(session, model):
     assert reply == "You told me that your brother Tavi keeps bees in Sibiu."
 
 
+def test_a_memory_too_long_to_reword_is_quoted(session, model):
+    told = "My brother Tavi keeps bees in Sibiu " + "- " * 130 + "by the river."
+    session.add_messages([NewMessage("old", told)])
+    assert "".join(session.chat("Where does my brother keep his bees?")).startswith('You told me: "My brother Tavi')
+    assert not model.prompts
+
+
 def test_the_real_starter_does_not_imitate_its_held_answers(vault_path, starter):
     with Session.create(vault_path, PASSPHRASE, model=starter) as session:
         session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])

@@ -98,7 +98,7 @@ def test_without_a_model_everything_but_chat_works(vault_path, encoders):
 
 def test_memories_go_beside_the_message_once_and_the_prompt_only_grows(session, model):
     session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.", at=datetime(2024, 3, 2))])
-    model.replies = [" your brother Tavi keeps bees in Sibiu."]
+    model.parameters = 4_000_000_000
     say(session, "Where does my brother keep his bees?")
     say(session, "What does my brother keep?")
     first, second = model.prompts
@@ -110,12 +110,35 @@ def test_memories_go_beside_the_message_once_and_the_prompt_only_grows(session, 
 
 def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
     session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    model.parameters = 4_000_000_000
     session.prepare("Where does my brother keep", "chat")
     assert [chat.id for chat in session.chats.listing()] == ["old"]
     assert "Sibiu" in model.decode(model.cache)
     model.evaluated = 0
     say(session, "Where does my brother keep his bees?")
-    assert model.evaluated == model.count(" his bees?<end><assistant>You told me that")
+    assert model.evaluated == model.count(" his bees?<end><assistant>")
+
+
+def test_a_held_answer_is_ready_before_the_last_words_and_shows_in_the_inspector(session, model):
+    session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    say(session, "Hello there.")
+    session.prepare("Where does my brother keep", "chat")
+    model.evaluated, chat_cache = 0, list(model.cache)
+    assert "Sibiu" in say(session, "Where does my brother keep his bees?")
+    assert (model.evaluated, model.cache) == (0, chat_cache)
+    assert session.inspect("chat").prompt == model.prompts[-1]
+    say(session, "Thanks!")
+    assert model.prompts[-1].count("Sibiu") == 1
+
+
+def test_the_last_words_overrule_what_was_prepared(session, model):
+    session.add_messages([NewMessage("a", "My brother lives in Sibiu."), NewMessage("b", "My sister lives in Turku.")])
+    for parameters in (360_000_000, 4_000_000_000):
+        model.parameters = parameters
+        session.prepare("Where does my brother", str(parameters))
+        "".join(session.chat("Where does my sister live?", str(parameters)))
+        assert "Turku" in model.prompts[-1]
+        assert "Sibiu" not in model.prompts[-1]
 
 
 def test_a_personal_question_that_finds_nothing_is_not_left_to_a_small_model(session, model):
@@ -152,6 +175,7 @@ def test_a_tool_can_search_but_cannot_save_what_the_user_never_said(session, mod
 def test_idle_work_gives_way_to_a_reply(session, model):
     writing, may_go_on = Event(), Event()
     model.before_each_piece = lambda: (writing.set(), may_go_on.wait())
+    session.load_models()
     reply = session.chat("I keep bees.", "chat")
     session.prepare("a draft", "chat")
     assert session.idle_step()
@@ -187,6 +211,7 @@ def test_only_the_chosen_version_is_shown_and_remembered(session, model):
 
 def test_an_incognito_chat_recalls_but_stores_and_teaches_nothing(session, model, vault_path):
     session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
+    model.parameters = 4_000_000_000
     key = session.chats.start(incognito=True)
     say(session, "I am allergic to quince.", key)
     say(session, "Where does my brother keep his bees?", key)

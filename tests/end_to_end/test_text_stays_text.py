@@ -24,11 +24,11 @@ def fireside(bare, recovery_key, starter):  # noqa: F811
 def test_markers_markup_and_escape_codes_stay_text_when_sent_recalled_and_shown(fireside, monkeypatch):
     generate, prompts = LlamaChatModel.generate, []
 
-    def watched(model, tokens, *rest):
+    def watched(model, tokens, *rest, **options):
         plain = model.encode([Turn("system", "Be brief."), Turn("user", "Hello.")])
         markers = [Counter(t for t in prompt if model.decode([t]) in MARKERS) for prompt in (tokens, plain)]
         prompts.append((model.decode(tokens), *markers))
-        return generate(model, tokens, *rest)
+        return generate(model, tokens, *rest, **options)
 
     monkeypatch.setattr(LlamaChatModel, "generate", watched)
     results = [fireside("ask", text, "--max-tokens", 12) for text in (HOSTILE, "What is my cat called?")]

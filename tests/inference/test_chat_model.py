@@ -218,29 +218,11 @@ def test_a_model_too_large_for_memory_is_refused(tmp_path, monkeypatch):
         load_chat_model(write_tiny(tmp_path / "large.gguf"), Settings(gpu_layers=0))
 
 
-def test_any_ending_evaluated_ahead_is_ready_and_gives_the_same_reply(real, evaluated):
-    def prompt(town, text, **options):
-        return real.encode([Turn("user", f"{town} is the town where my aunt keeps her shop. {text}")], **options)
-
-    def reply(tokens):
-        return "".join(piece.text for piece in real.generate(tokens, Sampling(0, 1, 8), lambda: False))
-
-    question = prompt("Bergen", "Which town is her shop in?")
-    expected = reply(question)
-    real.clear()
-    for town in ("Leeds", "Bergen", "Quito"):
-        real.prefill(prompt(town, "Which town is", unfinished=True), lambda: False)
-    ready = len(prompt("Bergen", "Which town is", unfinished=True))
+def test_work_aside_leaves_the_chat_its_cache(real, evaluated):
+    chat, other = real.encode(QUESTION), real.encode([Turn("user", "What is the capital of Italy?")])
+    real.prefill(chat, never)
+    real.prefill(other, never, aside=True)
     evaluated.clear()
-    real.prefill(question, lambda: False)
-    assert sum(evaluated) == len(question) - ready
-    assert reply(question) == expected
-
-
-def test_other_endings_never_fill_the_cache(tiny):
-    chance = np.random.default_rng(0)
-    for _ in range(40):
-        start = chance.integers(1, tiny.context_size)
-        tokens = [5] * start + chance.integers(6, 50, chance.integers(tiny.context_size - start + 1)).tolist()
-        tiny.prefill(tokens, lambda: False)
-        assert tiny._chat.tokens[: len(tokens)] == tokens
+    assert "Rome" in "".join(piece.text for piece in real.generate(other, Sampling(0, 1, 12), never, aside=True))
+    assert "Paris" in said(real, chat)
+    assert set(evaluated) == {1}

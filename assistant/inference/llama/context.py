@@ -8,13 +8,14 @@ import llama_cpp
 
 from assistant.errors import ModelError
 from assistant.inference.llama.aborting import abort_when
-from assistant.inference.llama.endings import MOST_ENDINGS, SPARE_CELLS, Endings, shared_length
 from assistant.inference.llama.vocabulary import after_last_marker
 from assistant.inference.llama.weights import Weights, free_with
 from assistant.inference.protocol import Stopped
 from assistant.inference.threads import Threads
 
-_BATCH = 256
+_BATCH = 128  # Longer ones are no quicker on a CPU, and their attention takes more memory.
+_BATCH_ON_A_GPU = 256
+_LONGEST_FOR_FLASH_ATTENTION = 512  # On a CPU. In a long chat it halves the speed of a reply.
 _ABORTED = 2
 # Work done ahead is interrupted at every few keys, and loses the batch that it was in. So its batches are short.
 _WORK_A_BATCH_AHEAD = 24_000_000_000  # Tokens times parameters.
@@ -31,15 +32,16 @@ class Context:
         self.tokens: list[int] = []
         self._weights = weights
         self._threads = threads
+        self._batch = _BATCH_ON_A_GPU if weights.on_gpu else _BATCH
         self._checkpoints: dict[int, ctypes.Array[ctypes.c_uint8]] = {}
         options = llama_cpp.llama_context_default_params()
         options.n_ctx = size
-        options.n_batch = options.n_ubatch = _BATCH
-        if weights.can_rewind:
-            options.n_ctx, options.n_seq_max, options.kv_unified = size + SPARE_CELLS, MOST_ENDINGS + 1, True
-        options.n_outputs_max = options.n_seq_max
+        options.n_batch = options.n_ubatch = self._batch
+        options.n_outputs_max = 1
         options.n_threads = options.n_threads_batch = threads.count()
         options.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO
+        if size > _LONGEST_FOR_FLASH_ATTENTION and not weights.on_gpu:
+            options.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
         options.offload_kqv = options.op_offload = weights.on_gpu
         options.no_perf = True
         self.handle: Any = llama_cpp.llama_init_from_model(weights.handle, options)
@@ -50,21 +52,18 @@ class Context:
             )
         self._free = free_with(self, _free, self.handle, weights)
         self._memory: Any = llama_cpp.llama_get_memory(self.handle)
-        self._endings = Endings(self._memory)
 
     def fill(self, tokens: Sequence[int], stopped: Stopped, *, ahead: bool = False) -> bool:
         """Make the cache hold these tokens and, unless `ahead`, the logits that follow. False if stopped."""
         if len(tokens) > self.size:
             raise ModelError(f"The prompt has {len(tokens):,} tokens, and the model's context holds {self.size:,}.")
-        if self._weights.can_rewind:
-            self.tokens = self._endings.closest(self.tokens, tokens, keep_others=ahead)
-        shared = shared_length(self.tokens, tokens)
+        shared = _shared_length(self.tokens, tokens)
         if ahead and shared == len(tokens):
             return True
         self._rewind(min(shared, len(tokens) - 1))
-        batch = _BATCH
+        batch = self._batch
         if ahead and not self._weights.on_gpu:
-            batch = min(_BATCH, max(_LEAST_BATCH_AHEAD, _WORK_A_BATCH_AHEAD // self._weights.parameters // 16 * 16))
+            batch = min(batch, max(_LEAST_BATCH_AHEAD, _WORK_A_BATCH_AHEAD // self._weights.parameters // 16 * 16))
         marks = self._marks(tokens)
         with abort_when(self.handle, stopped, _GRACE_AHEAD_SECONDS if ahead else 0):
             while (done := len(self.tokens)) < len(tokens):
@@ -97,7 +96,6 @@ class Context:
         """Wipe everything that came from a prompt, and give the memory back."""
         llama_cpp.llama_memory_clear(self._memory, True)
         self._drop_checkpoints_after(0)
-        self._endings.forget()
         self.tokens.clear()
         self._free()
 
@@ -115,7 +113,6 @@ class Context:
                 length = 0
         if not length or not llama_cpp.llama_memory_seq_rm(self._memory, 0, length, -1):
             llama_cpp.llama_memory_clear(self._memory, False)
-            self._endings.forget()
             self._drop_checkpoints_after(length := 0)
         del self.tokens[length:]
 
@@ -139,6 +136,11 @@ class Context:
     def _drop_checkpoints_after(self, length: int) -> None:
         for at in [at for at in self._checkpoints if at > length]:
             _wipe(self._checkpoints.pop(at))
+
+
+def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+    parted = (n for n, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(parted, min(len(first), len(second)))
 
 
 def _wipe(state: ctypes.Array[ctypes.c_uint8]) -> None:
