@@ -19,6 +19,7 @@ from assistant.chat.reply import Reply, Stream, Written
 from assistant.chat.statistics import says_misunderstood
 from assistant.chat.tools import ToolRunner, tools_for
 from assistant.errors import BadInput
+from assistant.heap import release_freed_memory
 from assistant.inference.protocol import ChatModel, Piece, Sampling, Stopped
 from assistant.inference.threads import on_the_other_cores
 from assistant.memory.memory import Memory
@@ -219,6 +220,7 @@ class Turns:
             corrected=says_misunderstood(question.text),
         )
         self._store.put(*self._chats.set_aside(reply), reply, log)
+        release_freed_memory()
 
     def _builder(self, model: ChatModel, chat: Conversation, request: Request) -> PromptBuilder:
         # The budget ignores a shorter reply, so that `prepare` and the turn agree on the window.

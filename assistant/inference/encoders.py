@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.errors import ModelError
+from assistant.heap import release_freed_memory, uncollected
 from assistant.inference.shelf import Shelf
 from assistant.inference.threads import pool_released, torch_threads
 
@@ -88,6 +89,7 @@ class Reranker:
 
 @cache
 @pool_released()
+@uncollected()
 def _load(class_name: str, folder: Path, most_tokens: int, adapters: str | None = None) -> Any:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     import sentence_transformers
@@ -110,6 +112,7 @@ def _load(class_name: str, folder: Path, most_tokens: int, adapters: str | None 
         _merge(model.model, adapters)
     if class_name == "CrossEncoder":
         _quantise(model)
+        release_freed_memory()
     return model
 
 
@@ -128,6 +131,10 @@ def _quantise(model: Any) -> None:
     import torch
 
     if "x86" in torch.backends.quantized.supported_engines and hasattr(torch.ao, "quantization"):
+        # While any weight points into the model's file, all that was read of the file stays in memory.
+        words = model.model.get_input_embeddings().weight
+        for weight in model.parameters():
+            weight.data = weight.data.half() if weight is words else weight.data.clone()
         with warnings.catch_warnings(action="ignore"):  # Its successor needs a compiler at run time.
             recipe = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
             torch.ao.quantization.quantize_dynamic(model.model.bert.encoder, recipe, inplace=True)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant.errors import Cancelled, ModelError
+from assistant.heap import release_freed_memory, uncollected
 from assistant.inference.shelf import Shelf
 from assistant.inference.threads import torch_threads
 
@@ -130,6 +131,7 @@ def _running() -> Iterator["Network"]:
 
 
 @cache
+@uncollected()
 def _network(folder: Path) -> "Network":
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     import transformers
@@ -139,12 +141,14 @@ def _network(folder: Path) -> "Network":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return Network(folder)
+        network = Network(folder)
     except Exception as error:
         raise ModelError(
             f"The encoder in {folder} can't be loaded ({type(error).__name__}). "
             f"Run `fireside models remove {BASE}`, then `fireside models pull {BASE}`."
         ) from error
+    release_freed_memory()
+    return network
 
 
 @cache

@@ -11,10 +11,10 @@ from typing import Self
 from msgspec.structs import replace
 
 from assistant.errors import VaultDamaged
+from assistant.heap import release_freed_memory
 from assistant.vault import files
 from assistant.vault.codec import Item, Ledger, encode_json, in_new_rows
 from assistant.vault.header import HEADER, RUN_REPAIR, Header
-from assistant.vault.heap import release_freed_memory
 from assistant.vault.keys import Keys, digest
 from assistant.vault.reading import Reading
 from assistant.vault.sealing import RowSealer, new_key, row_size, seal, shared_size, unseal

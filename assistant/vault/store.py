@@ -1,6 +1,5 @@
 """The unlocked vault's records in memory, and the one path by which they change."""
 
-import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +7,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from assistant.errors import FiresideError, NotFound
+from assistant.heap import uncollected
 from assistant.records import Conversation, Embedding, Message, Record
 
 if TYPE_CHECKING:
@@ -36,17 +36,9 @@ class Store:
         self._listeners.append(listener)
 
     def load(self) -> None:
-        was_collecting = gc.isenabled()
-        gc.disable()  # Records form no cycles, and looking for some takes a tenth of the time.
-        try:
+        with uncollected():
             for batch in self.vault.read():
                 self._apply(batch, ())
-        finally:
-            if not gc.get_freeze_count():
-                gc.freeze()  # Thawing makes it all old, so that the next two collections pass over it.
-                gc.unfreeze()
-            if was_collecting:
-                gc.enable()
         # A chat whose own row was damaged must not hide its messages.
         orphans = {m.conversation: m.at for m in self.all(Message) if m.conversation not in self._records}
         self._apply([Conversation(id=key, at=at) for key, at in orphans.items()], ())

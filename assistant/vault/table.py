@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from assistant.heap import release_freed_memory, uncollected
 from assistant.vault.files import sync_folder
-from assistant.vault.heap import release_freed_memory
 
 Column = Literal["record", "ledger"]
 
@@ -38,6 +39,8 @@ def _lance_errors() -> Iterator[None]:
         raise TableError(os.strerror(int(code[1])) if code else "LanceDB could not use the table") from error
 
 
+@cache
+@uncollected()
 def import_lancedb() -> Any:
     """It takes over a second, so it waits until a vault is opened."""
     os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.

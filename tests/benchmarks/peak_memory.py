@@ -19,5 +19,7 @@ if __name__ == "__main__":
             for said, question, *_ in lines()[:4]:
                 for text, chat in ((said, "telling"), (question, "asking")):
                     "".join(assistant.chat(text, chat, max_tokens=32))
+            nearly_the_whole_context = " ".join(line[2] for line in lines()[:420])
+            "".join(assistant.chat(f"Sort these by subject:\n{nearly_the_whole_context}", max_tokens=32))
             assert assistant.facts(), "Learning, which loads a model of its own, did not run."
             print(f"peak: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB")

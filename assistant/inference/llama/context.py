@@ -13,7 +13,7 @@ from assistant.inference.llama.weights import Weights, free_with
 from assistant.inference.protocol import Stopped
 from assistant.inference.threads import Threads
 
-_BATCH = 128  # Longer ones are no quicker on a CPU, and their attention takes more memory.
+_BATCH = 64  # Longer ones are no quicker on a CPU, and their attention takes more memory.
 _BATCH_ON_A_GPU = 256
 _LONGEST_FOR_FLASH_ATTENTION = 512  # On a CPU. In a long chat it halves the speed of a reply.
 _ABORTED = 2

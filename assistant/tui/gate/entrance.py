@@ -5,6 +5,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from assistant.errors import BadInput
+from assistant.heap import uncollected
 from assistant.settings import load_settings, profile_folder
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Entrance:
 
     def warm_up(self) -> None:
         """Import the rest of the app while the passphrase is being typed."""
-        with self._lock:
+        with self._lock, uncollected():
             import_module("assistant.tui.chat.screen")
 
     def enter_unasked(self) -> bool:
