@@ -14,7 +14,7 @@ from assistant.records import Message
 RECENT_MESSAGES = 8  # Four exchanges stay verbatim whenever they fit at all.
 _TURN_OVERHEAD = 6  # A guess at a template's markers. The final count is exact.
 _SOURCES_BEFORE_TURNS = 3  # So many passages of documents outrank the recent turns.
-_SHARE_AFTER_A_STEP = 0.5
+_SHARE_AFTER_A_STEP = 0.3  # All that stays is evaluated again, and makes each later token slower.
 _SHARE_BEFORE_AN_IDLE_STEP = 0.8
 
 

@@ -64,7 +64,8 @@ def ask(assistant, text, chat, max_tokens=REPLY_TOKENS):
 
 
 def type_ahead(assistant, text, chat):
-    assistant.prepare(" ".join(text.split()[:-2]), chat)
+    """All but the last two words, which in Chinese or Japanese are about four characters."""
+    assistant.prepare(" ".join(text.split()[:-2]) if " " in text else text[:-4], chat)
 
 
 def first_tokens(assistant, chat, pairs, *, prepared):
@@ -77,15 +78,24 @@ def first_tokens(assistant, chat, pairs, *, prepared):
     report(f"first token, {chat}", median(ours[2:]), median(theirs[2:]), "s")
 
 
-def long_chat(assistant):
+def with_pauses(assistant, chat, pairs):
     times = []
-    for _, question in PAIRS[100:]:
+    for _, question in pairs:
         assistant.consolidate()
-        assistant.prepare("", "long")
-        type_ahead(assistant, question, "long")
-        times.append(ask(assistant, question, "long")[0])
-    late, early = np.percentile(times[150:], 95), np.percentile(times[10:60], 95)
+        assistant.prepare("", chat)
+        type_ahead(assistant, question, chat)
+        times.append(ask(assistant, question, chat)[0])
+    return times
+
+
+def long_chat(assistant):
+    """A p95 of 50 turns is set by the three slowest questions, so the late ones are also asked early in a new chat."""
+    times = with_pauses(assistant, "long", PAIRS[100:])
+    assistant.forget("long")
+    again = with_pauses(assistant, "again", PAIRS[240:])
+    late, early, same = (np.percentile(turns, 95) for turns in (times[150:], times[10:60], again[10:]))
     report("p95 first token, turns 150 to 200 against 10 to 60", late, early, "s")
+    report("p95 first token, turns 150 to 200 against the same questions in turns 10 to 60", late, same, "s")
 
 
 def streaming(assistant, label, threads):
