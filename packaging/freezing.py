@@ -17,6 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
+import PyInstaller
 from packaging.requirements import Requirement
 from PyInstaller.utils.hooks import collect_submodules
 from wheels import PIP, PROJECT
@@ -109,8 +110,10 @@ def _run_pyinstaller(llama: Path, work: Path) -> None:
     (hooks / "hook-ctypes.py").write_text(f"hiddenimports = {_standard_library()}", "utf-8")
     options = [
         *("--name=fireside", "--onedir", "--console", "--noconfirm", "--noupx", "--log-level=WARN"),
+        "--debug=noarchive",  # Unzipping each module would add a tenth to a quick command.
         *(f"--specpath={work}", f"--workpath={work / 'analysis'}", f"--distpath={work / 'frozen'}"),
-        f"--additional-hooks-dir={hooks}",
+        *(f"--additional-hooks-dir={folder}" for folder in (hooks, Path(__file__).with_name("hooks"))),
+        f"--paths={Path(PyInstaller.__file__).parent / 'hooks' / 'rthooks'}",
         *(f"--exclude-module={module}" for module in ("assistant", "setuptools", *sorted(_UNUSED_MODULES))),
         *(f"--add-binary={library}:." for library in sorted(llama.glob("*.*"))),
     ]

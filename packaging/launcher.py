@@ -1,7 +1,6 @@
 """Where the self-contained app starts."""
 
 import ctypes
-import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -19,7 +18,6 @@ def cpu_will_do() -> bool:
 
 
 if __name__ == "__main__":
-    multiprocessing.freeze_support()
     # Programs that we start, such as the user's editor, must not be handed our libraries.
     os.environ.pop("LD_LIBRARY_PATH", None)
     if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):

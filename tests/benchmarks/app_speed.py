@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 DECODE = """
-import sys, time
+import time
 from assistant.inference.catalogue import STARTER
 from assistant.inference.chat_model import load_chat_model
 from assistant.inference.protocol import Sampling, Turn
@@ -22,7 +22,7 @@ from assistant.settings import Settings
 
 model = load_chat_model(Shelf().path(STARTER), Settings())
 prompt = model.encode([Turn("user", "Write a long story about a dog.")])
-times = [getattr(time, sys.argv[1])() for _ in model.generate(prompt, Sampling(0, 1, 64), bool)]
+times = [time.perf_counter() for _ in model.generate(prompt, Sampling(0, 1, 64), bool)]
 print((len(times) - 1) / (times[-1] - times[0]))
 """
 
@@ -30,21 +30,18 @@ print((len(times) - 1) / (times[-1] - times[0]))
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("app", type=Path, help="the app's folder")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine, with OMP_NUM_THREADS=1")
     arguments = parser.parse_args()
     programs = {"app": arguments.app.resolve() / "fireside", ".venv": Path(sys.executable).with_name("fireside")}
-    clock = (lambda: sum(os.times()[2:4])) if arguments.cpu_time else time.perf_counter
 
     def seconds(program, *command):
-        started = clock()
+        started = time.perf_counter()
         subprocess.run([program, *command], check=True, capture_output=True, stdin=subprocess.DEVNULL)
-        return clock() - started
+        return time.perf_counter() - started
 
-    def compare(label, measure):
-        rounds = [[measure(side) for side in programs] for _ in range(arguments.rounds)]
-        app, venv = map(median, zip(*rounds, strict=True))
-        print(f"{label}: app {app:.2f}, .venv {venv:.2f}, ratio {app / venv:.2f}", flush=True)
+    def compare(label, measure, rounds=5):
+        figures = [[measure(side) for side in programs] for _ in range(rounds)]
+        app, venv = map(median, zip(*figures, strict=True))
+        print(f"{label}: app {app:.3f}, .venv {venv:.3f}, ratio {app / venv:.2f}", flush=True)
 
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "passphrase").write_text("a passphrase for a benchmark")
@@ -54,11 +51,11 @@ def main():
 
         def tokens_a_second(side):
             variables = {**os.environ, "PYTHONPATH": scratch if side == "app" else ""}
-            command = [sys.executable, "-c", DECODE, "process_time" if arguments.cpu_time else "perf_counter"]
-            return float(subprocess.check_output(command, env=variables))
+            return float(subprocess.check_output([sys.executable, "-c", DECODE], env=variables))
 
         compare("Tokens a second", tokens_a_second)
-        compare("Seconds for `models list`", lambda side: seconds(programs[side], "models", "list"))
+        compare("Seconds for `--help`", lambda side: seconds(programs[side], "--help"), 40)
+        compare("Seconds for `models list`", lambda side: seconds(programs[side], "models", "list"), 40)
         question = ("ask", "--incognito", "--temperature=0", "Say yes.")
         compare("Seconds for a cold `ask`", lambda side: seconds(programs[side], *question))
 
