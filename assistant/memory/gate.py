@@ -25,6 +25,7 @@ _MOST_WINDOWS = 12
 _LONGEST_QUOTE = 300
 _SECOND_CLAUSE = re.compile(r",? and (?=(?:i|i['’]?m|i['’]?ve|we|my)\b.{8})", re.I)
 _HAS_A_SUBJECT = re.compile(r"\b(?:i|im|we|is|are)\b.{6}", re.I)
+_CLOSED_BY_A_COMMA = re.compile(r"(?:my|our)(?: [^ ,]+){3,},", re.I)  # With an earlier comma, it may be a list.
 _REFERS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|it|they|his|her|its|their|hes|shes|theyre)\b", re.I)
 # Tact costs little where it is not needed, so these words are enough whatever the gate thinks.
 _GRAVE = re.compile(
@@ -177,7 +178,8 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
     """Two facts in one sentence must be able to change one at a time."""
     start = 0
     for joint in _SECOND_CLAUSE.finditer(sentence):
-        if _HAS_A_SUBJECT.search(sentence, start, joint.start()) and joint.start() - start > 12:
+        before = sentence[start : joint.start()]
+        if len(before) > 12 and (_HAS_A_SUBJECT.search(before) or _CLOSED_BY_A_COMMA.fullmatch(before + joint[0][0])):
             yield start, joint.start()
             start = joint.end()
     yield start, len(sentence)

@@ -46,6 +46,16 @@ def test_two_facts_in_one_sentence_change_one_at_a_time(diary):
     assert diary.known(31) == ["I work as a baker.", "I've moved to Linz."]
 
 
+def test_a_comma_parts_two_facts_about_others_but_not_a_list(diary):
+    diary.tell("My uncle keeps bees in Tartu, and my car is a red Skoda.")
+    diary.tell("My aunt, my cousin Ida, and my grandmother live in Oslo.", day=1)
+    assert diary.known(2) == [
+        "My uncle keeps bees in Tartu",
+        "my car is a red Skoda.",
+        "My aunt, my cousin Ida, and my grandmother live in Oslo.",
+    ]
+
+
 def test_a_short_answer_keeps_its_question(diary):
     diary.talk("chat", "I need a gift idea.", "Sure. What do you do for a living?", "Dental nurse")
     assert diary.known() == ["Dental nurse (in reply to: What do you do for a living?)"]
