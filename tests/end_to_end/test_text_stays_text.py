@@ -44,8 +44,16 @@ def test_markers_markup_and_escape_codes_stay_text_when_sent_recalled_and_shown(
     assert HOSTILE in [hit["text"] for hit in fireside("search", "Biscuit", "--json").json]
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with Ctrl+C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-def test_ctrl_c_keeps_exactly_what_was_shown(fireside, monkeypatch):
+def test_ctrl_c_keeps_exactly_what_was_shown(fireside, monkeypatch, interruptible):
     write, written = sys.stdout.write, []
 
     def interrupt_after_five_pieces(text):

@@ -136,16 +136,17 @@ def test_any_folder_name_works_and_a_closed_vault_can_move(tmp_path, name):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes and limits")
-def test_unlocking_is_light_private_and_forbids_core_dumps(vault, path):
+def test_unlocking_starts_light_is_private_and_forbids_core_dumps(vault, path):
     vault.close()
     script = f"""
 import json, resource, sys
 from assistant.vault.vault import Vault
+before_the_passphrase = sorted({{"lancedb", "pyarrow", "keyring"}} & set(sys.modules))
 with Vault.open({str(path)!r}, {PASSPHRASE!r}):
     limit = resource.getrlimit(resource.RLIMIT_CORE)
-    print(json.dumps([sorted({{"lancedb", "pyarrow", "keyring"}} & set(sys.modules)), limit]))
+    print(json.dumps([before_the_passphrase, "keyring" in sys.modules, limit]))
 """
-    assert json.loads(run_python("-c", script).stdout) == [[], [0, 0]]
+    assert json.loads(run_python("-c", script).stdout) == [[], False, [0, 0]]
     assert path.stat().st_mode & 0o777 == 0o700
 
 
