@@ -19,6 +19,7 @@ class Handling:
     """A capable model is shown everything, and writes freely."""
 
     persona = PERSONA
+    share_after_a_step = 0.3  # Of the prompt. All that stays is evaluated again, and makes each later token slower.
 
     def narrowed(self, found: Recollection) -> Recollection:
         return found
@@ -40,6 +41,7 @@ class Handling:
 
 class _Guarded(Handling):
     persona = PLAIN_PERSONA
+    share_after_a_step = 0.1  # In a full window, attention would be half of a small model's work.
 
     def narrowed(self, found: Recollection) -> Recollection:
         """A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few."""

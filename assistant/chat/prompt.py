@@ -14,8 +14,8 @@ from assistant.records import Message
 RECENT_MESSAGES = 8  # Four exchanges stay verbatim whenever they fit at all.
 _TURN_OVERHEAD = 6  # A guess at a template's markers. The final count is exact.
 _SOURCES_BEFORE_TURNS = 3  # So many passages of documents outrank the recent turns.
-_SHARE_AFTER_A_STEP = 0.3  # All that stays is evaluated again, and makes each later token slower.
 _SHARE_BEFORE_AN_IDLE_STEP = 0.8
+_GROWTH_BEFORE_AN_IDLE_STEP = 3  # So many times what a step would keep.
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class PromptBuilder:
         self._model = model
         self._persona = handling_of(model).persona
         self.budget = model.context_size - min(reply_tokens, model.context_size // 4)
+        self._after_a_step = int(self.budget * handling_of(model).share_after_a_step)
         self.room_for_documents = min(self.budget * 3 // 2, 24_000)  # In characters: about two fifths of the prompt.
 
     def check_length(self, text: str, instructions: str) -> None:
@@ -63,13 +64,18 @@ class PromptBuilder:
         if len(window) < RECENT_MESSAGES:
             window = list(given.history[-RECENT_MESSAGES:])
         limit = int(self.budget * _SHARE_BEFORE_AN_IDLE_STEP) if make_room else self.budget
-        if len(self._tail(window, limit)) == len(window):
+        if self._fits(window, limit) and not (make_room and self._is_outgrown(window)):
             prompt = self._render(given, window, given.notes)
             if len(prompt.tokens) <= limit or (len(window) <= RECENT_MESSAGES and len(prompt.tokens) <= self.budget):
                 return prompt
         # The cache is lost anyway, so take one large step, and drop the old notes with it.
-        kept = max(len(self._tail(window, int(self.budget * _SHARE_AFTER_A_STEP))), RECENT_MESSAGES)
+        kept = max(len(self._tail(window, self._after_a_step)), RECENT_MESSAGES)
         return self._squeeze(given, self._tail(window[-kept:], self.budget))
+
+    def _is_outgrown(self, window: Sequence[Message]) -> bool:
+        """Long recent turns must stay, and a step that kept most of the window would lose the cache for little."""
+        kept = max(self._after_a_step, sum(map(self._size, window[-RECENT_MESSAGES:])))
+        return not self._fits(window, kept * _GROWTH_BEFORE_AN_IDLE_STEP)
 
     def _squeeze(self, given: Ingredients, window: list[Message]) -> Prompt:
         """Give things up, least needed first, until the prompt fits."""
@@ -100,10 +106,16 @@ class PromptBuilder:
                 size = self._model.count(given.text)
                 raise MessageTooLong(size, max(size - len(prompt.tokens) + self.budget, 0))
 
+    def _fits(self, messages: Sequence[Message], tokens: int) -> bool:
+        return len(self._tail(messages, tokens)) == len(messages)
+
+    def _size(self, message: Message) -> int:
+        return self._model.count(message.text) + _TURN_OVERHEAD
+
     def _tail(self, messages: Sequence[Message], tokens: int) -> list[Message]:
         """The last messages that fit in about this many tokens."""
         for kept, message in enumerate(reversed(messages)):
-            tokens -= self._model.count(message.text) + _TURN_OVERHEAD
+            tokens -= self._size(message)
             if tokens < 0:
                 return list(messages[len(messages) - kept :])
         return list(messages)

@@ -67,3 +67,28 @@ def test_idle_time_makes_room_before_a_turn_must():
     given = Ingredients([message(n, "old " * 20) for n in range(24)], "", note_of(0, 0))
     assert builder.build(given).start == 0
     assert builder.build(given, make_room=True).start > 0
+
+
+def windows_with_pauses(model, words):
+    """The messages in the window at each of 100 turns, and how many of those turns lost the cache."""
+    builder, history, start, sizes, steps = PromptBuilder(model, reply_tokens=1024), [], 0, [], 0
+    for turn in range(100):
+        prompt = builder.build(Ingredients(history, "", note_of(0, 0), start=start), make_room=True)
+        steps += prompt.start != start
+        start = prompt.start
+        sizes.append(len(history) - start)
+        history += [message(2 * turn + n, "word " * words) for n in range(2)]
+    return sizes, steps
+
+
+def test_a_small_model_is_kept_to_a_shorter_window():
+    small, _ = windows_with_pauses(ScriptedModel(context_size=4096), words=14)
+    large, _ = windows_with_pauses(ScriptedModel(context_size=4096, parameters=4_000_000_000), words=14)
+    assert min(small[4:]) >= RECENT_MESSAGES
+    assert max(small) < max(large) / 2
+
+
+def test_long_turns_do_not_cost_a_small_model_its_cache_at_every_pause():
+    sizes, steps = windows_with_pauses(ScriptedModel(context_size=4096), words=120)
+    assert min(sizes[4:]) >= RECENT_MESSAGES
+    assert 0 < steps < 20
