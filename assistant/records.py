@@ -2,14 +2,17 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import MAXYEAR, MINYEAR, date, datetime
 from secrets import token_hex
 from typing import Literal, Self
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from assistant.errors import BadInput
+
 Role = Literal["user", "assistant"]
+MemoryAction = Literal["remember", "forget", "mute", "reveal"]
 FactKind = Literal[
     "name",
     "health",
@@ -37,6 +40,10 @@ def aware(moment: datetime | None) -> datetime:
     """The present for None, and local time for a naive moment."""
     if moment is None:
         return datetime.now().astimezone()
+    if not isinstance(moment, datetime):
+        raise BadInput(f"A time must be a datetime, not {type(moment).__name__}.")
+    if not MINYEAR < moment.year < MAXYEAR:
+        raise BadInput("That time is at the very end of the calendar. Give one from the year 2 to 9998.")
     return moment if moment.utcoffset() is not None else moment.astimezone()
 
 
@@ -77,6 +84,7 @@ class Conversation(Record, frozen=True, kw_only=True):
     top_p: float | None = None
     max_tokens: int | None = None
     teaches: bool = True  # False for a chat that is kept and searched, but that nothing is learned from.
+    used_at: datetime | None = None  # For retention, if it was used while the clock was far behind.
 
 
 class Message(Record, frozen=True, kw_only=True):
@@ -96,6 +104,18 @@ class Message(Record, frozen=True, kw_only=True):
     cited: tuple[str, ...] = ()  # The ids of the passages of documents that it was given.
     danger: str = ""  # The kind, if the user's words show that a life is in danger, or a reply was given such words.
     screened: bool = False  # It was read for danger before it was stored.
+    learn: bool | None = None  # The setting when it was stored, if that is known.
+    request: MemoryAction | None = None  # What it, or the message that it answers, asked of memory in plain words.
+    rest_from: int = 0  # Where that request ends.
+
+    @property
+    def rest(self) -> str:
+        return self.text[self.rest_from :]
+
+    @property
+    def is_aside(self) -> bool:
+        """It is about what the user would not hear of, so it stays in its chat."""
+        return self.request not in (None, "remember")
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -131,6 +151,7 @@ class Fact(Record, frozen=True, kw_only=True):
     about: Quote | None = None  # The question or earlier fact without which the words make no sense.
     reworded: str | None = None  # By a chat model, and checked. Empty if its wording was refused.
     screened: bool = False  # Wording that no message holds, from `remember` or an edit, was read for danger.
+    added: bool = False  # The user asked for it to be remembered.
 
     @property
     def text(self) -> str:
@@ -154,6 +175,19 @@ class Fact(Record, frozen=True, kw_only=True):
     def without(self, erased: Set[str]) -> Self | None:
         quotes = tuple(quote for quote in self.quotes if quote.message_id not in erased)
         return replace(self, quotes=quotes, about=None, reworded=None) if quotes else None
+
+    def cut_loose(self, erased: Set[str]) -> Self:
+        """With the words of these messages, but no longer resting on them."""
+        quotes = tuple(replace(q, message_id=None) if q.message_id in erased else q for q in self.quotes)
+        if self.about and self.about.message_id in erased:
+            return replace(self, quotes=quotes, about=None, reworded=None)
+        return replace(self, quotes=quotes)
+
+    @property
+    def in_profile(self) -> bool:
+        """Whether it is of a sort that every prompt holds."""
+        always = self.kind in ("instruction", "temporary") or (self.kind, self.subject) == ("name", "user")
+        return self.pinned or (always and self.speaker is None)
 
     def outdated(self, now: datetime) -> bool:
         return self.valid_until is not None and self.valid_until <= now
@@ -275,6 +309,7 @@ class Embedding(Record, frozen=True, kw_only=True):
     of: str
     encoder: str
     vectors: bytes
+    checksum: int | None = None  # Of the words, if they are a fact's or an episode's, which may change.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -284,6 +319,7 @@ class Embedding(Record, frozen=True, kw_only=True):
 class Draft(Record, frozen=True, kw_only=True):
     conversation: str
     text: str
+    at: datetime | None = None
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -353,7 +389,26 @@ class Held(Record, frozen=True, kw_only=True):
     parts: bytes = b""
 
 
+class Lapsed(Struct, frozen=True, gc=False):
+    """What retention has erased."""
+
+    at: datetime
+    chats: int
+    messages: int
+    facts: int
+    told: bool = False
+
+
+class RetentionRule(Record, frozen=True, kw_only=True):
+    """A vault has at most one."""
+
+    days: int
+    trusted: datetime  # The latest reading of the clock that is believed.
+    doubted: datetime | None = None  # One far from that, which a later reading has yet to bear out.
+    lapsed: Lapsed | None = None
+
+
 _Library = Document | Passage | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
 _Chat = Conversation | Message | Title | Draft | Verdict | TurnLog
-AnyRecord = _Chat | Fact | Episode | Embedding | _Learned | _Library
+AnyRecord = _Chat | Fact | Episode | Embedding | _Learned | _Library | RetentionRule

@@ -17,6 +17,7 @@ from assistant.errors import BadInput, StorageError
 DEFAULT_PROFILE = "default"
 _APP_NAME = "fireside"
 _PROFILE_NAME = re.compile(r"\w[\w-]{0,63}")
+_GONE = {"retention_days": "It erases nothing now. Set each vault's own with `fireside vault retention DAYS`"}
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,7 +35,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     encoder: Literal["english", "multilingual"] = "english"
     learn: bool = True
     follow_ups: bool = True
-    retention_days: Annotated[int, Meta(ge=0, le=36_500)] = 0  # 0 keeps chats for ever.
     lock_after_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 15  # 0 never locks.
     theme: Literal["dark", "light"] = "dark"
     keys: dict[str, str] = {}
@@ -77,6 +77,14 @@ def profile_folder(name: str = DEFAULT_PROFILE) -> Path:
 
 def load_settings() -> Settings:
     return _validated(_read().unwrap())
+
+
+def settings_notices() -> list[str]:
+    """Of lines that an earlier version heeded."""
+    gone = (name for name in map(_field_name, _read()) if name in _GONE)
+    return [
+        f"`{name}` is no longer a setting. {_GONE[name]}, and delete that line of {settings_file()}." for name in gone
+    ]
 
 
 def settings_stamp() -> int | None:
@@ -132,6 +140,8 @@ def _validated(values: dict[str, Any]) -> Settings:
     checked = {}
     for written, value in values.items():
         name = _field_name(written)
+        if name in _GONE:
+            continue
         if name in checked:
             raise BadInput(f"{settings_file()}: `{name}` is set twice. Delete one of the two lines.")
         if name in ("encoder", "theme") and isinstance(value, str):

@@ -7,6 +7,7 @@ from assistant.inference.model_store.store import ModelStore
 from assistant.records import aware
 from assistant.settings import models_folder
 from assistant.vault import keys
+from assistant.views.erasure import Choice
 from assistant.views.replies import TurnRequest
 from tests.history.exports import as_bytes
 from tests.other_apps import user_home  # noqa: F401
@@ -39,6 +40,16 @@ def edited(session, message_id, text):
 
 def regenerated(session, key):
     return session.turns.begin(TurnRequest("regenerate", key))
+
+
+def erased(session, *ids):
+    """Confirms the preview as it comes."""
+    session.erasure.carry_out(plan := session.erasure.plan(Choice(ids)))
+    return plan
+
+
+def going(plan, noun):
+    return [item.text for item in plan.items if item.goes and item.noun == noun]
 
 
 def idle_step(session):

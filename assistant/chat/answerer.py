@@ -1,11 +1,13 @@
 """Has the chat model answer a message: recall, the prompt, and a reply that is checked as it is written."""
 
+import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
 
+from assistant.chat import app_replies
 from assistant.chat.context import Contexts
 from assistant.chat.evidence import Evidence, told_in
 from assistant.chat.message_triage import alarms
@@ -14,7 +16,7 @@ from assistant.chat.prompt import Prompt, PromptBuilder
 from assistant.chat.prompt_text import Note
 from assistant.chat.sentence_gate import SentenceGate
 from assistant.chat.situation import Asks, Situation, how_it_asks
-from assistant.chat.stream import Write
+from assistant.chat.stream import Write, saying
 from assistant.chat.tools import ToolRunner, tools_for
 from assistant.chat.truth import TruthCheck
 from assistant.errors import PromptTooLong
@@ -23,6 +25,7 @@ from assistant.memory.memory import Memory
 from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message
+from assistant.text.secrets import MASK
 from assistant.text.sentences import may_be_whole
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Recalled, Source
@@ -31,6 +34,9 @@ from assistant.views.replies import Piece, TurnRequest
 _TRIES_TO_FIT = 3
 _MESSAGES_SEARCHED = 20
 _LEAD_UP_CHARACTERS = 600
+_A_SECRET = re.compile(
+    r"\b(?:pass\w*|pwd?|pin|code|combination|key|token|secret|number|phrase|login|iban|cvv)s?\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Answer:
     sources: Sequence[Source] = ()
     prompt_tokens: int = 0
     searched: Sequence[Recalled] = ()  # Grows as the model uses its tools.
+    quotes: tuple[str, ...] = ()  # The ids of the records that the app's own words quote.
     shown: frozenset[str] | None = frozenset()  # The ids of the records behind its prompt. With tools, it may be any.
 
 
@@ -68,8 +75,8 @@ class Answerer:
         self.contexts.clear()
         self._how_it_asks.cache_clear()
 
-    def check_length(self, model: ChatModel, chat: Conversation, request: TurnRequest) -> None:
-        self._builder(model, chat, request).check_length(request.text, chat.instructions, request.now)
+    def check_length(self, model: ChatModel, chat: Conversation, text: str, request: TurnRequest) -> None:
+        self._builder(model, chat, request).check_length(text, chat.instructions, request.now)
 
     def prepare(self, model: ChatModel, chat: Conversation, request: TurnRequest, stopped: Stopped) -> None:
         fits = model.count(request.text) <= self._builder(model, chat, request).budget // 2
@@ -95,6 +102,10 @@ class Answerer:
         found, note, now = gathered.found, gathered.note, request.now
         earlier = [message.text for message in history if message.role == "user"]
         asks = self._asks(question.text, history, found)
+        if asks and not begun and (secret := _secret_asked_for(question.text, found)):
+            return Answer(
+                saying(Piece(app_replies.masked(secret))), [secret], shown=frozenset([secret.id, *secret.message_ids])
+            )
         lead = gathered.builder.policy.lead if asks is Asks.SURELY and not (begun or found.reviews) else ""
         build = partial(gathered.build, begun=begun or lead)
         prompt = build()
@@ -214,6 +225,12 @@ class Answerer:
 
     def _reply_tokens(self, chat: Conversation, request: TurnRequest) -> int:
         return request.max_tokens or chat.max_tokens or self._models.settings.max_reply_tokens
+
+
+def _secret_asked_for(question: str, found: Recollection) -> Recalled | None:
+    """A model that is shown a mask makes up what is under it."""
+    best = next(iter((*found.answers, *found.memories)), None)
+    return best if best and best.role == "user" and MASK in best.text and _A_SECRET.search(question) else None
 
 
 def _as_a_sentence(outputs: Generator[Piece | CutShort, None, None]) -> Generator[Piece | CutShort, None, None]:

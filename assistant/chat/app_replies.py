@@ -26,6 +26,10 @@ def quoted(memories: Sequence[Recalled]) -> str:
     return " ".join(f'On {spelled(memory.at)} {_teller(memory)}: "{memory.text}"' for memory in memories)
 
 
+def masked(secret: Recalled) -> str:
+    return f'{quoted([secret])} I keep that masked. Say "reveal" to see it.'
+
+
 def _teller(memory: Recalled) -> str:
     who = {"user": "you told me", "assistant": "I said", None: "we talked about this"}[memory.role]
     return (f"{memory.speaker} said" if memory.speaker else who) + " (it may have changed since)" * memory.outdated

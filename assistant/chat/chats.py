@@ -1,6 +1,6 @@
 """Chats and their messages: listing, adding, versions and drafts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -11,17 +11,20 @@ from assistant.errors import BadInput, ModelError
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Conversation, Document, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
 from assistant.text.limits import check_text
+from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
 from assistant.vault.access import RecordWriter
 from assistant.views.chats import ChatSummary
 
 _TITLE_CHARACTERS = 48
+_READ_FOR_A_TITLE = 500
 _TITLES_READ_AT_ONCE = 24  # A listing must not wait for a whole import to be read.
 
 
 class Chats:
-    def __init__(self, store: RecordWriter) -> None:
+    def __init__(self, store: RecordWriter, is_learning: Callable[[], bool]) -> None:
         self._store = store
+        self._is_learning = is_learning
         self._screen = DangerScreen(store)
 
     def listing(self) -> list[ChatSummary]:
@@ -103,6 +106,7 @@ class Chats:
                 speaker=new.speaker,
                 position=before.position + 1 if before else 0,
                 parent=before.id if before else None,
+                learn=self._is_learning() if new.role == "user" else None,
             )
             messages.append(message)
         return new_chats, messages
@@ -145,13 +149,16 @@ class Chats:
             if text != stored:
                 chat = [] if self.exists(key) else [self.get_or_new(key, aware(None))]
                 old = [draft.id for draft in self._store.derived(key, Draft)]
-                self._store.discard(old, put=[*chat, Draft(conversation=key, text=text)] if text else [])
+                self._store.discard(
+                    old, put=[*chat, Draft(conversation=key, text=text, at=aware(None))] if text else []
+                )
                 if not text and self._is_empty(self.get(key)):
                     self._store.discard([key])
 
     def prompt_history(self, limit: int = 200) -> list[str]:
         """What the user sent, newest first. It is read from the messages, so erasing one erases it here."""
         sent = [m for m in self._store.all(Message) if m.role == "user" and not self._store.is_unsaved(m.id)]
+        sent = [message for message in sent if message.request != "forget"]
         sent.sort(key=lambda message: message.at, reverse=True)
         return list(dict.fromkeys(message.text for message in sent[:limit]))
 
@@ -180,7 +187,7 @@ class Chats:
     def _named_by(self, chat: Conversation, messages: Sequence[Message]) -> str | Message | Draft:
         """Its title or, until it has one, the words that stand in for it."""
         if chat.name:
-            return chat.name
+            return _masked(chat.name)
         if not messages:
             return next(iter(self._store.derived(chat.id, Draft)), None) or "New chat"
         titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
@@ -191,10 +198,15 @@ class Chats:
             return name
         safe = self._screen.known(name) == ""
         if isinstance(name, Draft):
-            return shorten(f"Draft: {name.text[:500]}", _TITLE_CHARACTERS) if safe else "Draft"
+            return shorten(f"Draft: {_masked(name.text)}", _TITLE_CHARACTERS) if safe else "Draft"
         if not safe:
             return f"Chat of {begun.day} {begun:%B}"
-        return shorten(name.text[:500], _TITLE_CHARACTERS) or "New chat"
+        return shorten(_masked(name.text, self._store.get(name.parent, Message)), _TITLE_CHARACTERS) or "New chat"
+
+
+def _masked(text: str, before: Message | None = None) -> str:
+    start = text[:_READ_FOR_A_TITLE]
+    return mask(start, find_secrets(start, [before.text[-_READ_FOR_A_TITLE:]] if before else []))
 
 
 def check_sampling(temperature: float | None, max_tokens: int | None, top_p: float | None = None) -> None:
@@ -213,5 +225,3 @@ def _check(new: NewMessage) -> None:
     check_text(new.speaker or "")
     if new.role not in ("user", "assistant"):
         raise BadInput('A message\'s role must be "user" or "assistant".')
-    if new.at is not None and not isinstance(new.at, datetime):
-        raise BadInput("A message's time must be a datetime.")

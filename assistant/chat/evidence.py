@@ -17,9 +17,9 @@ _JOINED_CHARACTERS = 560  # With the claim, about as much as the verifier reads.
 _READ_SINGLY = 2
 _STEM = 4
 _REPORTING = "said told mentioned named called name currently now per both yes"
-_ASKS = re.compile(r"[?？]\W*$")
-_FENCE = re.compile(r"^\s*(?:`{3,}|~{3,}).*$", re.MULTILINE)
-_NAME = re.compile(r"(?<=[^.!?:\s\"“] )[\"“*]*([A-ZÀ-Þ]\w+)|([A-ZÀ-Þ]\w+)['’]s\b")
+_ASKS = re.compile(r"[?？][^\w?？]*+$")
+_FENCE = re.compile(r"^[^\S\n]*+(?:`{3,}|~{3,}).*$", re.MULTILINE)
+_NAME = re.compile(r"(?<=[^.!?:\s\"“] )[\"“*]*([A-ZÀ-Þ]\w+)|([A-ZÀ-Þ]\w{1,60}+)['’]s\b")
 _NUMBER = re.compile(r"[1-9]\d*|[$£€¥₹]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _ATTRIBUTION = re.compile(

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from assistant.chat.app_replies import NOT_KNOWN, NOT_SURE
 from assistant.chat.prompt_text import PERSONA, PLAIN_PERSONA
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
+from assistant.memory.requests import for_the_model
 from assistant.recall.memories import Recollection
 from assistant.records import Message
 from assistant.views.memories import Recalled
@@ -31,7 +34,10 @@ class Policy:
             m for m in messages if self.easily_confused and m.answers and m.text.startswith((NOT_KNOWN, NOT_SURE))
         ]
         hidden = {message_id for reply in refusals for message_id in (reply.id, reply.answers)}
-        return [message for message in messages if message.id not in hidden]
+        # Nor does any model learn from the app to answer "Forgotten."
+        hidden |= {message.id for message in messages if message.is_aside and not message.rest}
+        shown = (message for message in messages if message.id not in hidden and message.answers not in hidden)
+        return [replace(message, text=for_the_model(message)) if message.request else message for message in shown]
 
 
 _CAPABLE = Policy(PERSONA, 0.3, easily_confused=False)

@@ -30,6 +30,10 @@ class Provenance:
             for place, message in enumerate(messages)
         ]
 
+    def _only_confirms(self, reply: Message) -> bool:
+        question = self._store.get(reply.answers, Message) if reply.request else None
+        return question is not None and not question.rest
+
     def _shown(
         self, messages: Sequence[Message], place: int, versions: tuple[str, ...], unfolded: Collection[str]
     ) -> ShownMessage:
@@ -38,7 +42,7 @@ class Provenance:
             has_secret = from_the_end <= _RECENT and self._memory.secrets_in(message.id) > 0
             return ShownMessage(message, versions, tuple(self._memory.learned_from(message.id)), has_secret)
         # An opening question quotes its memory already, or leaves it unnamed out of tact.
-        if not (message.recalled or message.cited) or message.position == 0:
+        if not (message.recalled or message.cited) or message.position == 0 or self._only_confirms(message):
             return ShownMessage(message, versions)
         in_view = {earlier.id for earlier in messages[max(0, place - _RECENT) : place]}
         if from_the_end > _RESOLVED_BACK and message.id not in unfolded:

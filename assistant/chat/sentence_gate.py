@@ -14,7 +14,7 @@ from assistant.views.replies import Piece
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _LINE_END = re.compile(r"\S[^\S\n]*(?=\n)")
 # In a script without spaces, each character is as good as a word.
-_WHOLE_WORD = re.compile(r"\S+(?=\s)|[\u0e00-\u0eff\u3040-\u9fff]")
+_WHOLE_WORD = re.compile(r"(?<!\S)\S++(?=\s)|[\u0e00-\u0eff\u3040-\u9fff]")
 _WORDS_HELD_FIRST = 3  # A lead-in such as "Given that" must not be left hanging.
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from assistant.chat import app_replies
 from assistant.chat.evidence import Evidence, names_in, passages_of, question_in, shared_words, told_in
 from assistant.inference.classifiers.own_life import asks_about_own_life
-from assistant.inference.classifiers.shared_encoder import is_everyday_word
+from assistant.inference.classifiers.word_ranks import is_everyday_word
 from assistant.recall.memories import Recollection
 from assistant.recall.thresholds import MOST_ANSWERS
 from assistant.views.memories import Recalled

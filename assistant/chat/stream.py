@@ -12,6 +12,15 @@ from assistant.views.replies import Piece
 Write = Callable[[Stopped], Generator[Piece | CutShort, None, None]]
 
 
+def saying(*pieces: Piece) -> Write:
+    """For the app's own words."""
+
+    def write(_: Stopped) -> Generator[Piece, None, None]:
+        yield from pieces
+
+    return write
+
+
 @dataclass(frozen=True)
 class Written:
     text: str
@@ -97,7 +106,7 @@ class Stream:
         assert self._source is not None
         try:
             self._source.close()
-            text = "".join(piece.text for piece in self._pieces if not piece.thinking)
+            text = "".join(piece.text for piece in self._pieces if not (piece.thinking or piece.aside))
             thinking = "".join(piece.text for piece in self._pieces if piece.thinking)
             times = self._first_token_at or perf_counter(), perf_counter()
             self._keep(Written(text, thinking, len(self._pieces), stopped, self.cut_short, *times))

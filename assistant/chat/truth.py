@@ -25,7 +25,7 @@ _SECOND_PERSON = re.compile(r"\byour?\b", re.IGNORECASE)
 _AS_THE_USER = re.compile(r"\b(?:([Mm]y|[Oo]ur)|[Ww]e|us)\b")
 _NOT_TO_THE_USER = re.compile(r"\b(?:i|im|the user)\b|^[-\s]*[\"“]", re.IGNORECASE)
 _OWN_WORDS = re.compile(r"\bI(?: had| \w+ly)? (?:said|suggested|recommended|gave|wrote|mentioned|explained|told)\b")
-_DOSE = re.compile(r"\d[\d,.]*\s*(?:\w+ )?(?:m?g|ml|(?:milli)?grams?|pills|tablets|units)\b", re.IGNORECASE)
+_DOSE = re.compile(r"\d[,.]*+\s*+(?:\w{1,40}+ )?(?:m?g|ml|(?:milli)?grams?|pills|tablets|units)\b", re.IGNORECASE)
 
 
 class TruthCheck:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from dataclasses import replace as changed
 from datetime import datetime
 from functools import partial
 from time import perf_counter
@@ -13,17 +14,18 @@ from msgspec.structs import replace
 from assistant.chat.answerer import Answer, Answerer
 from assistant.chat.asker import Asker
 from assistant.chat.chats import Chats, check_sampling
-from assistant.chat.commands import Commands
+from assistant.chat.commands import Commands, Done
 from assistant.chat.message_triage import MessageTriage, own_reply
 from assistant.chat.models import ChatModels, name_of
 from assistant.chat.statistics import says_misunderstood
-from assistant.chat.stream import Stream, Write, Written
+from assistant.chat.stream import Stream, Written, saying
 from assistant.errors import BadInput, Cancelled, ModelError
 from assistant.heap import release_freed_memory
 from assistant.inference.model_queue import ModelQueue, Priority
-from assistant.inference.protocol import ChatModel, Stopped
+from assistant.inference.protocol import ChatModel, CutShort, Stopped
 from assistant.inference.threads import on_the_other_cores
 from assistant.memory.memory import Memory
+from assistant.memory.requests import for_the_model
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Message, NewMessage, TurnLog, new_id
 from assistant.text.limits import check_text
@@ -126,37 +128,45 @@ class Turns:
                 self._chats.set_aside(old),
             )
         danger = self._triage.read(request.text, self._before(question), request.now).danger
-        if not danger:  # Care comes before any command, and needs no chat model.
-            if request.action == "send" and (
-                outcome := self._commands.answer(request.text, key, request.now, job.asker)
-            ):
-                stream = Stream(self._queue, _saying(outcome), lambda _: None, lambda _: False)
-                return ReplyStart(new_id(), key, None, [], [], key in job.asker.awaiting_yes), stream
-            self.answerer.check_length(self._model(job), job.chat, request)
+        command = None
+        if danger:  # Care comes before any command, and needs no chat model. A "yes" after it must erase nothing.
+            job.asker.awaiting_yes.pop(key, None)
+        else:
+            incognito = self._store.is_unsaved(key)
+            if command := self._commands.read(request.text, key, request.now, job.asker, incognito=incognito):
+                question = replace(question, text=command.text, request=command.action, rest_from=command.rest_from)
+            if question.rest:
+                self.answerer.check_length(self._model(job), job.chat, question.text, request)
         if job.asker.withdrawn():
             raise Cancelled("It was stopped before it was sent.")
         question = replace(question, danger=danger or "", screened=True)
         with ThreadPoolExecutor(1) as meanwhile:  # Storing mostly waits for the disk.
             storing = meanwhile.submit(self._store.put, *new_chats, *set_aside, question)
-            self._recall.read_ahead(request.text)
+            if question.rest:
+                self._recall.read_ahead(for_the_model(question))
             storing.result()
-        return self._answer(job, question)
+        done = command.carry_out(question) if command else Done()
+        if question.rest:
+            return self._answer(job, question, done)
+        return self._stream(job, question, Answer(saying(*done.pieces), quotes=done.quotes))
 
     def _regenerate(self, job: _Job) -> Begun:
         """Answer the chat's last message from the user again. An earlier reply is kept as a version."""
         question = next((m for m in reversed(self._store.messages(job.chat.id)) if m.role == "user"), None)
         if question is None:
             raise BadInput("There is no message to answer yet. Send one first.")
+        if not question.rest:
+            raise BadInput("The app answered that request itself, so there is no other reply to write.")
         return self._answer(job, question)
 
     def _resume(self, job: _Job) -> Begun:
         """Write more of a reply that was cut short or stopped."""
         last = next(reversed(self._store.messages(job.chat.id)), None)
         question = self._store.get(last.answers, Message) if last else None
-        if not (last and question and (last.cut_short or last.stopped)) or question.danger:
+        if not (last and question and (last.cut_short or last.stopped)) or question.danger or not question.rest:
             raise BadInput("There is nothing to continue: this chat does not end with an unfinished reply.")
         history = self._before(question)
-        answer = self.answerer.answer(self._model(job), job.chat, question, history, job.request, last.text)
+        answer = self.answerer.answer(self._model(job), job.chat, _as_asked(question), history, job.request, last.text)
         return self._stream(job, question, answer, begun=last)
 
     def _model(self, job: _Job) -> ChatModel:
@@ -170,20 +180,23 @@ class Turns:
     def _before(self, question: Message) -> list[Message]:
         return [m for m in self._store.messages(question.conversation) if m.position < question.position]
 
-    def _answer(self, job: _Job, question: Message) -> Begun:
+    def _answer(self, job: _Job, question: Message, done: Done | None = None) -> Begun:
+        """`done` tells of the request that its message opened with."""
         chat, now, history = job.chat, job.request.now, self._before(question)
         text = own_reply(
-            self._triage.read(question.text, history, now),
+            self._triage.read(question.rest, history, now),
             history,
             now,
             name_of(chat.model or job.asker.model),
             incognito=self._store.is_unsaved(chat.id),
-            about_a_file=self._recall.documents.is_pointed_at(question.text, chat.id),
+            about_a_file=self._recall.documents.is_pointed_at(question.rest, chat.id),
         )
         if text:
-            return self._stream(job, question, Answer(_saying(text)))
-        self._memory.catch_up(chat.id, now)
-        return self._stream(job, question, self.answerer.answer(self._model(job), chat, question, history, job.request))
+            answer = Answer(saying(Piece(text)))
+        else:
+            self._memory.catch_up(chat.id, now)
+            answer = self.answerer.answer(self._model(job), chat, _as_asked(question), history, job.request)
+        return self._stream(job, question, _after(done, answer) if done and done.text else answer)
 
     def _stream(self, job: _Job, question: Message, answer: Answer, begun: Message | None = None) -> Begun:
         key = job.chat.id
@@ -192,13 +205,21 @@ class Turns:
             in_chat = (key, *(message.id for message in self._store.messages(key)))
             return answer.shown is None or not ids.isdisjoint((*answer.shown, *in_chat))
 
-        start = ReplyStart(new_id(), key, question.id, answer.memories, list(answer.sources), awaiting_yes=False)
+        start = ReplyStart(
+            new_id(),
+            key,
+            question.id,
+            answer.memories,
+            list(answer.sources),
+            question.request is not None,
+            key in job.asker.awaiting_yes,
+        )
         return start, Stream(self._queue, answer.write, partial(self._keep, job, question, answer, begun), draws_on)
 
     def _keep(self, job: _Job, question: Message, answer: Answer, begun: Message | None, written: Written) -> None:
         if not (written.text or written.thinking or begun):
             return
-        start = begun or replace(question, text="")
+        start = begun or replace(question, text="", recalled=answer.quotes)
         reply = Message(
             conversation=question.conversation,
             text=start.text + written.text,
@@ -212,6 +233,7 @@ class Turns:
             cut_short=written.cut_short,
             recalled=_once([*start.recalled, *(memory.id for memory in (*answer.memories, *answer.searched))]),
             cited=_once([*start.cited, *(source.id for source in answer.sources)]),
+            request=question.request,
         )
         log = TurnLog(
             reply=reply.id,
@@ -230,11 +252,16 @@ class Turns:
         release_freed_memory()
 
 
-def _saying(text: str) -> Write:
-    def write(_: Stopped) -> Generator[Piece, None, None]:
-        yield Piece(text)
+def _as_asked(question: Message) -> Message:
+    return replace(question, text=for_the_model(question))
 
-    return write
+
+def _after(done: Done, answer: Answer) -> Answer:
+    def write(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
+        yield from (*done.pieces, Piece("\n\n"))
+        yield from answer.write(stopped)
+
+    return changed(answer, write=write)
 
 
 def _once(ids: Sequence[str]) -> tuple[str, ...]:

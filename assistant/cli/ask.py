@@ -10,6 +10,7 @@ import typer
 
 from assistant.cli import context, output
 from assistant.cli.chats import chat_key
+from assistant.cli.erasure import settle
 from assistant.cli.files import attach
 from assistant.cli.models import catalogue
 from assistant.errors import BadInput, FiresideError, ModelError
@@ -59,15 +60,10 @@ def ask(
         if not text:
             _print(session.resume(key or "", None, temperature, max_tokens), json=json, stored=True)
             return
-        reply = session.chat(text, key, None, temperature, max_tokens)
-        if reply.start.awaiting_yes:
-            output.note("".join(reply).rsplit("\n\n", 1)[0])  # Its last line asks for a reply, as we do here.
-            context.confirm("Erase it?", yes)
-            reply = session.chat("yes", reply.conversation)
-        sent = None if incognito else reply.start.question
-        _print(reply, json=json, stored=bool(sent))
-        if sent:
-            _learn(session, reply.conversation, sent)
+        reply = settle(session, session.chat(text, key, None, temperature, max_tokens), yes)
+        _print(reply, json=json, stored=not incognito)
+        if not incognito:
+            _learn(session, reply.conversation, reply.start.question)
 
 
 def search(
@@ -145,8 +141,9 @@ def _learn(session: "Session", key: str, message_id: str) -> None:
         session.idle.learn_from(key)
     except FiresideError as error:
         output.note(f"The exchange is saved, and learning from it is left for later. {error}")
-    for fact in session.memory.learned_from(message_id):
+    message = session.chats.message(message_id)
+    for fact in session.memory.learned_from(message_id) if message.rest else ():  # Or the reply has said so.
         if fact.current:
             output.note(f"Remembered: {fact.text}")
     if session.memory.has_secret(message_id):
-        output.note("That looked like a secret. It stays in this chat, and is masked in facts and recall.")
+        output.note('That looked like a secret. It stays in this chat, and is masked elsewhere until you say "reveal".')

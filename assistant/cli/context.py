@@ -6,14 +6,14 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from assistant.cli.output import note
-from assistant.errors import BadInput, Cancelled, NotFound, WrongPassphrase
+from assistant.errors import BadInput, Cancelled, NotFound, VaultLocked, WrongPassphrase
 
 if TYPE_CHECKING:
     from assistant.service.calls.vault import Named
@@ -34,6 +34,7 @@ class Options:
 
     profile: str | None = None
     passphrase_file: str | None = None
+    entered_with: str | None = field(default=None, repr=False)  # The passphrase, if it was not the keyring.
 
 
 options = Options()
@@ -66,7 +67,14 @@ def unlocked(model: str | None = None, *, kind: "Kind" = "command", keyring: boo
     with _enter(model, kind, keyring) as session:
         if session.vault.damage():
             note("Part of this vault is damaged. `fireside vault verify` tells what, and `vault repair` mends it.")
+        told = session.vault.notices()
+        for notice in told:
+            note(notice)
         yield session
+        with suppress(VaultLocked):
+            for notice in session.vault.notices():
+                if notice not in told:
+                    note(notice)
 
 
 def existing_folder() -> Path:
@@ -97,6 +105,10 @@ def passphrase(prompt: str = "Passphrase") -> str:
 
 
 def new_passphrase(given: str | None, option: str = "--passphrase-file") -> str:
+    from assistant.service.passphrases import require_strong
+
+    if given:
+        require_strong(given)
     chosen = given or _typed_twice(option)
     if chosen != chosen.strip():
         note("The new passphrase starts or ends with a space, which counts as part of it.")
@@ -104,13 +116,18 @@ def new_passphrase(given: str | None, option: str = "--passphrase-file") -> str:
 
 
 def _typed_twice(option: str) -> str:
+    from assistant.service.passphrases import require_strong
+
     for _ in range(_TRIES):
-        if not (chosen := typed("Choose a passphrase", option)):
-            note("Type a passphrase. A few unrelated words make a good one.")
-        elif chosen == typed("Type it again", option):
+        chosen = typed("Choose a passphrase", option)
+        try:
+            require_strong(chosen)
+        except BadInput as refusal:
+            note(str(refusal))
+            continue
+        if chosen == typed("Type it again", option):
             return chosen
-        else:
-            note("The two differ.")
+        note("The two differ.")
     raise Cancelled("No passphrase was chosen, and nothing was changed.")
 
 
@@ -145,14 +162,23 @@ def first_line(path: Path, holding: str) -> str:
 
 def confirm(question: str, yes: bool) -> None:
     """Return only if the user agrees."""
-    if yes:
-        return
-    note(f"{question} [y/N] ", end="")
+    if not yes:
+        require_yes(answer_to(f"{question} [y/N]"))
+
+
+def answer_to(question: str) -> str:
+    note(f"{question} ", end="")
     answer = sys.stdin.readline() if sys.stdin else ""
     if not (answer and sys.stdin.isatty()):
         note()
-    if answer.strip().lower() not in ("y", "yes"):
-        raise Cancelled("Nothing was changed." if answer else "Nothing was changed. In a script, add --yes.")
+    if not answer:
+        raise Cancelled("Nothing was changed. In a script, add --yes.")
+    return answer.strip()
+
+
+def require_yes(answer: str) -> None:
+    if answer.lower() not in ("y", "yes"):
+        raise Cancelled("Nothing was changed.")
 
 
 def resolve(typed_id: str, ids: Iterable[str], noun: str, lister: str) -> str:
@@ -182,6 +208,7 @@ def _enter(model: str | None, kind: "Kind", keyring: bool) -> "Session":
 
     def enter_with(secret: str) -> Session:
         try:
+            options.entered_with = secret
             return Session.enter(path, Credential("passphrase", secret), kind, model)
         except WrongPassphrase as error:
             if secret != secret.strip():

@@ -3,44 +3,61 @@
 from typing import TYPE_CHECKING
 
 from assistant.cli import context, output
+from assistant.errors import BadInput
 from assistant.text.display import counted
 
 if TYPE_CHECKING:
+    from assistant.service.calls.turns import Reply
     from assistant.service.session import Session
 
-_MOST_LISTED = 10
-_SHOWN_CHARACTERS = 100
+_QUESTION = "Erase what is ticked? [y/N, or numbers to tick or untick]"
 
 
 def erase(session: "Session", ids: list[str], yes: bool) -> None:
-    from assistant.text.sentences import shorten
+    from assistant.views.erasure import Choice
 
-    plan = session.erasure.plan(ids)
-    listed = {
-        "chat": [summary.title for chat in plan.chats if (summary := session.chats.summary(chat.id))],
-        "document": [document.path for document in plan.documents],
-        "fact": [fact.text for fact in plan.facts],
-        "message": [f"{output.when(message.at)} {message.role}: {message.text[:500]}" for message in plan.messages],
-    }
-    if not yes:
-        output.note("This will be erased for good:")
-        for noun, texts in listed.items():
-            if texts:
-                output.note(f"  {counted(len(texts), noun)}")
-            for text in texts[:_MOST_LISTED]:
-                output.note(f"    {shorten(text, _SHOWN_CHARACTERS)}")
-            if len(texts) > _MOST_LISTED:
-                output.note(f"    and {len(texts) - _MOST_LISTED:,} more")
-    context.confirm("Erase it?", yes)
-    session.erasure.erase(ids)
+    plan = session.erasure.plan(Choice(tuple(ids)))
+    while not yes:
+        output.note("\n".join([f"This will be erased for good: {plan.amounts}.", "", *plan.lines(), ""]))
+        answer = context.answer_to(_QUESTION)
+        try:
+            choice = plan.changed_by(answer)
+        except BadInput as error:
+            output.note(str(error))
+            continue
+        if choice is None:
+            context.require_yes(answer)
+            break
+        plan = session.erasure.plan(choice)
+    session.erasure.carry_out(plan)
+    output.say(f"Erased {plan.amounts}.")
+    if yes:  # There was no preview to name what stays. Words are left out, as this may go to a log.
+        if left := sum(not item.goes for item in plan.items):
+            output.note(f"Some of its words stay in {counted(left, 'other item')}. `fireside search` finds them.")
+        for copy in session.vault.copies():
+            output.note(f"{copy} stays, with its own sealed copy. `fireside vault discard` destroys it.")
     session.erasure.purge()
-    output.say(f"Erased {', '.join(counted(len(texts), noun) for noun, texts in listed.items() if texts) or 'it'}.")
+
+
+def settle(session: "Session", reply: "Reply", yes: bool) -> "Reply":
+    """Answers a "forget that…" from the keyboard. Returns the reply to the last answer."""
+    from assistant.views.erasure import names_items
+
+    while reply.start.awaiting_yes:
+        output.note("".join(reply).rsplit("\n\n", 1)[0] + "\n")  # Its last line asks for a reply, as we do here.
+        answer = "yes" if yes else context.answer_to(_QUESTION)
+        if not names_items(answer):
+            context.require_yes(answer)
+        reply = session.chat(answer, reply.conversation)
+    return reply
 
 
 def erase_everything(session: "Session", yes: bool) -> None:
-    figures = session.chats.statistics()
+    figures, copies = session.chats.statistics(), session.vault.copies()
     held = f"{counted(figures.chats, 'chat')}, {counted(figures.messages, 'message')}, {counted(figures.facts, 'fact')}"
+    for copy in copies:
+        output.note(f"This destroys {copy} too, which a restore, a repair or another computer left.")
     context.confirm(f"Erase for good all that the profile {context.profile()} holds ({held}, any documents)?", yes)
     session.erasure.erase_everything()
-    session.erasure.purge()
+    session.vault.discard(copies)
     output.say("Erased everything. The passphrase and the recovery key still open the empty vault.")

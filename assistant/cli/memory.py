@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assistant.cli import context, erasure, output
-from assistant.text.display import counted
+from assistant.text.display import counted, local
 
 if TYPE_CHECKING:
     from assistant.service.session import Session
@@ -32,7 +32,7 @@ def list_(
     if json:
         output.say_json([output.fields(fact, _FIELDS) for fact in facts])
         return
-    rows = ((output.short(fact.id), f"{fact.at.astimezone():%Y-%m-%d}", fact.kind, _line(fact)) for fact in facts)
+    rows = ((output.short(fact.id), f"{local(fact.at):%Y-%m-%d}", fact.kind, _line(fact)) for fact in facts)
     empty = "Nothing waits for review." if review else "No facts yet. Chat, or add one with `fireside memory add`."
     output.table(("Fact", "Said", "Kind", "Text"), rows, empty)
     if doubtful:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from assistant.errors import StorageError
-from assistant.text.display import printable
+from assistant.text.display import local, printable
 
 if TYPE_CHECKING:
     from assistant.views.files import Watcher
@@ -104,7 +104,7 @@ def short(record_id: str) -> str:
 
 
 def when(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return f"{local(moment):%Y-%m-%d %H:%M}"
 
 
 def _write(text: str) -> None:

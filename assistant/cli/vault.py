@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assistant.cli import context, output
-from assistant.errors import BadInput, VaultDamaged
+from assistant.errors import BadInput, VaultDamaged, WrongPassphrase
 from assistant.text.display import counted
 
 if TYPE_CHECKING:
+    from assistant.service.session import Session
     from assistant.views.vaults import VaultReport
 
 app = context.group("Check, repair and back up the vault, and manage its keys.")
@@ -23,7 +24,7 @@ _RecoveryKeyFile = Annotated[
 _NewPassphraseFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Read the new passphrase from this file's first line.")
 ]
-_KEPT_UNTIL = "It stays until you delete it, erase something or change the passphrase."
+_KEPT_UNTIL = "It stays until you run `fireside vault discard`."
 
 
 class Switch(StrEnum):
@@ -68,7 +69,7 @@ def repair(
     for kept in report.kept:
         output.say(f"The damaged original is in {kept}. {_KEPT_UNTIL}")
     if report.kept_holds_erased:
-        output.say("It still holds, sealed, something that you erased. Delete it once you have checked the vault.")
+        output.say("It still holds, sealed, something that you erased. Discard it once you have checked the vault.")
 
 
 @app.command()
@@ -108,7 +109,17 @@ def passphrase(new_passphrase_file: _NewPassphraseFile = None) -> None:
     """Change the passphrase. The recovery key stays the same."""
     with context.unlocked(keyring=False) as session:
         session.vault.change_passphrase(_new_passphrase(new_passphrase_file))
-    output.say("The passphrase is changed. Earlier backups still open with the old one.")
+        output.say("The passphrase is changed. Earlier backups still open with the old one.")
+        _name_copies(session)
+
+
+@app.command("recovery-key")
+def replace_recovery_key() -> None:
+    """Replace the recovery key, and print the new one."""
+    with context.unlocked(keyring=False) as session:
+        output.say(f"Recovery key: {session.vault.replace_recovery_key(context.options.entered_with or '')}")
+        output.note("Write it down: it is shown only now. The old one opens earlier backups, and nothing newer.")
+        _name_copies(session)
 
 
 @app.command()
@@ -125,11 +136,65 @@ def recover(recovery_key_file: _RecoveryKeyFile = None, new_passphrase_file: _Ne
 def keyring(switch: Annotated[Switch, typer.Argument(metavar="on|off")]) -> None:
     """Let this computer's keyring unlock the vault."""
     with context.unlocked(keyring=switch is Switch.off) as session:
-        session.vault.use_keyring(switch is Switch.on)
-    if switch is Switch.on:
-        output.say("The keyring now unlocks this vault, so whoever can use your account can read it.")
-    else:
-        output.say("The keyring no longer unlocks this vault.")
+        if switch is Switch.on:
+            session.vault.enable_keyring()
+            output.say("The keyring now unlocks this vault, so whoever can use your account can read it.")
+            return
+        try:
+            output.say(session.vault.disable_keyring(context.options.entered_with))
+        except WrongPassphrase as error:
+            output.note(str(error))
+            output.say(session.vault.disable_keyring(context.typed("Passphrase")))
+
+
+@app.command()
+def retention(
+    days: Annotated[int | None, typer.Argument(metavar="DAYS", min=0, help="0 keeps chats for ever.")] = None,
+    yes: context.Yes = False,
+) -> None:
+    """Erase this vault's chats once they are so many days old. With no number, show the rule.
+
+    Pinned chats stay, and so do facts that you added, edited or pinned.
+    """
+    with context.unlocked() as session:
+        if days is not None:
+            _set_retention(session, days, yes)
+        state = session.erasure.retention()
+        rule = f"Chats are erased {counted(state.days, 'day')} after they were last used, unless pinned."
+        output.say(rule if state.days else "Chats are kept for ever.")
+        if days is None and state.last_erasure:
+            output.say(state.last_erasure)
+
+
+@app.command()
+def discard(yes: context.Yes = False) -> None:
+    """Destroy what a restore, a repair or another computer left beside the vault."""
+    with context.unlocked() as session:
+        if not (copies := session.vault.copies()):
+            output.say("There is nothing to discard.")
+            return
+        output.note("\n".join(["What these hold, and your vault does not, will be lost for good:", *map(str, copies)]))
+        context.confirm("Destroy it?", yes)
+        session.vault.discard(copies)
+        output.say("Destroyed. The vault itself is as it was.")
+
+
+def _set_retention(session: "Session", days: int, yes: bool) -> None:
+    plan = session.erasure.plan_retention(days)
+    if days and not yes:
+        output.note(f"This erases {plan.amounts} now, for good, and other chats as they reach {counted(days, 'day')}.")
+        for item in plan.items:
+            output.note(f"  {item.label}: {item.text}")
+        context.confirm("Go ahead?", yes)
+    session.erasure.set_retention(days)
+    if session.erasure.retention().due:
+        with output.watched("Learning from old chats first, as they may end facts that stay") as watcher:
+            session.idle.finish(watcher=watcher)
+
+
+def _name_copies(session: "Session") -> None:
+    for copy in session.vault.copies():
+        output.note(f"The old one may still open {copy}. {_KEPT_UNTIL}")
 
 
 def _secrets(

@@ -71,7 +71,8 @@ class DocumentIntake:
             is_new_chat = conversation and self._store.get(conversation, Conversation) is None
             chats = [Conversation(id=conversation, at=self._now)] if conversation and is_new_chat else []
             changed = [passage for passage in new.values() if old.get(passage.id) != passage]
-            self._store.erase(old.keys() - new.keys(), put=[*chats, document, *changed])
+            dropped = old.keys() - new.keys()
+            (self._store.erase if dropped else self._store.discard)(dropped, put=[*chats, document, *changed])
         if earlier:
             self._clear_caches()
         (self._report.replaced if earlier else self._report.added).append(document)

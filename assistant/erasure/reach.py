@@ -1,91 +1,126 @@
-"""How far an erasure reaches beyond what was derived from its records."""
+"""How far an erasure reaches, and what is left of the records that it touches."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from assistant.records import Document, Episode, Fact, Message, Passage, Record
-from assistant.text.words import content_words, fold
+from assistant.erasure.echoes import Echoes, EchoSearch
+from assistant.records import Draft, Episode, Fact, Message, Outlined, Record, Studied
+from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordEraser
+from assistant.views.erasure import Choice, Key
 
-_NAME_OR_NUMBER = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w{2,}|\w*\d\w{2,}")
+ERASED = "[erased]"
 
 
+@dataclass
 class Reach:
-    def __init__(self, store: RecordEraser) -> None:
-        self._store = store
-
-    def widened(self, ids: Iterable[str]) -> set[str]:
-        """Add the words that a fact came from, other versions of a message, and replies that repeated either."""
-        asked = [self._store.require(record_id, Record) for record_id in ids]
-        roots = {record.id for record in asked}
-        facts = [record for record in asked if isinstance(record, Fact)]
-        roots.update(i for record in asked if isinstance(record, Fact | Episode) for i in record.message_ids)
-        for message in [message for root in roots if (message := self._store.get(root, Message))]:
-            roots.update(self._other_versions(message))
-        gone, _ = self._store.cascade(roots)
-        return roots | {reply.id for reply in (*self._repeating(gone, facts), *self._drawing_on(gone))}
-
-    def _drawing_on(self, gone: Sequence[Record]) -> Iterator[Message]:
-        """Replies that repeated an erased document or, since we can't tell, were given an earlier version of it."""
-        documents = {record.id for record in gone if isinstance(record, Document)}
-        for reply in self._store.all(Message) if documents else ():
-            for passage_id in (cited for cited in reply.cited if cited.partition(":")[0] in documents):
-                passage, question = self._store.get(passage_id, Passage), self._store.get(reply.parent, Message)
-                asked, said = question.text if question else "", set(content_words(reply.text))
-                if passage is None or _repeats(said, passage.text, asked, surely_seen=True):
-                    yield reply
-
-    def _other_versions(self, message: Message) -> Iterator[str]:
-        """With what followed them, which nothing would lead to any more."""
-        hidden = {message.id} if not message.chosen else set()
-        for other in sorted(self._store.derived(message.conversation, Message), key=lambda m: m.position):
-            is_version = (other.parent, other.position) == (message.parent, message.position)
-            if (is_version and message.chosen and not other.chosen) or other.parent in hidden:
-                hidden.add(other.id)
-        yield from hidden
-
-    def _repeating(self, gone: Sequence[Record], forgotten_facts: Sequence[Fact]) -> Iterator[Message]:
-        said = {r.id: r for r in gone if isinstance(r, Fact | Episode) or (isinstance(r, Message) and r.role == "user")}
-        gone_ids = {record.id for record in gone}
-        in_chat: dict[str, list[Message]] = {}
-        for record in said.values():
-            if isinstance(record, Message):
-                in_chat.setdefault(record.conversation, []).append(record)
-        for reply in self._store.all(Message):
-            if reply.id in gone_ids or reply.role != "assistant":
-                continue
-            given = [said[memory_id].text for memory_id in reply.recalled if memory_id in said]
-            # These reached the model through the window or the profile, if at all, so it takes more to be sure.
-            nearby = [m.text for m in in_chat.get(reply.conversation, ()) if m.position < reply.position]
-            nearby += [fact.text for fact in forgotten_facts if fact.quotes[0].at <= reply.at]
-            if given or nearby:
-                question = self._store.get(reply.parent, Message)
-                asked = question.text if question and question.id not in gone_ids else ""
-                new_words = set(content_words(reply.text)) - set(content_words(asked))
-                if any(_repeats(new_words, text, asked, surely_seen=True) for text in given) or any(
-                    _repeats(new_words, text, asked, surely_seen=False) for text in nearby
-                ):
-                    yield reply
-
-    def reattached(self, gone: Sequence[Record]) -> Iterator[Message]:
-        """Messages that followed an erased one now follow the one before it."""
-        erased = {record.id: record for record in gone if isinstance(record, Message)}
-        gone_ids = {record.id for record in gone}
-        for key in {message.conversation for message in erased.values()} - gone_ids:
-            for message in self._store.derived(key, Message):
-                parent = message.parent
-                while parent in erased:
-                    parent = erased[parent].parent
-                if message.id not in erased and parent != message.parent:
-                    yield replace(message, parent=parent)
+    roots: set[str]
+    spared: set[str]
+    gone: list[Record]
+    rewritten: dict[str, Record]  # What stays, but less some words or a link.
+    reached: list[Record] = field(default_factory=list)  # All that would go with nothing unticked.
+    cuts: dict[Key, list[str]] = field(default_factory=dict)  # Likewise, the sentences.
+    echoes: Echoes = field(default_factory=Echoes)
 
 
-def _repeats(reply_words: set[str], original: str, question: str, *, surely_seen: bool) -> bool:
-    telling = set(content_words(original)) - set(content_words(question))
-    shared = telling & reply_words
-    names = {fold(name) for name in _NAME_OR_NUMBER.findall(original)}
-    if shared & names:
-        return True
-    return len(shared) >= (min(2, len(telling) / 3) if surely_seen else len(telling) * 0.6) and bool(shared)
+def plain_reach(store: RecordEraser, ids: Iterable[str], spared: Iterable[str] = ()) -> Reach:
+    """These records and what was derived from them, and no more."""
+    spared = set(spared)
+    roots = set(ids) - spared
+    gone, _ = store.cascade(roots, spared)
+    gone_ids = {record.id for record in gone}
+    rewritten = {record.id: record for record in _cut_loose(store, spared, gone_ids)}
+    for message, parent in _reattached(store, gone):
+        rewritten[message.id] = replace(rewritten.get(message.id, message), parent=parent)
+    return Reach(roots, spared, gone, rewritten)
+
+
+def reach_of(store: RecordEraser, choice: Choice) -> Reach:
+    """With the words that a fact came from, other versions of a message, and whatever repeated either."""
+    asked = [store.require(record_id, Record) for record_id in choice.ids]
+    asked += [record for record_id, part in choice.ticked if not part and (record := store.get(record_id, Record))]
+    roots = {record.id for record in asked}
+    roots.update(i for record in asked if isinstance(record, Fact | Episode) for i in record.message_ids)
+    sought = set(roots)
+    for message in [message for root in roots if (message := store.get(root, Message))]:
+        roots.update(_bound_to(store, message))
+    echoes = EchoSearch(store, store.cascade(roots)[0], sought).run()
+    cuts = {
+        key: echoes.sentences.get(key, []) + found
+        for key, (_, found) in echoes.mentions.items()
+        if key[1] and key in choice.ticked
+    }
+    cuts = echoes.sentences | cuts
+    roots |= echoes.whole | {key[0] for key, sentences in cuts.items() if _is_all(store, key, sentences)}
+    reached, _ = store.cascade(roots)
+
+    spared = {record_id for record_id, part in choice.unticked if not part}
+    holders = {getattr(store.get(record_id, Record), "conversation", None) or "" for record_id in spared} & roots
+    roots |= {record.id for key in holders - spared for record in store.derived(key, Record)}
+    reach = plain_reach(store, roots, spared | holders)
+    reach.reached, reach.echoes = reached, echoes
+    reach.cuts = {key: sentences for key, sentences in cuts.items() if key[0] not in roots}
+    for key, sentences in reach.cuts.items():
+        if key not in choice.unticked:
+            _cut(store, reach, key, sentences)
+    return reach
+
+
+def _bound_to(store: RecordEraser, message: Message) -> Iterator[str]:
+    """Its replies, imported ones too, and its other versions with all that nothing would lead to any more."""
+    hidden = {message.id} if not message.chosen else set()
+    for other in sorted(store.derived(message.conversation, Message), key=lambda m: m.position):
+        is_version = (other.parent, other.position) == (message.parent, message.position)
+        if (is_version and message.chosen and not other.chosen) or other.parent in hidden:
+            hidden.add(other.id)
+        elif _is_imported_reply(other, message):
+            yield other.id
+    yield from hidden
+
+
+def _is_imported_reply(reply: Message, message: Message) -> bool:
+    follows = (reply.parent, reply.position) == (message.id, message.position + 1)
+    return follows and (message.role, reply.role) == ("user", "assistant") and not (reply.speaker or reply.answers)
+
+
+def _is_all(store: RecordEraser, key: Key, sentences: Sequence[str]) -> bool:
+    record = store.get(key[0], Record)
+    return (
+        key[1] == "text" and isinstance(record, Message | Draft) and set(split_sentences(record.text)) <= set(sentences)
+    )
+
+
+def _cut(store: RecordEraser, reach: Reach, key: Key, sentences: Sequence[str]) -> None:
+    record_id, part = key
+    record = reach.rewritten.get(record_id) or store.require(record_id, Record)
+    text: str = "" if part == "name" else getattr(record, part)
+    for sentence in sorted(set(sentences), key=len, reverse=True):
+        text = text.replace(sentence, ERASED if isinstance(record, Message) else "")
+    reach.rewritten[record_id] = replace(record, **{part: text.strip()})
+    if isinstance(record, Message):  # It is erased and put back, so that all that was made from it is made afresh.
+        reach.roots |= {record_id, *(outlined.id for outlined in store.derived(record.conversation, Outlined))}
+
+
+def _cut_loose(store: RecordEraser, spared: Set[str], gone: Set[str]) -> Iterator[Record]:
+    for record in (store.get(record_id, Record) for record_id in spared):
+        if isinstance(record, Fact) and not gone.isdisjoint(record.sources):
+            yield record.cut_loose(gone)
+        elif isinstance(record, Message) and record.answers in gone:
+            yield replace(record, answers=None)
+    for studied in store.all(Studied):
+        if studied.id not in gone and any(not gone.isdisjoint(fact.sources) for fact in studied.set_aside):
+            yield replace(studied, set_aside=tuple(filter(None, (fact.without(gone) for fact in studied.set_aside))))
+
+
+def _reattached(store: RecordEraser, gone: Sequence[Record]) -> Iterator[tuple[Message, str | None]]:
+    """Messages that followed an erased one now follow the one before it."""
+    erased = {record.id: record for record in gone if isinstance(record, Message)}
+    for key in {message.conversation for message in erased.values()} - {record.id for record in gone}:
+        for message in store.derived(key, Message):
+            parent = message.parent
+            while parent in erased:
+                parent = erased[parent].parent
+            if message.id not in erased and parent != message.parent:
+                yield message, parent

@@ -1,7 +1,9 @@
 """Takes chats, facts and documents out of the vault, in the clear."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -10,18 +12,23 @@ from typing import TypeVar, get_args
 from msgspec.structs import replace
 from pathvalidate import sanitize_filename
 
-from assistant.errors import BadInput
+from assistant.errors import BadInput, StorageError
 from assistant.history.formats import fireside, transcript
 from assistant.history.formats.items import ImportItem
 from assistant.history.markers import Marker
 from assistant.records import Conversation, Document, Fact, Message, Passage, Record, Studied
 from assistant.text.display import printable
+from assistant.vault import outgoing
 from assistant.vault.access import RecordWriter
-from assistant.vault.files import replacing, storage_errors
+from assistant.vault.files import for_owner_only, storage_errors
 from assistant.views.files import ExportFormat, ExportReport, Watcher
 
 SUFFIXES: dict[ExportFormat, str] = {"markdown": ".md", "json": ".json"}
 _LONGEST_NAME_BYTES = 120
+# How an export starts. The first release wrote under a hidden name, and a kill left that behind.
+_AN_EXPORT = re.compile(
+    rb'\[\n\{"fireside":1,"type":"Export"|# .*\n\n## .*, \d{4}-\d\d-\d\d \d\d:\d\d\n|# Memory\n\n## Current\n'
+)
 _T = TypeVar("_T")
 
 
@@ -57,23 +64,29 @@ class Exporter:
                 raise BadInput(f"{path} already exists. Choose another name, or a folder.")
             folder = path.parent if is_file else path
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _clear_leftovers(folder)
             name = _name_of(chats[0], titles) if alone else f"fireside-{self._now:%Y-%m-%d}"
             if format == "json":
-                path = path if is_file else _unused(folder, name, suffix)
+                path = path if is_file else next(_unused(folder, name, suffix))
                 _write(path, fireside.write(self._watched(items), self._now))
                 self._mark(items)
             elif is_file or alone:
-                path, facts = path if is_file else _unused(folder, name, suffix), facts if keys is None else []
+                path, facts = path if is_file else next(_unused(folder, name, suffix)), facts if keys is None else []
                 pages = [self._page(item, titles) for item in chats]
                 _write(path, (page.encode() + b"\n" for page in self._watched([*pages, *self._memory(facts)])))
             else:
-                path = _unused(folder, name, "")
-                path.mkdir(mode=0o700)
-                for page in self._memory(facts):
-                    _write(path / "memory.md", [page.encode()])
-                for item in self._watched(chats):
-                    _write(_unused(path, _name_of(item, titles), suffix), [self._page(item, titles).encode()])
+                path = next(_unused(folder, name, ""))
+                self._fill(path, chats, titles, facts)
         return ExportReport(path, len(chats), len(facts))
+
+    def _fill(self, folder: Path, chats: Sequence[ImportItem], titles: dict[str, str], facts: Sequence[Fact]) -> None:
+        folder.mkdir(mode=0o700)
+        for page in self._memory(facts):
+            _create(folder / "memory.md", page)
+        paths: dict[str, Iterator[Path]] = {}  # Each goes on counting from where it stopped.
+        for item in self._watched(chats):
+            name = _name_of(item, titles)
+            _create(next(paths.setdefault(name.casefold(), _unused(folder, name, ".md"))), self._page(item, titles))
 
     def _chats(self, keys: Sequence[str] | None) -> list[ImportItem]:
         if keys is None:  # An incognito chat goes out only when it is asked for by itself.
@@ -112,7 +125,7 @@ class Exporter:
 
     def _mark(self, items: Iterable[ImportItem]) -> None:
         """So that importing this file later does not bring back what is erased meanwhile."""
-        with self._store.lock:
+        with self._store.lock, suppress(StorageError):  # A full or read-only vault can still be exported.
             markers = [
                 held
                 for item in items
@@ -142,11 +155,27 @@ def _name_of(item: ImportItem, titles: dict[str, str]) -> str:
     return str(sanitize_filename(name, "-", platform="universal", max_len=_LONGEST_NAME_BYTES, fs_encoding="utf-8"))
 
 
-def _unused(folder: Path, name: str, suffix: str) -> Path:
+def _unused(folder: Path, name: str, suffix: str) -> Iterator[Path]:
     paths = (folder / (f"{name} ({number}){suffix}" if number > 1 else name + suffix) for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    return (path for path in paths if not os.path.lexists(path))
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    with replacing(path) as file:
+    with outgoing.writing(path) as file:
         file.writelines(pieces)
+
+
+def _create(path: Path, page: str) -> None:
+    with open(path, "xb", opener=for_owner_only) as file:
+        file.write(page.encode())
+
+
+def _clear_leftovers(folder: Path) -> None:
+    outgoing.clear_unfinished(folder)
+    for hidden in (*folder.glob(".*.unfinished"), *folder.glob("fireside-*/.*.unfinished")):
+        with suppress(OSError):
+            if hidden.is_file():
+                with hidden.open("rb") as file:
+                    is_ours = _AN_EXPORT.match(file.read(2000))
+                if is_ours:
+                    hidden.unlink()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from assistant.errors import BadInput
 from assistant.history.formats.items import ImportItem, SavedNote
 from assistant.history.markers import Marker
-from assistant.records import Conversation, Document, Fact, Message, Record
+from assistant.records import Conversation, Document, Fact, Message, Record, studied_id
 from assistant.vault.access import RecordWriter
 from assistant.views.files import ImportReport
 
@@ -24,11 +24,13 @@ class Importer:
         propose: Callable[[str, datetime], object],
         report: ImportReport,
         include_erased: bool,
+        learn: bool,
     ) -> None:
         self._store = store
         self._propose = propose
         self._report = report
         self._include_erased = include_erased
+        self._learn = learn
         self._pending: dict[str, Record] = {}
         self._notes_seen: set[str] = set()
 
@@ -41,11 +43,17 @@ class Importer:
                         self._add_chat(item.chat, item)
                     elif item.owner:
                         self._add_owner(item.owner, item.derived)
-                self._store.put(*self._pending.values())
+                self._store.put(*map(self._stamped, self._pending.values()))
             # What a chat had the vendor save stays out with the chat.
             wanted = (item for item in batch if not item.chat or self._store.get(item.chat.id, Conversation))
             for note in (note for item in wanted for note in item.notes):
                 self._add_note(note)
+
+    def _stamped(self, record: Record) -> Record:
+        if not isinstance(record, Message) or record.role != "user" or self._store.get(record.id, Record):
+            return record
+        is_settled = record.learn is False or studied_id(record.id) in self._pending
+        return record if is_settled else replace(record, learn=self._learn)
 
     def _add_chat(self, chat: Conversation, item: ImportItem) -> None:
         marker, stored = Marker(self._store, chat.id), self._find(chat.id)

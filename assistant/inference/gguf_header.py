@@ -21,6 +21,7 @@ _NOT_FOR_CHAT = re.compile("bert|embed|encoder|clip|whisper")
 _EMBEDDINGS = _LENGTH.pack(len("token_embd.weight")) + b"token_embd.weight"
 _LONGEST_HEADER = 64_000_000
 _LONGEST_TENSOR_NAME = 128
+_MOST_DIMENSIONS = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class GgufHeader:
     def number(self, key: str, default: int = 0) -> int:
         """One of the architecture's sizes. Where it differs by layer, the largest."""
         value = self.metadata.get(f"{self.architecture}.{key}", default)
-        return int(max(value, default=default) if isinstance(value, tuple) else value)
+        sizes = value if isinstance(value, tuple) else (value,)
+        return int(max((n for n in sizes if isinstance(n, int | float) and math.isfinite(n)), default=default))
 
     def cache_bytes(self, tokens: int) -> int:
         """The size of the 16-bit keys and values for this many tokens, if every layer attends to them all."""
@@ -98,8 +100,7 @@ def _reaches_its_last_tensor(reader: "_Reader") -> bool:
     if reader.at < 0:
         return False
     while 0 < _LENGTH.unpack_from(reader.data, reader.at)[0] <= _LONGEST_TENSOR_NAME:
-        reader.string()
-        furthest = max(furthest, reader.take(f"{reader.take('I')[0]}QIQ")[-1])
+        furthest = max(furthest, reader.tensor()[-1])
     return reader.at + furthest < len(reader.data)
 
 
@@ -112,8 +113,7 @@ def _parse(reader: "_Reader", path: Path) -> GgufHeader:
     metadata = {reader.string(): reader.value(*reader.take("I")) for _ in range(fields)}
     data_size = 0
     for _ in range(tensors):
-        reader.string()
-        *shape, kind, offset = reader.take(f"{reader.take('I')[0]}QIQ")
+        *shape, kind, offset = reader.tensor()
         block, block_bytes = GGML_QUANT_SIZES.get(kind, (1, 0))
         data_size = max(data_size, offset + math.prod(shape) // block * block_bytes)
     needed = reader.at + -reader.at % metadata.get("general.alignment", 32) + data_size
@@ -127,18 +127,29 @@ class _Reader:
     def __init__(self, data: mmap.mmap) -> None:
         self.data = data
         self.at = 0
+        self._end = min(len(data), _LONGEST_HEADER)  # Or one damaged length could read gigabytes of weights.
 
     def take(self, layout: str) -> tuple[Any, ...]:
-        values = struct.unpack_from("<" + layout, self.data, self.at)
+        start = self.at
         self.at += struct.calcsize("<" + layout)
-        return values
+        if self.at > self._end:
+            raise struct.error
+        return struct.unpack_from("<" + layout, self.data, start)
 
     def string(self) -> str:
         start = self.at + _LENGTH.size
         self.at = start + _LENGTH.unpack_from(self.data, self.at)[0]
-        if self.at > len(self.data):
+        if self.at > self._end:
             raise struct.error
         return self.data[start : self.at].decode(errors="replace")
+
+    def tensor(self) -> tuple[Any, ...]:
+        """Its shape, and then its type and its offset."""
+        self.string()
+        (dimensions,) = self.take("I")
+        if dimensions > _MOST_DIMENSIONS:
+            raise struct.error
+        return self.take(f"{dimensions}QIQ")
 
     def value(self, kind: int) -> Any:
         if kind == _STRING:

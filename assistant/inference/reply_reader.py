@@ -19,6 +19,9 @@ THOUGHTS = {
     _FINAL_CHANNEL: "",
 }
 MEANINGFUL = " ".join([*THOUGHTS, *THOUGHTS.values(), *OPENINGS, "[ARGS]", "</function> <param name= </param>"])
+# What is held is copied and searched again at each step, so it must stay short.
+_READ_AT_ONCE = 4096
+_LONGEST_CALLS = 8000
 
 
 class ReplyReader:
@@ -34,7 +37,16 @@ class ReplyReader:
 
     def feed(self, data: bytes) -> list[Piece]:
         """One piece for each token, but two if it ends a thought and starts the answer."""
-        self._held += self._decoder.decode(data)
+        parts = (data[at : at + _READ_AT_ONCE] for at in range(0, len(data) or 1, _READ_AT_ONCE))
+        pieces = [piece for part in parts for piece in self._sort(self._decoder.decode(part))]
+        return [piece for piece in pieces if piece.text] or pieces[-1:]
+
+    def _sort(self, text: str) -> list[Piece]:
+        if len(self._held) > _LONGEST_CALLS:
+            if self.has_called:
+                return [Piece("")]
+            self._tools = self._openings = ()  # It is text after all.
+        self._held += text
         pieces: list[Piece] = []
         while True:
             if not self._started:
@@ -51,7 +63,7 @@ class ReplyReader:
                 undecided = not self._started and any(opening.startswith(self._held) for opening in THOUGHTS)
                 pieces.append(Piece("" if undecided else self._release(self._openings)[0]))
                 break
-        return [piece for piece in pieces if piece.text] or pieces[-1:]
+        return pieces
 
     @property
     def has_called(self) -> bool:

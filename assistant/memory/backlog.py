@@ -21,7 +21,7 @@ class Backlog:
         self.unpolished: dict[str, None] = {}
         self.suspect: dict[str, None] = {}  # Words that memory rests on, which show danger or were never read for it.
         self.unscreened: dict[str, None] = {}  # Messages that were studied without being read for danger.
-        self.chat_changes = 0
+        self.set_aside: dict[str, str] = {}  # What work failed on, and how. It is tried again at the next unlock.
         with store.lock:
             self._follow([r for kind in (Message, Title, Reflection, Fact, Episode) for r in store.all(kind)], ())
             store.subscribe(self._follow)
@@ -42,10 +42,17 @@ class Backlog:
         with self._store.lock:
             return [self._store.require(i, Message) for i in islice(reversed(self.unstudied), count)][::-1]
 
+    def give_up(self, record_id: str, error: Exception) -> None:
+        with self._store.lock:
+            self.set_aside[record_id] = type(error).__name__
+            for waiting in (self.unstudied, self.chats, self.unpolished, self.suspect, self.unscreened):
+                waiting.pop(record_id, None)
+
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         for record in removed:
             for waiting in (self.unstudied, self.switched, self.unpolished, self.suspect, self.unscreened):
                 waiting.pop(record.id, None)
+            self.set_aside.pop(record.id, None)
             if isinstance(record, Message):
                 self._changed(record.conversation)
         for record in put:
@@ -77,13 +84,12 @@ class Backlog:
 
     def _changed(self, key: str) -> None:
         self.chats[key] = None
-        self.chat_changes += 1
 
     def _sort(self, message: Message) -> None:
         if message.role != "user":
             return
         studied = studied_record(self._store, message.id)
-        if studied or not message.chosen:
+        if studied or not message.chosen or message.id in self.set_aside:
             self.unstudied.pop(message.id, None)
         elif message.id not in self.unstudied:
             self.unstudied[message.id] = None

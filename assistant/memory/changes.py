@@ -1,6 +1,6 @@
 """How new facts bear on old ones: they repeat, replace or end them, or stand beside them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -16,7 +16,7 @@ from assistant.memory.neighbours import Neighbours
 from assistant.memory.words import stems
 from assistant.records import Change, Fact, Record
 from assistant.text.words import words
-from assistant.vault.access import RecordWriter
+from assistant.vault.access import RecordReader, RecordWriter
 
 CHANGES_FROM = 0.55
 _PLANS_CHANGE_SOONER = 0.2  # They fade anyway, and asking after one that is off is the worse mistake.
@@ -148,16 +148,44 @@ class Revision:
         return _successor(fact, other) if how == "replaces" else _without_follow_up(fact, other)
 
 
-def reinstated(store: RecordWriter, gone: Sequence[Record]) -> list[Fact]:
-    """The facts that these records had retired, as they stand without them."""
+def reinstated(
+    store: RecordReader, gone: Sequence[Record], rewritten: Mapping[str, Record] | None = None
+) -> list[Fact | Change]:
+    """The facts that these records had retired, as they stand without them. History stays so while anything ends it."""
     ids = {record.id for record in gone}
-    facts = []
+    records: list[Fact | Change] = []
     for fact_id in {record.fact for record in gone if isinstance(record, Change)} - ids:
-        fact = store.get(fact_id, Fact)
-        if fact and (fact := fact if ids.isdisjoint(fact.sources) else fact.without(ids)):
-            others = (c.at for c in store.derived(fact_id, Change) if c.fact == fact_id and c.id not in ids)
-            facts.append(replace(fact, valid_until=min(others, default=None)))
-    return facts
+        fact = (rewritten or {}).get(fact_id) or store.get(fact_id, Fact)
+        if isinstance(fact, Fact) and (fact := fact if ids.isdisjoint(fact.sources) else fact.without(ids)):
+            changes = _changes_to(store, fact_id)
+            outcomes = [_outcome(store, change, ids) if change.id in ids else change for change in changes]
+            ends = [outcome.at if isinstance(outcome, Change) else outcome for outcome in outcomes if outcome]
+            if fact.valid_until and all(fact.valid_until < change.at for change in changes):
+                ends.append(fact.valid_until)
+            records.append(replace(fact, valid_until=min(ends, default=None)))
+            records += (outcome for outcome in outcomes if isinstance(outcome, Change) and outcome not in changes)
+    return records
+
+
+def _outcome(store: RecordReader, lost: Change, gone: Set[str]) -> Change | datetime | None:
+    """What takes a lost change's place: one by the next fact in line that stays, or a time if only that is known."""
+    line, seen = [lost], {lost.by}
+    for change in line:
+        if (by := store.get(change.by, Fact)) is None:
+            continue
+        if by.id not in gone:
+            quote = next((q for q in by.quotes if q.message_id not in gone), replace(by.quotes[0], message_id=None))
+            return Change(fact=lost.fact, how=change.how, by=by.id, at=quote.at, message_id=quote.message_id)
+        later = _changes_to(store, by.id)
+        if by.valid_until and not later:  # What ended it has gone with retention.
+            return by.valid_until
+        line += (next_one for next_one in later if next_one.by not in seen)
+        seen.update(next_one.by for next_one in later)
+    return None
+
+
+def _changes_to(store: RecordReader, fact_id: str) -> list[Change]:
+    return sorted((c for c in store.derived(fact_id, Change) if c.fact == fact_id), key=lambda change: change.at)
 
 
 def _said(fact: Fact) -> str:
@@ -186,6 +214,7 @@ def _merged(old: Fact, repeat: Fact) -> Fact:
         confidence=max(old.confidence, repeat.confidence),
         fades_at=old.fades_at and repeat.fades_at and max(old.fades_at, repeat.fades_at),
         pinned=old.pinned or repeat.pinned,
+        added=old.added or repeat.added,
     )
 
 

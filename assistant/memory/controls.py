@@ -13,37 +13,33 @@ from assistant.memory.fact_dates import timed
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.learner import Learner
 from assistant.memory.model_wording import supports
-from assistant.memory.requests import MemoryRequest, Outcome, meant
-from assistant.memory.words import masked, place_in_chat
+from assistant.memory.words import masked, place_in_chat, stems
 from assistant.recall.danger_screen import DangerScreen
-from assistant.recall.recall import Recall
-from assistant.records import Change, Conversation, Fact, Feedback, Message, Quote, Record
+from assistant.records import Change, Conversation, Fact, Feedback, Message, Quote
 from assistant.text.codes import find_codes
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
-from assistant.text.words import content_words
 from assistant.vault.access import RecordEraser
 
 MAX_FACT_CHARACTERS = 2000
+_READ_FROM_THE_WORDS = ("kind", "subject", "delicate", "on", "over_on", "fades_at")
 
 
 class Controls:
-    def __init__(
-        self, store: RecordEraser, recall: Recall, screen: DangerScreen, learner: Learner, tuning: UserFeedback
-    ) -> None:
+    def __init__(self, store: RecordEraser, screen: DangerScreen, learner: Learner, tuning: UserFeedback) -> None:
         self._store = store
-        self._recall = recall
         self._screen = screen
         self._learner = learner
         self._tuning = tuning
 
-    def remember(self, text: str, now: datetime, project: str = "") -> Fact:
+    def remember(self, text: str, now: datetime, message: Message | None = None) -> Fact:
         """Kept word for word, secrets included. It fades only if it names its own end."""
-        fact = self._learner.gate.whole(_checked(text)).fact(now)
+        fact = self._learner.gate.whole(_checked(text)).fact(now, message.id if message else None)
         ends = fact.over_on or fact.kind == "temporary" or fact.on
-        project = "" if fact.kind == "name" else project
+        chat = self._store.get(message.conversation, Conversation) if message else None
+        project = chat.project if chat and fact.kind != "name" else ""
         fades_at = fact.fades_at if ends else None
-        return self._learner.add(replace(fact, project=project, fades_at=fades_at, screened=True))
+        return self._learner.add(replace(fact, project=project, fades_at=fades_at, screened=True, added=True))
 
     def propose(self, text: str, at: datetime) -> Fact | None:
         text = shorten(mask(text, find_secrets(text)), MAX_FACT_CHARACTERS)
@@ -107,66 +103,24 @@ class Controls:
 
     def edit(self, fact_id: str, text: str) -> Fact:
         text = _checked(text)
+        statement = self._learner.gate.whole(text)
         with self._store.lock:
             fact = self._store.require(fact_id, Fact)
-            worded = replace(fact, quotes=(Quote(text, fact.at),))
-            dates = timed(worded, {fact.kind: 1}, near=fact.on)
+            # Words that share little with the old ones are no correction, and may be another sort of fact.
+            is_correction = len(stems(text) & stems(fact.text)) * 2 >= len(stems(fact.text))
+            read = replace(fact, quotes=(Quote(text, fact.at),)) if is_correction else statement.fact(fact.at)
+            read = timed(read, {read.kind: 1}, near=fact.on if is_correction else None)
             # References are read from the quotes, and the old ones may be just what was wrong.
             first, *rest = (replace(quote, codes=()) for quote in fact.quotes)
             quotes = (replace(first, codes=tuple(find_codes(text))), *rest)
-            days = {"on": dates.on, "over_on": dates.over_on, "fades_at": dates.fades_at}
-            self.change(fact_id, edited=text, quotes=quotes, screened=True, **days)
+            meaning = {name: getattr(read, name) for name in _READ_FROM_THE_WORDS}
+            self.change(fact_id, edited=text, quotes=quotes, screened=True, **meaning)
         return self.keep(fact_id)
 
     def change(self, fact_id: str, **fields: Any) -> Fact:
         with self._store.lock:
             self._store.put(fact := replace(self._store.require(fact_id, Fact), **fields))
             return fact
-
-    def carry_out(self, request: MemoryRequest, key: str, now: datetime) -> Outcome | None:
-        if request.action == "remember":
-            if self._store.is_unsaved(key):
-                return Outcome("This chat is incognito, so nothing was saved. Say it in another chat to keep it.")
-            chat = self._store.get(key, Conversation)
-            return Outcome(f"Remembered: {self.remember(request.what, now, chat.project if chat else '').text}")
-        facts, messages = self._referred_to(request.what, key)
-        if not (facts or messages):
-            return Outcome("I found nothing like that in my memory, so nothing changed.") if request.certain else None
-        if request.action == "forget":
-            # Without facts to go by, "forget the details" is more likely a turn of phrase.
-            sure = facts or request.certain or not request.what
-            return Outcome(forget=tuple(record.id for record in (*facts, *messages))) if sure else None
-        if not facts and not request.certain:
-            return None
-        messages = list(filter(self._screen.admits, messages))  # The rest are never brought up, and get no fact.
-        if not (facts or messages):
-            return Outcome("I won't bring this up.")
-        with self._store.lock:
-            facts = [fact for fact in facts if self._store.get(fact.id, Fact)]
-            covered = {message_id for fact in facts for message_id in fact.message_ids}
-            facts += [self._as_fact(message) for message in messages if message.id not in covered]
-            self._store.put(*(replace(fact, muted=True) for fact in facts))
-        return Outcome("\n".join(["I won't bring this up:", "", *(f"- {shorten(f.text, 160)}" for f in facts[:10])]))
-
-    def _referred_to(self, what: str, key: str) -> tuple[list[Fact], list[Message]]:
-        if what:
-            wanted = " ".join(content_words(what))
-            hits = self._recall.searcher.find(f"{wanted} ", 50) if wanted else []
-            said = (self._store.get(hit.message_id, Message) for hit in hits if hit.role == "user")
-            return meant(what, self._store.all(Fact)), [message for message in said if message]
-        shown = self._store.messages(key)
-        asked = [message for message in shown if message.role == "user"][-1:]
-        told = [fact for message in asked for fact in self._store.derived(message.id, Fact)]
-        # Otherwise it is what the last reply brought up.
-        brought_up = [r for message in shown[-1:] for i in message.recalled if (r := self._store.get(i, Record))]
-        if told or not brought_up:
-            return told, asked
-        return [r for r in brought_up if isinstance(r, Fact)], [r for r in brought_up if isinstance(r, Message)]
-
-    def _as_fact(self, message: Message) -> Fact:
-        """Muting is a mark on a fact, so a message that yielded none gets one."""
-        text = shorten(masked(*place_in_chat(self._store, message)), 300)
-        return Fact(quotes=(Quote(text, message.at, message.id),), speaker=message.speaker)
 
 
 def _checked(text: str) -> str:

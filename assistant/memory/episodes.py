@@ -46,6 +46,7 @@ class Episodes:
         """The ids to discard and the records to put, and whether that brings the chat up to date."""
         chosen = self._store.messages(chat.id)
         self._screen.read(chosen)  # Studying has, unless some came in since.
+        chosen = [message for message in chosen if not message.is_aside]
         shown = self._screen.fit(chosen)
         digest = blake2b(f"{chat.teaches}{[message.id for message in shown]}".encode(), digest_size=8).hexdigest()
         moved = self._moved_facts(chat, shown)
@@ -77,7 +78,7 @@ class Episodes:
 
     def summary_before(self, key: str, position: int) -> str:
         """Of the turns that have left the window, the latest that fit."""
-        left = self._screen.fit(message for message in self._store.messages(key) if message.position < position)
+        left = self._screen.fit(m for m in self._store.messages(key) if m.position < position and not m.is_aside)
         lines: list[str] = []
         while left and sum(map(len, lines)) < _EARLIER_CHARACTERS - SUMMARY_CHARACTERS:
             episode = next(iter(self._store.derived(left[-1].id, Episode)), None)
@@ -155,9 +156,16 @@ def dated(store: RecordReader, stretch: Sequence[Message], summary: str) -> str:
     facts = [fact for message in stretch for fact in store.derived(message.id, Fact)]
     ids = {message.id for message in stretch}
     codes = (code for fact in facts for quote in fact.quotes if quote.message_id in ids for code in quote.codes)
-    missing = [f"{label} {code}" for label, code in dict.fromkeys(codes) if code not in summary]
+    missing = [(label, code) for label, code in dict.fromkeys(codes) if code not in summary]
+    # A fact that was asked for keeps its secret, and a summary must not.
+    said = " ".join(masked(stretch, n) for n in range(len(stretch))) if missing else ""
+    references = "".join(f", {label} {code}" for label, code in missing if code in said or not _is_added(facts, code))
     at = stretch[0].at
-    return f"{at.day} {at:%B %Y}{''.join(f', {code}' for code in missing)}. {summary}"
+    return f"{at.day} {at:%B %Y}{references}. {summary}"
+
+
+def _is_added(facts: Sequence[Fact], code: str) -> bool:
+    return any(fact.added and code in quote.text for fact in facts for quote in fact.quotes)
 
 
 def _settled(old: dict[str, Episode], shown: Sequence[Message]) -> tuple[list[Episode], int]:

@@ -1,7 +1,7 @@
 """What this user kept, rejected and had forgotten, and how it bears on learning."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from math import exp, log
 
 import numpy as np
@@ -55,7 +55,7 @@ class UserFeedback:
 
     def bars(self, quotes: Iterable[Quote]) -> list[Barred]:
         """Keyed hashes, which let the same words of the same moment be refused without keeping them."""
-        marks = (f"{q.at.astimezone(UTC):%F %T} {fold(s)}" for q in quotes for s in split_sentences(q.text))
+        marks = (f"{_in_utc(q.at):%F %T} {fold(s)}" for q in quotes for s in split_sentences(q.text))
         return [Barred(id=self._store.keyed_hash(mark.encode())) for mark in marks]
 
     def is_barred(self, quote: Quote) -> bool:
@@ -72,6 +72,10 @@ class UserFeedback:
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         if any(isinstance(record, Feedback) for record in (*put, *removed)):
             self._votes, self._unread = None, True
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if MINYEAR < moment.year < MAXYEAR else moment
 
 
 def _unit(features: Floats) -> Floats:

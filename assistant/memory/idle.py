@@ -1,13 +1,11 @@
 """Idle work, in pieces small enough to give way to a message. A quit loses none: the vault shows what is left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
-from msgspec.structs import replace
-
-from assistant.errors import Cancelled
+from assistant.errors import Cancelled, FiresideError
 from assistant.inference.protocol import ChatModel, Stopped
 from assistant.memory.backlog import Backlog
 from assistant.memory.danger import reread
@@ -19,13 +17,12 @@ from assistant.memory.reflection import new_reflections
 from assistant.memory.versions import switch
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Conversation, Episode, Fact, Message, Record
-from assistant.vault.access import RecordEraser
+from assistant.vault.access import R, RecordEraser
 
 _MESSAGES_A_STEP = 32
 _MESSAGES_BEFORE_A_TURN = 3
 _CHATS_A_STEP = 200
 _RECORDS_A_STEP = 60
-_CHATS_EXPIRED_AT_ONCE = 500
 
 
 class IdleWork:
@@ -39,7 +36,6 @@ class IdleWork:
         self._episodes = episodes
         self._backlog = Backlog(store)
         self._may_reflect = False
-        self._nothing_expires_before: tuple[int, int, datetime] | None = None
 
     @property
     def unstudied(self) -> int:
@@ -49,8 +45,7 @@ class IdleWork:
         if self._switch_versions() or self._reread(self._backlog.suspect, stopped) or self._tuning.step():
             return True
         if messages := self._backlog.oldest(_MESSAGES_A_STEP):
-            self._learner.study(messages, learn, stopped)
-            self._may_reflect = learn
+            self._study(messages, learn, stopped)
             return True
         if self._reread(self._backlog.unscreened, stopped):
             return True
@@ -64,29 +59,30 @@ class IdleWork:
         if fresh:
             last = self._store.messages(key)[-1:]
             if answered := [message for message in fresh if message not in last and not can_wait(message.text)]:
-                self._learner.study(sorted(answered, key=lambda message: message.at), learn)
-                self._may_reflect = learn
+                self._study(sorted(answered, key=lambda message: message.at), learn)
 
-    def expired_chats(self, days: int, now: datetime) -> list[str]:
-        """Pinned chats stay. So do pinned facts, which are cut loose from the chats that go."""
-        known = self._nothing_expires_before
-        if not days or (known and known[:2] == (days, self._backlog.chat_changes) and now < known[2]):
-            return []
+    def first_unstudied(self) -> datetime | None:
+        return next((message.at for message in self._backlog.oldest(1)), None)
+
+    def set_aside(self) -> dict[str, str]:
         with self._store.lock:
-            chats = [c for c in self._store.all(Conversation) if not c.pinned and not self._store.is_unsaved(c.id)]
-            ends = {
-                chat.id: max((m.at for m in self._store.derived(chat.id, Message)), default=chat.at) + timedelta(days)
-                for chat in chats
-            }
-            expired = [key for key, end in ends.items() if end < now][:_CHATS_EXPIRED_AT_ONCE]
-            soonest = min(ends.values(), default=now + timedelta(days))
-            self._nothing_expires_before = days, self._backlog.chat_changes, soonest
-            going = {message.id for key in expired for message in self._store.derived(key, Message)}
-            pinned = {f.id: f for message_id in going for f in self._store.derived(message_id, Fact) if f.pinned}
-            for fact in pinned.values():
-                quotes = tuple(replace(q, message_id=None) if q.message_id in going else q for q in fact.quotes)
-                self._store.put(replace(fact, quotes=quotes))
-            return expired
+            return dict(self._backlog.set_aside)
+
+    def _study(self, messages: Sequence[Message], learn: bool, stopped: Stopped = bool) -> None:
+        self._guarded(messages, lambda some: self._learner.study(some, learn, stopped))
+        self._may_reflect = True
+
+    def _guarded(self, batch: Sequence[R], work: Callable[[Sequence[R]], object]) -> None:
+        """A record that trips up our code is set aside, and holds up no other. A full disk is not its fault."""
+        try:
+            work(batch)
+        except FiresideError:
+            raise
+        except Exception as error:
+            if len(batch) == 1:
+                self._backlog.give_up(batch[0].id, error)
+            for record in batch if len(batch) > 1 else ():
+                self._guarded([record], work)
 
     def _switch_versions(self) -> bool:
         with self._store.lock:
@@ -102,7 +98,7 @@ class IdleWork:
         if not ids:
             return False
         with suppress(Cancelled):
-            reread(self._store, self._screen, batch, stopped)
+            self._guarded(batch, lambda some: reread(self._store, self._screen, some, stopped))
             with self._store.lock:
                 for record_id in ids:
                     waiting.pop(record_id, None)
@@ -115,8 +111,7 @@ class IdleWork:
             put: list[Record] = []
             finished = []
             for key in keys:
-                chat = self._store.get(key, Conversation)
-                discarded, records, done = self._episodes.outline(chat) if chat else ([], [], True)
+                discarded, records, done = self._outline_of(key)
                 stale += discarded
                 put += records
                 finished += [key] * done
@@ -125,15 +120,21 @@ class IdleWork:
             if stale or put:
                 self._store.discard(stale, put=put)
             for key in finished:
-                del self._backlog.chats[key]
+                self._backlog.chats.pop(key, None)
             return bool(keys)
+
+    def _outline_of(self, key: str) -> tuple[list[str], list[Record], bool]:
+        outlines: list[tuple[list[str], list[Record], bool]] = []
+        if chat := self._store.get(key, Conversation):
+            self._guarded([chat], lambda _: outlines.append(self._episodes.outline(chat)))
+        return outlines[0] if outlines else ([], [], True)
 
     def _reflect(self) -> bool:
         if not self._may_reflect:
             return False
+        self._may_reflect = False
         if reflections := new_reflections(self._store):
             self._store.put(*reflections)
-        self._may_reflect = False
         return True
 
     def _polish(self, model: ChatModel, stopped: Stopped) -> bool:
@@ -141,5 +142,5 @@ class IdleWork:
             record = self._store.get(next(reversed(self._backlog.unpolished), None), Record)
         if not isinstance(record, Fact | Episode):
             return False
-        polish(self._store, model, record, stopped)
+        self._guarded([record], lambda _: polish(self._store, model, record, stopped))
         return True

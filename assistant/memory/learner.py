@@ -49,14 +49,20 @@ class Learner:
         self._neighbours = Neighbours(store, recall)
 
     def study(self, messages: Sequence[Message], learn: bool, stopped: Stopped = bool) -> None:
-        """Store in one change what these messages teach, or as many of them as were read before a stop."""
+        """Store in one change what these messages teach, or as many of them as were read before a stop.
+
+        `learn` counts only for a message that was stored without it.
+        """
         try:
             dangerous = set_apart(self._store, self._screen, messages, stopped)
         except Cancelled:
             return
         chats = {key: self._store.messages(key) for key in {message.conversation for message in messages}}
         places = {message.id: n for shown in chats.values() for n, message in enumerate(shown)}
-        teaching = [m for m in messages if learn and m.id in places and m.id not in dangerous and self._chat(m).teaches]
+        wanted = (
+            m for m in messages if (learn if m.learn is None else m.learn) and _has_more(m) and self._chat(m).teaches
+        )
+        teaching = [message for message in wanted if message.id in places and message.id not in dangerous]
         said = {m.id: _said(chats[m.conversation], places[m.id]) for m in teaching}
         revision = self._revision()
         studied: dict[str, Studied] = {}
@@ -168,8 +174,15 @@ class Learner:
         return vector
 
 
+def _has_more(message: Message) -> bool:
+    """Than a request that the app has carried out. One that ends at 0 is its whole message, and wants a reply too."""
+    return not message.request or 0 < message.rest_from < len(message.text)
+
+
 def _said(shown: Sequence[Message], place: int) -> OwnWords:
     message = shown[place]
+    if message.request:  # That part has been carried out.
+        shown = [*shown[:place], replace(message, text=message.rest), *shown[place + 1 :]]
     if message.speaker:
         return OwnWords(masked(shown, place))
     before = {m.role: m.text for m in shown[max(0, place - 2) : place] if message.at - m.at < timedelta(days=1)}

@@ -1,6 +1,6 @@
 """The writing side's one entrance. Any thread may call it, and `now` defaults to the present."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -15,7 +15,7 @@ from assistant.memory.fact_view import view
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.idle import IdleWork
 from assistant.memory.learner import Learner
-from assistant.memory.requests import Outcome, parse
+from assistant.memory.plain_words import Meant, PlainWords
 from assistant.memory.standing_facts import StandingFacts
 from assistant.memory.words import place_in_chat
 from assistant.recall.danger_screen import DangerScreen
@@ -44,7 +44,8 @@ class Memory:
         self._standing = StandingFacts(store, screen)
         self._episodes = Episodes(store, recall, screen)
         learner = Learner(store, recall, screen, self._tuning, self._standing)
-        self._controls = Controls(store, recall, screen, learner, self._tuning)
+        self._controls = Controls(store, screen, learner, self._tuning)
+        self.plain_words = PlainWords(store, recall, screen, learner.gate)
         self._idle = IdleWork(store, screen, learner, self._tuning, self._episodes)
 
     @staticmethod
@@ -67,13 +68,18 @@ class Memory:
         """Learn from the last few answered messages, so that a correction holds in the next reply."""
         self._idle.catch_up(key, self.settings.learn, now, can_wait=self._recall.only_asks)
 
-    def expired_chats(self, now: datetime) -> list[str]:
-        return self._idle.expired_chats(self.settings.retention_days, now)
+    def first_unstudied(self) -> datetime | None:
+        """When the oldest message that awaits learning was said."""
+        return self._idle.first_unstudied()
 
-    def markers(self, erased: Sequence[Record]) -> list[Record]:
+    def set_aside(self) -> dict[str, str]:
+        """The ids of the records that idle work failed on since unlocking, each with the type of the error."""
+        return self._idle.set_aside()
+
+    def markers(self, erased: Sequence[Record], rewritten: Mapping[str, Record]) -> list[Record]:
         """What to store with an erasure: bars on learning its facts again, and the facts that it had retired."""
         quotes = (quote for record in erased if isinstance(record, Fact) for quote in record.quotes)
-        return [*self._tuning.bars(quotes), *reinstated(self._store, erased)]
+        return [*self._tuning.bars(quotes), *reinstated(self._store, erased, rewritten)]
 
     # For a turn
 
@@ -88,16 +94,14 @@ class Memory:
         due = self._standing.follow_ups(now) if self.settings.follow_ups else []
         return self._standing.ask_after(due[0]) if due else None
 
-    def command(self, text: str, key: str, now: datetime) -> Outcome | None:
-        """Carry out "remember that…" or "don't bring this up", or find what "forget that…" means."""
-        if (request := parse(text)) is None:
-            return None
+    def referred_to(self, what: str, key: str, now: datetime) -> Meant:
+        """What "forget that…" or "don't bring this up" means, which may have been said just now."""
         self._idle.catch_up("", self.settings.learn, now)
-        return self._controls.carry_out(request, key, now)
+        return self.plain_words.referred_to(what, key)
 
     def save_from_tool(self, text: str, message_id: str, now: datetime) -> bool:
         message = self._store.get(message_id, Message)
-        if not message or message.role != "user" or self._store.is_unsaved(message_id) or not self.settings.learn:
+        if not message or message.role != "user" or self._store.is_unsaved(message_id) or not message.learn:
             return False
         teaches = self._store.require(message.conversation, Conversation).teaches
         return teaches and self._controls.save_from_tool(text, message)
@@ -134,7 +138,7 @@ class Memory:
 
     def secrets_in(self, message_id: str) -> int:
         """How many secrets of this message are masked in facts, summaries and recall."""
-        if (message := self._store.get(message_id, Message)) is None:
+        if (message := self._store.get(message_id, Message)) is None or message.request:  # That was told on purpose.
             return 0
         shown, place = place_in_chat(self._store, message)
         return len(find_secrets(message.text, [m.text for m in shown[max(0, place - 2) : place]]))
@@ -157,8 +161,8 @@ class Memory:
 
     # The user's decisions
 
-    def remember(self, text: str, now: Now = None) -> FactView:
-        return view(self._controls.remember(text, aware(now)), aware(now))
+    def remember(self, text: str, now: Now = None, message: Message | None = None) -> FactView:
+        return view(self._controls.remember(text, aware(now), message), aware(now))
 
     def propose(self, text: str, at: Now = None) -> FactView | None:
         """Put another assistant's memory up for review, unless it is known or was rejected."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
-from assistant.inference.classifiers.shared_encoder import is_everyday_word
+from assistant.inference.classifiers.word_ranks import is_everyday_word
 from assistant.memory.backlog import studied_record
 from assistant.memory.words import masked, own_words, place_in_chat
 from assistant.records import Conversation, Fact, Message, Quote, Reflection
@@ -72,7 +72,7 @@ def _recent(store: RecordReader) -> list[Message]:
     """A project's chats are left out, as a reflection holds everywhere."""
     chats = {c.id for c in store.all(Conversation) if c.teaches and not c.project and not store.is_unsaved(c.id)}
     own = (m for m in store.all(Message) if m.role == "user" and m.chosen and not m.speaker and m.conversation in chats)
-    return nlargest(_MESSAGES_READ, (m for m in own if not m.danger), key=lambda message: message.at)
+    return nlargest(_MESSAGES_READ, (m for m in own if not (m.danger or m.is_aside)), key=lambda message: message.at)
 
 
 def _noticed(sentence: str) -> Iterator[tuple[str, str]]:

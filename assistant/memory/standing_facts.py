@@ -83,11 +83,9 @@ class StandingFacts:
             self._plans.pop(record.id, None)
         for fact in put:
             if isinstance(fact, Fact) and fact.status == "kept":
-                own = fact.speaker is None
-                always = fact.kind in ("instruction", "temporary") or (fact.kind, fact.subject) == ("name", "user")
-                if fact.pinned or (own and always and fact.confidence >= _SURE_ENOUGH_FOR_EVERY_CHAT):
+                if fact.pinned or (fact.in_profile and fact.confidence >= _SURE_ENOUGH_FOR_EVERY_CHAT):
                     self._profile[fact.id] = fact
-                if own and fact.over_on:
+                if fact.speaker is None and fact.over_on:
                     self._plans[fact.id] = fact
 
 

@@ -16,12 +16,17 @@ def switch(store: RecordEraser, message: Message) -> None:
 
 def _withdraw(store: RecordEraser, message: Message, studied: Studied) -> None:
     taught = [fact for fact in store.derived(message.id, Fact) if message.id in fact.message_ids]
+    is_reworded = any(m.parent == message.parent for m in store.messages(message.conversation))
+    # What the user asked to have remembered outlasts an edit further up the chat.
+    standing = {fact.id for fact in taught if fact.added and not is_reworded}
+    taught = [fact for fact in taught if fact.id not in standing]
     rests = {fact.id: fact.without({message.id}) for fact in taught}
     roots = [fact_id for fact_id, rest in rests.items() if rest is None]
-    roots += [change.id for change in store.derived(message.id, Change)]
+    roots += [change.id for change in store.derived(message.id, Change) if change.by not in standing]
     gone, _ = store.cascade(roots)
     # What the gate can find again need not be kept.
-    own_work = tuple(f for f in taught if rests[f.id] is None and (f.edited or f.pinned or f.muted or f.asked))
+    decided = (f for f in taught if rests[f.id] is None and (f.added or f.edited or f.pinned or f.muted or f.asked))
+    own_work = tuple(replace(fact, about=None) for fact in decided)
     put: list[Record] = [*reinstated(store, gone), *(rest for rest in rests.values() if rest)]
     store.discard(roots, put=[*put, replace(studied, withdrawn=True, set_aside=own_work)])
 

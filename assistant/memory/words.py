@@ -11,11 +11,15 @@ from assistant.vault.access import RecordReader
 _NEIGHBOURS = 2
 _MOST_READ = 20_000
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
-_NOT_OWN_WORDS = re.compile(r"(?s:(`{3,}|~{3,}).*?(?:\1|\Z))|^[ \t]*>[ \t].*", re.M)
+_NOT_OWN_WORDS = re.compile(r"(?s:(([`~])\2{2,}+).*?(?:(?<!\2)\1|\Z))|^[ \t]*>[ \t].*", re.M)
+
+
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
 
 
 def stems(text: str) -> set[str]:
-    return {_ENDING.sub("", word) for word in content_words(text)}
+    return set(map(stem, content_words(text)))
 
 
 def own_words(text: str) -> str:

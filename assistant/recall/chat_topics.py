@@ -68,20 +68,34 @@ def points_back(text: str) -> bool:
 
 def period_in_context(text: str, history: Sequence[Message], now: datetime) -> Period | None:
     """For "and the day after?" or "what about Friday?": the earlier question, at the time that is now meant."""
-    asked = [message for message in history if message.role == "user"]
-    step, own = _STEP_IN_TIME.search(text), find_period(text, now)
-    if not asked or not (step or own):
+    asked = [(message.text, message.at) for message in history if message.role == "user"]
+    if not asked:
         return None
-    earlier = period_in_context(asked[-1].text, asked[:-1], asked[-1].at) or find_period(asked[-1].text, asked[-1].at)
-    if earlier is None:
+    follow_ups: list[tuple[re.Match[str] | None, Period | None]] = []
+    earlier = meant = None
+    for question, at in reversed([*asked, (text, now)]):
+        step, own = _STEP_IN_TIME.search(question), find_period(question, at)
+        if not step and (not own or content_words(own.rest)):
+            earlier = own
+            break
+        follow_ups.append((step, own))
+    for step, own in reversed(follow_ups):
+        meant = earlier and (_stepped(earlier, step) if step else own and replace(own, rest=earlier.rest))
+        earlier = meant or own
+    return meant
+
+
+def _stepped(period: Period, step: re.Match[str]) -> Period | None:
+    unit = (step["unit"] or step["unit2"]).lower()
+    length = {"w": relativedelta(weeks=1), "y": relativedelta(years=1)}.get(unit[0], relativedelta(days=1))
+    length = relativedelta(months=1) if unit == "month" else length
+    length *= -1 if (step["way"] or step["way2"]).lower() in ("before", "previous") else 1
+    try:
+        start, end = period.start + length, period.end + length
+        # In a shorter month, both may land on its last day.
+        return replace(period, start=start, end=end if end > start else start + (period.end - period.start))
+    except (ValueError, OverflowError):  # Beyond the calendar's ends.
         return None
-    if step:
-        unit = (step["unit"] or step["unit2"]).lower()
-        length = {"w": relativedelta(weeks=1), "y": relativedelta(years=1)}.get(unit[0], relativedelta(days=1))
-        length = relativedelta(months=1) if unit == "month" else length
-        length *= -1 if (step["way"] or step["way2"]).lower() in ("before", "previous") else 1
-        return replace(earlier, start=earlier.start + length, end=earlier.end + length)
-    return replace(own, rest=earlier.rest) if own and not content_words(own.rest) else None
 
 
 def _opens_topic(message: Message, thread: Thread, intents_of: Callable[[str], Intents]) -> bool:

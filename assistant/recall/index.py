@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, get_args
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,17 @@ class Kind(IntEnum):
     MESSAGE = 1
     FACT = 2
     EPISODE = 3
+
+
+def checksum_of(record: Indexed) -> int | None:
+    return None if isinstance(record, Message) else crc32(record.text.encode())
+
+
+def _is_stale(checksum: int | None, record: Indexed) -> bool:
+    """Whether vectors were made from an earlier wording. Without a checksum, those of any reworded fact may be."""
+    if checksum is None:
+        return isinstance(record, Fact) and bool(record.edited or record.reworded)
+    return checksum != checksum_of(record)
 
 
 # Row 0 stands for "no such row", so that a missing neighbour needs no special case.
@@ -57,6 +69,7 @@ class Index:
         self.unembedded: dict[str, None] = {}
         self._set_columns({name: np.zeros(1024, dtype) for name, dtype in _COLUMNS.items()})
         self._embedded_as: dict[int, str] = {}
+        self._checksums: dict[int, int] = {}
         self._block_starts: list[int] = []
         self._block_rows: list[int] = []
         self._changed_chats: set[str] = set()
@@ -82,10 +95,14 @@ class Index:
         if embedding.encoder != self._encoder_name:
             return
         row = self._row(embedding.of)
+        if (record := self.records[row]) and _is_stale(embedding.checksum, record):
+            return
         if (earlier := self._embedded_as.get(row)) != embedding.id:
             if earlier:
                 self._detach(row)
             self._embedded_as[row] = embedding.id
+            if embedding.checksum is not None:
+                self._checksums[row] = embedding.checksum
             start, count = self.vectors.append(embedding.vectors)
             self._cells["first_vector"][row], self._cells["vectors"][row] = start, count
             self._block_starts.append(start)
@@ -167,7 +184,7 @@ class Index:
             columns["by_user"][row] = record.role == "user"
             columns["asks"][row] = "?" in record.text or "？" in record.text
             columns["speaker"][row] = self.speakers.setdefault(record.speaker or "", len(self.speakers))
-        if earlier and earlier.text != record.text:
+        if (earlier and earlier.text != record.text) or (not earlier and _is_stale(self._checksums.get(row), record)):
             self._detach(row)
         if row not in self._embedded_as:
             self.unembedded[record.id] = None
@@ -183,6 +200,7 @@ class Index:
         return row
 
     def _detach(self, row: int) -> None:
+        self._checksums.pop(row, None)
         if self._embedded_as.pop(row, None):
             self.vectors.wipe(int(self._columns["first_vector"][row]), int(self._columns["vectors"][row]))
             self._columns["vectors"][row] = 0

@@ -64,9 +64,9 @@ class Keywords:
         table = np.array(found, np.float64).reshape(-1, 2)
         return table[:, 0].astype(np.intp), table[:, 1].astype(np.float32)
 
-    def with_all(self, typed: list[str]) -> Rows:
-        """The rows that hold every word, the last of which may be unfinished."""
-        query = " ".join(map(_quoted, typed)) + "*"
+    def with_all(self, typed: list[str], *, unfinished: bool) -> Rows:
+        """The rows that hold every word, the last of which may be `unfinished`."""
+        query = " ".join(map(_quoted, typed)) + "*" * unfinished
         return np.array([row for (row,) in self._db.execute("SELECT rowid FROM texts(?)", (query,))], np.intp)
 
     def close(self) -> None:

@@ -1,23 +1,29 @@
 """Turns records into the memories that a prompt gets: short, dated, marked if outdated, and with secrets masked."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
+from os.path import commonprefix
 
 import numpy as np
 
 from assistant.inference.encoders import Floats
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.index import Index, Indexed
-from assistant.recall.passages import passages
+from assistant.recall.passages import LONG, passage_at, passages, start_of
 from assistant.records import Change, Episode, Fact, Message, Record, Verdict
 from assistant.text.secrets import find_secrets, mask
-from assistant.text.sentences import shorten
+from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import content_words
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Recalled
 
 MEMORY_CHARACTERS = 400
 _LONGEST_LINE = 12
+_AROUND = 2000
+_LEAD_IN = 80
+_MOST_PLACES = 50
 _NEIGHBOURS_SEARCHED_FOR_SECRETS = 4
 
 
@@ -33,6 +39,8 @@ class Presenter:
         Nor is anything heard of that shows a life in danger.
         """
         if isinstance(record, Fact) and record.status != "kept":
+            return True
+        if isinstance(record, Message) and record.is_aside:
             return True
         if isinstance(record, Message) and any(f.muted for f in self._store.derived(record.answers or "", Fact)):
             return True  # A reply tends to repeat what it answers.
@@ -89,9 +97,19 @@ class Presenter:
         cited = record.message_ids[:1] + record.message_ids[1:][-2:]  # Where it was first said, and last.
         return Recalled(record.id, text, cited, at, "user", source.speaker if source else None, outdated)
 
+    def unmasked(self, message: Message) -> Recalled | None:
+        """The sentences that hold its secrets."""
+        secrets = self._secrets_near(message) + find_secrets(message.text)
+        found = [s for s in split_sentences(message.text) if mask(s, secrets) != s] or [
+            s for s in secrets if s in message.text
+        ]
+        return Recalled(message.id, " ".join(found), (message.id,), message.at) if found else None
+
     def excerpt(
         self, message: Message, vector: Floats | None, words: Iterable[str], secrets: Iterable[str] = ()
     ) -> str:
+        if len(message.text) > LONG:
+            return self._excerpt_of_long(message, vector, words, list(secrets))
         text = mask(message.text, list(secrets))
         pieces = passages(message.text) if len(text) > MEMORY_CHARACTERS else []
         if not pieces or vector is None:
@@ -108,10 +126,40 @@ class Presenter:
             text[max(start, 0) :][: 2 * MEMORY_CHARACTERS], MEMORY_CHARACTERS - 1
         )
 
+    def _excerpt_of_long(
+        self, message: Message, vector: Floats | None, words: Iterable[str], secrets: list[str]
+    ) -> str:
+        text = message.text
+        closeness = np.zeros(passage_at(len(text) - 1) + 1, np.float32)
+        vectors = self._index.passage_vectors(self._index.rows.get(message.id, 0))
+        if vector is not None and len(vectors) == len(closeness):
+            closeness += vectors @ vector
+        lowered, found = text.lower(), []
+        for word in words:
+            places = [match.start() for match in islice(re.finditer(re.escape(word), lowered), _MOST_PLACES)]
+            closeness[[min(passage_at(place), len(closeness) - 1) for place in places]] += 0.02 + 0.1 / (
+                len(places) or 1
+            )
+            found += places
+        best = int(closeness.argmax())
+        start = min((place for place in found if passage_at(place) == best), default=start_of(best))
+        start = (
+            max(text.rfind(" ", start - _LEAD_IN, start - _LEAD_IN // 2) + 1, start - _LEAD_IN)
+            if start > _LEAD_IN
+            else 0
+        )
+        before, after = text[max(0, start - _AROUND) : start], text[start : start + _AROUND]
+        # Masked as one, since a secret may straddle the cut.
+        secrets = secrets + find_secrets(before + after)
+        shown = mask(before + after, secrets)
+        shown = shown[len(commonprefix([shown, mask(before, secrets)])) :]  # noqa: RUF071 - these are no paths.
+        return "…" * bool(start) + shorten(shown, MEMORY_CHARACTERS - 1)
+
     def _secrets_near(self, message: Message) -> list[str]:
         """A secret is often known for one only by the turns before it, and is then echoed by the turns after."""
         texts = [*reversed([m.text for m in self._neighbours(message, "previous")]), message.text]
         texts += [m.text for m in self._neighbours(message, "next")]
+        texts = [text if len(text) <= LONG else f"{text[:_AROUND]}\n{text[-_AROUND:]}" for text in texts]
         return [secret for n, text in enumerate(texts) for secret in find_secrets(text, texts[:n])]
 
     def _neighbours(self, message: Message, direction: str) -> Iterator[Message]:

@@ -13,6 +13,7 @@ from assistant.recall.documents import DocumentRecall
 from assistant.recall.embedder import Embedder
 from assistant.recall.index import Index, Indexed
 from assistant.recall.memories import Recollection
+from assistant.recall.passages import LONG, WHOLE_CHARACTERS
 from assistant.recall.presenter import Presenter
 from assistant.recall.read_gate import ReadGate
 from assistant.recall.search import Searcher
@@ -81,9 +82,20 @@ class Recall:
                 return replace(memory, outdated=self._presenter.is_outdated(record, now))
             return self._presenter.present(record, now)
 
+    def unmasked(self, message_id: str) -> Recalled | None:
+        with self._store.lock:
+            message = self._store.get(message_id, Message)
+            return self._presenter.unmasked(message) if message else None
+
     def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
         self._store.require(memory_id, Record)
+        if self._store.is_unsaved(question_id):
+            raise BadInput("This chat is incognito, so it changes nothing. Mark that memory in another chat.")
         self._store.put(Verdict(question=question_id, memory=memory_id, wrong=wrong))
+
+    def is_quick_to_embed(self, record: Indexed) -> bool:
+        """The others wait for idle work, and keywords find them meanwhile."""
+        return len(record.text) <= LONG
 
     def embeddings_for(self, records: Sequence[Indexed]) -> list[Embedding]:
         return self._embedder.embeddings_for(records)
@@ -97,7 +109,9 @@ class Recall:
             rows = np.array([self._index.rows.get(record_id, 0) for record_id in record_ids], np.intp)
             vectors = self._index.whole_vectors(rows)
             lacking = {
-                n: r.text for n, row in enumerate(rows) if not vectors[n].any() and (r := self._index.records[row])
+                n: r.text[:WHOLE_CHARACTERS]
+                for n, row in enumerate(rows)
+                if not vectors[n].any() and (r := self._index.records[row])
             }
         vectors[list(lacking)] = self.embed(list(lacking.values()))
         return vectors
@@ -120,6 +134,7 @@ class Recall:
 
     def clear_cache(self) -> None:
         self._gate.clear_cache()
+        self._embedder.drop_words()
 
     def close(self) -> None:
         with self._store.lock:

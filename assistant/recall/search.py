@@ -7,6 +7,7 @@ import numpy as np
 from assistant.inference.encoders import Encoder, Floats, Reranker
 from assistant.recall import ranking
 from assistant.recall.index import Index, Kind
+from assistant.recall.passages import LONG
 from assistant.recall.presenter import Presenter
 from assistant.recall.query import Query, clipped, understand
 from assistant.recall.signals import in_other_script
@@ -47,10 +48,14 @@ class Searcher:
         return messages, {**best.features, "reranker": opinions}
 
     def find(self, typed: str, limit: int) -> list[Hit]:
-        """The newest messages that hold every typed word."""
+        """The newest messages that hold every typed word. With no space after it, the last may be a word's start."""
         with self._store.lock:
             parts = words(typed)[:_MOST_TYPED_WORDS]
-            rows = self._index.keywords.with_all(parts) if parts else np.zeros(0, np.intp)
+            rows = (
+                self._index.keywords.with_all(parts, unfinished=not typed[-1].isspace())
+                if parts
+                else np.zeros(0, np.intp)
+            )
             rows = rows[self._index["kind"][rows] == Kind.MESSAGE]
             newest = rows[np.argsort(-self._index["at"][rows])[:limit]]
             return [_hit(m, 1) for row in newest if isinstance(m := self._index.records[row], Message)]
@@ -58,7 +63,7 @@ class Searcher:
     def _for_reranker(self, message: Message, query: Query) -> str:
         """An answer often makes sense only after the end of the question before it."""
         previous = self._index.records[int(self._index["previous"][self._index.rows[message.id]])]
-        asked = previous and "?" in previous.text
+        asked = previous and "?" in previous.text[-LONG:]
         lead_in = previous.text[-_LEAD_IN_CHARACTERS:].split(" ", 1)[-1] + " " if previous and asked else ""
         speaker = f"{message.speaker}: " if message.speaker else ""
         return f"{lead_in}{speaker}{self._presenter.excerpt(message, query.vector, query.words)}"

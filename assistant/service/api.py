@@ -124,18 +124,20 @@ class Assistant(Calls):
     @call
     def forget(self, id: str) -> None:
         """Erase a fact, message, chat or document, with all derived from it. It is off the disk by `close`."""
-        self._core.eraser.erase([id])
+        self._core.eraser.forget(id)
 
     @call
     def _add_messages(self, messages: list[NewMessage]) -> list[Message]:
         """Other clients have their turns while these are embedded, so their places are settled only afterwards."""
+        self._host.follow_settings()
         core, (_, drafted) = self._core, self._core.chats.compose(messages)
-        embeddings = []
+        places = [place for place, message in enumerate(drafted) if core.recall.is_quick_to_embed(message)]
+        drafted, embeddings = [drafted[place] for place in places], []
         for start in range(0, len(drafted), _EMBEDDED_IN_A_TURN):
             with self._claim():
                 embeddings += core.recall.embeddings_for(drafted[start : start + _EMBEDDED_IN_A_TURN])
         with self._claim():
             new_chats, composed = core.chats.compose(messages)
-            vectors = (replace(embedding, of=m.id) for embedding, m in zip(embeddings, composed, strict=True))
+            vectors = (replace(own, of=composed[place].id) for own, place in zip(embeddings, places, strict=True))
             core.store.put(*new_chats, *composed, *vectors)
             return composed

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from assistant.chat.asker import Awaiting
     from assistant.chat.models import ModelChoice
     from assistant.chat.stream import Stream
 
@@ -21,7 +22,7 @@ class Client:
     model: "ModelChoice" = None
     replies: "dict[str, Stream]" = field(default_factory=dict)
     incognito: set[str] = field(default_factory=set)
-    awaiting_yes: dict[str, list[str]] = field(default_factory=dict)
+    awaiting_yes: "dict[str, Awaiting]" = field(default_factory=dict)
     gone: bool = False
     has_erased: bool = False
     _calls: int = 0

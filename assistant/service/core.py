@@ -1,7 +1,6 @@
 """An unlocked vault with its models: the parts, wired together."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime
 
 from assistant.chat.asker import Asker
@@ -11,7 +10,8 @@ from assistant.chat.models import ChatModels
 from assistant.chat.provenance import Provenance
 from assistant.chat.turns import Turns
 from assistant.erasure.eraser import Eraser
-from assistant.errors import NotFound
+from assistant.erasure.preview import Preview
+from assistant.erasure.retention import Retention
 from assistant.inference.classifiers import shared_encoder
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import Stopped
@@ -33,11 +33,13 @@ class Core:
         self.store = Store(vault)
         self.queue = ModelQueue()
         self.models = ChatModels(settings)
-        self.chats = Chats(self.store)
+        self.chats = Chats(self.store, lambda: self.settings.learn)
         self.recall = Recall(self.store, settings)
         self.store.load()
         self.memory = Memory(self.store, self.recall, settings, self.models.for_idle_work)
-        self.eraser = Eraser(self.store, self.queue, self.memory, self._erased)
+        preview = Preview(self.store, lambda key: self.chats.summary(key).title, vault.copies)
+        self.eraser = Eraser(self.store, self.queue, self.memory, preview, self._erased)
+        self.retention = Retention(self.store, preview, self.memory.first_unstudied)
         self.provenance = Provenance(self.store, self.chats, self.recall, self.memory)
         commands = Commands(self.memory, self.eraser)
         self.turns = Turns(self.store, self.queue, self.models, self.chats, self.recall, self.memory, commands)
@@ -70,15 +72,18 @@ class Core:
         """Inside a claim: learn from one chat's new messages, and apply retention."""
         self.memory.catch_up(key, aware(None))
         self.recall.step()
-        if expired := self.memory.expired_chats(aware(None)):
-            self.eraser.erase(expired)
+        self.retention.note_use(key, aware(None))
+        self.expire(aware(None))
+
+    def expire(self, now: datetime) -> bool:
+        """Inside a claim. False if no chat was due."""
+        if erased := self.retention.step(now):
+            self._erased(True)
+        return erased
 
     def idle_step(self, now: datetime, stopped: Stopped) -> bool:
         """Inside a claim: do a little idle work. False once there is none left."""
-        if expired := self.memory.expired_chats(now):
-            self.eraser.erase(expired)
-            return True
-        if self.recall.step() or self.memory.step(now, stopped):
+        if self.expire(now) or self.recall.step() or self.memory.step(now, stopped):
             return True
         if self.vault.purge_pending:
             self.vault.purge()
@@ -87,8 +92,7 @@ class Core:
 
     def erase_incognito(self, keys: Iterable[str]) -> None:
         if left := list(filter(self.chats.exists, keys)):
-            with suppress(NotFound):  # Another client has just erased everything.
-                self.eraser.erase(left)
+            self.eraser.drop(left)
 
     def clear_caches(self) -> None:
         with self.queue.held_back():

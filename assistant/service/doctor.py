@@ -12,7 +12,7 @@ from assistant.errors import FiresideError
 from assistant.inference.model_store.catalogue import total_memory
 from assistant.inference.model_store.store import ModelStore
 from assistant.service import profiles
-from assistant.settings import data_folder, load_settings, models_folder, settings_file
+from assistant.settings import data_folder, load_settings, models_folder, settings_file, settings_notices
 from assistant.text.display import counted, size
 from assistant.vault.folder import kept_folders, read_header, require_readable
 from assistant.views.vaults import Finding
@@ -48,6 +48,7 @@ def _installation() -> Iterator[Finding]:
 def _settings() -> Iterator[Finding]:
     load_settings()
     yield Finding("Settings", f"{settings_file()}{'' if settings_file().exists() else ' (absent: all are defaults)'}")
+    yield from (Finding("Settings", notice) for notice in settings_notices())
 
 
 def _folders() -> Iterator[Finding]:
@@ -92,7 +93,7 @@ def _vault(folder: Path, passphrase: Callable[[], str | None]) -> Iterator[Findi
     require_readable(folder)
     yield Finding("Vault", f"{folder}, format {read_header(folder).format}")
     for kept in kept_folders(folder):
-        yield Finding("Vault", f"{kept} was set aside by a repair or a restore. Delete it once all is well.")
+        yield Finding("Vault", f"{kept} was set aside by a repair or a restore. `fireside vault discard` destroys it.")
     if (given := passphrase()) is None:
         yield Finding("Vault rows", "Not checked, as no passphrase was given")
     elif (report := profiles.verify(folder, given)).problems:

@@ -21,7 +21,7 @@ def as_heir(folder: Path) -> Iterator[Callable[[], bool]]:
 
 def disinherit(folder: Path) -> bool:
     """False if there was no heir."""
-    marks = list(folder.glob("heir-*"))
+    marks = list(folder.glob("heir-" + "[0-9a-f]" * 16))
     for mark in marks:
         with suppress(OSError):
             mark.unlink()

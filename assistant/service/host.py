@@ -6,8 +6,6 @@ from contextvars import Context
 from functools import partial
 from threading import Condition, Lock, Thread
 
-from msgspec.structs import replace
-
 from assistant.chat.asker import Asker
 from assistant.chat.models import ModelChoice
 from assistant.errors import FiresideError, VaultLocked
@@ -93,14 +91,12 @@ class Host:
             model = client.model or self.core.settings.model or ModelStore().chosen()
         return Asker(client, model, client.stops(withdrawn), client.awaiting_yes)
 
-    def follow_settings(self, *, retention_too: bool = False) -> None:
-        """Take up a change that a command or an editor made. Retention waits for a new client: it may be half typed."""
-        if (stamp := settings_stamp()) != self._settings_stamp or retention_too:
+    def follow_settings(self) -> None:
+        """Take up a change that a command or an editor made."""
+        if (stamp := settings_stamp()) != self._settings_stamp:
             self._settings_stamp = stamp
             with suppress(FiresideError):  # The next command or start says what is wrong with the file.
-                settings = load_settings()
-                days = (settings if retention_too else self.core.settings).retention_days
-                Context().run(self.core.apply, replace(settings, retention_days=days))  # It is news to the caller too.
+                Context().run(self.core.apply, load_settings())  # It is news to the caller too.
 
     def lock(self) -> None:
         self._shut_down(locked=True)

@@ -4,9 +4,21 @@ from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from threading import Condition
 
-from assistant.records import Conversation, Document, Draft, Episode, Fact, Message, Record, Reflection, Title, Verdict
+from assistant.records import (
+    Conversation,
+    Document,
+    Draft,
+    Episode,
+    Fact,
+    Message,
+    Record,
+    Reflection,
+    RetentionRule,
+    Title,
+    Verdict,
+)
 from assistant.service.clients import Client
-from assistant.views.events import ChatsChanged, Event, MemoryChanged
+from assistant.views.events import ChatsChanged, Event, MemoryChanged, NoticesChanged
 
 # The client whose call is running. It needs no news of what it did itself.
 caller: ContextVar[Client | None] = ContextVar("caller", default=None)
@@ -14,6 +26,7 @@ caller: ContextVar[Client | None] = ContextVar("caller", default=None)
 _EVENT_FOR: dict[type[Record], Event] = {
     **dict.fromkeys((Conversation, Message, Title, Draft, Verdict), ChatsChanged()),
     **dict.fromkeys((Fact, Episode, Reflection, Document), MemoryChanged()),
+    RetentionRule: NoticesChanged(),
 }
 
 

@@ -11,7 +11,7 @@ from assistant.inference.model_queue import Priority
 from assistant.records import aware
 from assistant.service.core import Core
 from assistant.service.news import NewsFeed
-from assistant.views.events import ActivityChanged, IdleWorkFailed
+from assistant.views.events import ActivityChanged, IdleWorkFailed, NoticesChanged
 from assistant.views.replies import TurnRequest
 
 AFTER_A_WORD = 0.15  # Seconds without a key press before a draft is prepared.
@@ -130,6 +130,8 @@ class Scheduler:
             self._has_work = False
             if stopped() or self._core.idle_step(aware(None), stopped):
                 self._has_work = True
+        if not self._has_work and self._core.memory.set_aside():
+            self._news.publish(NoticesChanged())
 
     def _is_needed(self) -> bool:
         return self._stopping or self._load_for is not None or bool(self._learn_from and not self.paused)

@@ -11,7 +11,7 @@ _LABELLED = re.compile(rf"\b({_LABELS})s?\b(?:[\s:#.,'’-]+(?:{_FILLER}|s)\b){{
 _CODE = re.compile(
     r"(?<![\w$£€.,:/-])(?:[A-Z]{2,4} (?=\d{3}))?[A-Za-z\d]+(?:[-/][A-Za-z\d]+| \d{3,}\b){0,8}(?!\w|[.,:]\d)"
 )
-_QUANTITY = re.compile(r"\d{1,4}(?:-?[a-z]+)+|\d{1,4}[-/]\d{1,2}(?:[-/]\d{1,4})?|(?:19|20)\d\d")
+_QUANTITY = re.compile(r"\d{1,4}(?:-?[a-z]++)+|\d{1,4}[-/]\d{1,2}(?:[-/]\d{1,4})?|(?:19|20)\d\d")
 
 
 def is_labelled_reference(text: str, position: int) -> bool:

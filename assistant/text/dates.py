@@ -103,7 +103,7 @@ def _rule(*patterns: str) -> Callable[[_Rule], _Rule]:
 
 
 def _length(parts: _Parts) -> relativedelta:
-    word = re.sub(r"^a (?=\w)| (?:of|more)$", "", parts.get("count", "a"))
+    word = parts.get("count", "a").removesuffix(" of").removesuffix(" more").removeprefix("a ")
     count = int(word) if word.isdigit() else known.COUNTS[word]
     months = {"month": 1, "year": 12, "yr": 12}.get(parts["unit"], 0)
     days = 0 if months else {"week": 7, "wk": 7, "fortnight": 14}.get(parts["unit"], 1)

@@ -2,11 +2,11 @@
 
 import locale
 import re
-import unicodedata
 
 import chardet
 
 from assistant.errors import BadInput
+from assistant.text.words import normalized
 
 # Ordinary text is easily taken for these: Windows-1252 for its neighbours, and any with a stray NUL for bare UTF-16.
 _RULED_OUT = {"cp1250", "cp1254", "cp1257", "cp1258", "utf-16-le", "utf-16-be"} - {locale.getencoding()}
@@ -34,4 +34,4 @@ def decode(data: bytes) -> str:
         raise BadInput(_NOT_TEXT) from None
     if "\0" in text:
         raise BadInput(_NOT_TEXT)
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+    return normalized("NFC", text).replace("\r\n", "\n").replace("\r", "\n")

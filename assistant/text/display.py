@@ -1,7 +1,7 @@
 """Text made safe to show, and numbers in words."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -15,6 +15,14 @@ def size(count: float) -> str:
     if count >= 1e9:
         return f"{count / 1e9:.1f} GB"
     return f"{count / 1e6:.0f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def local(moment: datetime) -> datetime:
+    """A time that has no local form, at the ends of the calendar, is left in its own zone."""
+    try:
+        return moment.astimezone()
+    except (OverflowError, ValueError, OSError):
+        return moment
 
 
 def spelled(day: date) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -81,16 +82,19 @@ def find_period(text: str, now: datetime) -> Period | None:
     ahead = bool(_LOOKS_AHEAD.search(lowered)) and not _LOOKS_BACK.search(lowered)
     for pattern, read in _READERS:
         if match := pattern.search(lowered):
-            try:
-                span = read(_Reading(match, now, ahead or match.groupdict().get("which") in ("next", "coming")))
-            except (ValueError, OverflowError):  # Such as 31 February.
-                continue
-            before, after = lowered[: match.start()], lowered[match.end() :]
-            if portion := _PORTION.search(before):
-                span, before = _narrowed(span, portion, now), before[: portion.start()]
-            period = Period(*span, rest=" ".join(f"{before} {after}".split()))
-            return _at_time_of_day(period, lowered) if span[1] - span[0] == _ONE_DAY else period
+            reading = _Reading(match, now, ahead or match.groupdict().get("which") in ("next", "coming"))
+            with suppress(ValueError, OverflowError):  # Such as 31 February, or a time beyond the calendar's ends.
+                return _as_qualified(read(reading), match, now)
     return None
+
+
+def _as_qualified(span: Span, match: re.Match[str], now: datetime) -> Period:
+    """With what the words around it add, such as "the end of" or "in the morning"."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    if portion := _PORTION.search(before):
+        span, before = _narrowed(span, portion, now), before[: portion.start()]
+    period = Period(*span, rest=" ".join(f"{before} {after}".split()))
+    return _at_time_of_day(period, match.string) if span[1] - span[0] == _ONE_DAY else period
 
 
 def _date(given: _Reading) -> Span:

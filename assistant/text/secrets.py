@@ -1,7 +1,8 @@
 """Passwords, PINs, keys and card numbers: known by their shape, or by the words around them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
 
 from assistant.text.codes import is_labelled_reference
 from assistant.text.sentences import split_sentences
@@ -13,11 +14,11 @@ _SHAPES = re.compile(
     r"""
       -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----(?s:(.+?))(?:-----END|\Z)
     | \b((?:sk|pk|rk|ghp|gho|ghs|github_pat|glpat|hf|npm|pypi|xox[a-z]|whsec|shpat)[-_](?=[\w-]{0,80}[\dA-Z])[\w-]{10,})
-    | \b((?:AKIA|ASIA)[A-Z\d]{12,}|AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{4,}\.[\w-]*)
+    | \b((?:AKIA|ASIA)[A-Z\d]{12,}|AIza[\w-]{20,}|eyJ(?:(?!-eyJ)[\w-]){8,}+\.[\w-]{4,}\.[\w-]*)
     | ://[^\s:/@]{0,80}:([^\s/]{1,200})@
     | \b(?i:bearer)\ +((?=\S{0,80}[\d_-])[\w.~+/=-]{8,})
     | (?i:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|private|secret)[_-]?key|_key)
-      ["']?(?:\ ?=\ ?["']?|["']:\ ?["'])([^\s"'&,;()]{3,})(?![^\s"'&,;)])
+      ["']?(?:\ ?=\ ?["']?|["']:\ ?["'])(?![^\s"'&,;()]{0,200}+\()([^\s"'&,;()]{3,})
     | (?<![\w-])(\d{3}-\d{2}-\d{4})(?![\w-])
     """,
     re.X,
@@ -95,6 +96,10 @@ _DESCRIBES = re.compile(
 )
 _EDGES = "\"'`“”‘’()[]{}<>,.;:?"
 _ANY_SIGN = re.compile(r"[\d=@!#$%&*_]|[a-z][A-Z]|-----")
+_DIGITS = re.compile(r"\d+")
+_SPACED_NUMBER = re.compile(r"\d+(?:[ .-]\d+)*")
+_SECRET_NUMBER = re.compile(r"\d[\d .-]{0,79}")  # A longer one is a key, and is hidden as it was written.
+_TELLING_START = 256  # So much of a longer secret is hidden even if the rest does not follow.
 
 
 def find_secrets(text: str, earlier: Sequence[str] = ()) -> list[str]:
@@ -108,23 +113,74 @@ def find_secrets(text: str, earlier: Sequence[str] = ()) -> list[str]:
 
 def mask(text: str, secrets: Sequence[str]) -> str:
     """A number is hidden however it is spaced, and a word in any case, but neither as part of a longer one."""
-    patterns = []
-    for secret in sorted({secret for secret in secrets if secret}, key=len, reverse=True):
-        if re.fullmatch(r"\d[\d .-]*", secret):
-            patterns.append(r"(?<!\d)" + "[ .-]?".join(re.findall(r"\d", secret)) + r"(?!\d)")
-        elif secret.isalpha():
-            patterns.append(rf"(?<![a-z]){secret}(?![a-z])")
-        else:
-            patterns.append(re.escape(secret))
-    return re.sub("|".join([re.escape(MASK), *patterns]), MASK, text, flags=re.I) if patterns else text
+    numbers = {re.sub(r"\D", "", secret) for secret in secrets if _SECRET_NUMBER.fullmatch(secret)}
+    others = {_caseless(secret) for secret in secrets if secret and not _SECRET_NUMBER.fullmatch(secret)}
+    kept, end = [], 0
+    for start, stop in sorted([*_places_of_words(text, others), *_places_of_numbers(text, numbers)]):
+        if start >= end:
+            kept.append(text[end:start])
+        end = max(end, stop)
+    return MASK.join([*kept, text[end:]])
+
+
+def _caseless(text: str) -> str:
+    """Unlike `casefold`, it keeps every character in its place."""
+    return text.translate({ord(c): (c.upper() if len(c.upper()) == 1 else c).lower()[0] for c in set(text)})
+
+
+def _places_of_words(text: str, secrets: Set[str]) -> Iterator[tuple[int, int]]:
+    """Secrets are looked up by their first 1, 2, 4… characters, as a pattern would try each of them at every place."""
+    if not secrets:
+        return
+    lengths: defaultdict[str, set[int]] = defaultdict(set)
+    hidden = {MASK, *secrets}
+    for secret in (MASK, *secrets):
+        starts = [secret[: 2**power] for power in range(len(secret).bit_length())]
+        for start in starts:
+            lengths[start].add(len(start))
+        lengths[starts[-1]].add(len(secret))
+        hidden.update(start for start in starts if len(start) >= _TELLING_START)
+    caseless = _caseless(text)
+
+    def length_at(at: int) -> int:
+        possible, size = set[int](), 1
+        while at + size <= len(text) and (start := caseless[at : at + size]) in lengths:
+            possible |= lengths[start]
+            size *= 2
+        for length in sorted(possible, reverse=True):
+            found = caseless[at : at + length]
+            if found in hidden:
+                beside = caseless[max(at - 1, 0) : at] + caseless[at + length : at + length + 1]
+                if len(found) >= _TELLING_START or not (found.isalpha() and re.search("[a-z]", beside)):
+                    return len(found)
+        return 0
+
+    end = 0
+    for at, character in enumerate(caseless):
+        if at >= end and character in lengths and (length := length_at(at)):
+            end = at + length
+            yield at, end
+
+
+def _places_of_numbers(text: str, numbers: Set[str]) -> Iterator[tuple[int, int]]:
+    longest = max(map(len, numbers), default=0)
+    for run in _SPACED_NUMBER.finditer(text) if numbers else ():
+        groups = list(_DIGITS.finditer(text, *run.span()))
+        for place, first in enumerate(groups):
+            digits = ""
+            for last in groups[place : place + longest]:
+                digits += last[0]
+                if len(digits) > longest:
+                    break
+                if digits in numbers:
+                    yield first.start(), last.end()
 
 
 def _by_shape(text: str) -> Iterator[str]:
     yield from (match[match.lastindex or 0].strip() for match in _SHAPES.finditer(text))
     yield from (match[0] for match in _IBAN.finditer(text) if _passes_mod_97(match[0].replace(" ", "")))
-    for match in _CARD.finditer(text):
-        if not is_labelled_reference(text, match.start()) and (_passes_luhn(match[0]) or _CARD_WORD.search(text)):
-            yield match[0]
+    cards = [match[0] for match in _CARD.finditer(text) if not is_labelled_reference(text, match.start())]
+    yield from cards if cards and _CARD_WORD.search(text) else filter(_passes_luhn, cards)
 
 
 def _stated(text: str) -> Iterator[str]:
@@ -142,15 +198,16 @@ def _stated(text: str) -> Iterator[str]:
             if bare != word or not bare.isalpha():
                 break
         if run and (len(run) >= 4 or not _DESCRIBES.fullmatch(run[0])) and not _HARMLESS.fullmatch(run[0]):
-            yield " ".join(run) if len(run) > 2 and " ".join(run) in text else run[0]
+            yield " ".join(run) if len(run) > 2 and " ".join(run) in match[2] else run[0]
 
 
 def _seed_phrases(text: str, earlier: Sequence[str]) -> Iterator[str]:
     """Prose never goes eleven words without a short or grammatical one."""
     cued = any(_SEED_WORD.search(turn) for turn in (text, *earlier[-2:]))
+    whole = text.strip()
     for match in _WORD_RUN.finditer(text):
         run = re.findall(r"[a-z]+", match[0].lower())
-        bare = match[0] == text.strip() and len(run) in (12, 18, 24) and "," not in text
+        bare = match[0] == whole and len(run) in (12, 18, 24) and "," not in text
         if (cued or bare) and sum(word in FUNCTION_WORDS for word in run) <= len(run) // 4:
             yield match[0]
 

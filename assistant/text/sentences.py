@@ -2,7 +2,10 @@
 
 import re
 
-_BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)\]])\s+|(?<=[。！？])(?![。！？」』”])\s*|\s*\n\s*")
+_BREAK = re.compile(
+    r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)\]])\s+|(?<=[。！？])(?![。！？」』”])\s*"
+    r"|(?<!\s)[^\S\n]*+\n\s*"  # Tried only where a gap starts, so that a long one is read once.
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|jr|sr)|\b(?-i:[A-HJ-Z])|^\d+)\.$", re.I
 )

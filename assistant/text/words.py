@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0dff"  # Their vowel signs are marks, which \w leaves out.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")  # With the points of Hebrew and Arabic.
+_HEAP_OF_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})")  # The two kana marks count as letters.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
 _ENDING = re.compile(r"(?<=\w)'(?:s|re|ve|ll|d|m)\b|(?<=n)'(?=t\b)")
 _CODE = re.compile(r"\b[a-z0-9]+(?:[-_/.][a-z0-9]+)+\b")
@@ -31,8 +33,8 @@ FUNCTION_WORDS = frozenset(
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    unaccented = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFKC", unaccented).translate(_PLAIN_LETTERS)
+    unaccented = _ACCENT.sub("", normalized("NFKD", text).casefold())
+    return normalized("NFKC", unaccented).translate(_PLAIN_LETTERS)
 
 
 def words(text: str) -> list[str]:
@@ -54,3 +56,8 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in FUNCTION_WORDS]
+
+
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Python sorts the marks on a letter in quadratic time, so it is given a heap of them in parts."""
+    return "".join(unicodedata.normalize(form, part) for part in _HEAP_OF_MARKS.split(text))

@@ -19,7 +19,7 @@ from assistant.errors import FiresideError, VaultLocked
 from assistant.text.display import printable
 from assistant.tui import keys
 from assistant.tui.common.form import Form
-from assistant.tui.common.shell import Shell
+from assistant.tui.common.shell import SECONDS_BETWEEN_TOUCHES, Shell
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.unlock.entrance import Entrance, Leaving
 from assistant.tui.unlock.screens import Create, RecoveryKey, Unlock
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from assistant.service.session import ModelChoice, Session
     from assistant.tui.chat.screen import ChatScreen
 
-_SECONDS_BETWEEN_TOUCHES = 1.0
+_SECONDS_FOR_A_NOTICE = 30
 
 
 class Fireside(Shell, inherit_bindings=False):
@@ -46,6 +46,7 @@ class Fireside(Shell, inherit_bindings=False):
         self.chat: ChatScreen | None = None
         self._entrance = Entrance(profile, passphrase, model)
         self._last_chat: str | None = None
+        self._notices_told: set[str] = set()
         self._touched_at = 0.0
         self._is_leaving = self._quitting = False
 
@@ -72,9 +73,15 @@ class Fireside(Shell, inherit_bindings=False):
         await super().on_event(event)
 
     def touch(self) -> None:
-        if self.chat and abs(time() - self._touched_at) > _SECONDS_BETWEEN_TOUCHES:
+        if self.chat and abs(time() - self._touched_at) > SECONDS_BETWEEN_TOUCHES:
             self._touched_at = time()
             self._tell_the_lock_timer(self.chat.session)
+
+    async def tell_notices(self) -> None:
+        for notice in await off_thread(self.chat.session.vault.notices) if self.chat else ():
+            if notice not in self._notices_told:
+                self._notices_told.add(notice)
+                self.notify(notice, severity="warning", timeout=_SECONDS_FOR_A_NOTICE)
 
     def action_help_quit(self) -> None:
         self.notify(f"{self.keys_for('quit')} quits.")
@@ -125,10 +132,12 @@ class Fireside(Shell, inherit_bindings=False):
         await self.push_screen(self.chat)
         self.touch()
         await self._follow_settings(session)
+        self._notices_told.clear()
+        await self.tell_notices()
 
     @task
     async def _listen(self, session: "Session") -> None:
-        from assistant.views.events import Dismissed, IdleWorkFailed, SettingsChanged
+        from assistant.views.events import Dismissed, IdleWorkFailed, NoticesChanged, SettingsChanged
 
         try:
             while True:
@@ -139,6 +148,8 @@ class Fireside(Shell, inherit_bindings=False):
                             return
                         case SettingsChanged():
                             await self._follow_settings(session)
+                        case NoticesChanged():
+                            await self.tell_notices()
                         case IdleWorkFailed(reason):
                             self.notify(reason, severity="error")
                     self.news.publish(event)

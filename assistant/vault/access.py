@@ -1,6 +1,6 @@
 """Views of the unlocked records. Each part of the app asks for the narrowest that it needs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
@@ -50,10 +50,11 @@ class RecordWriter(RecordReader, Protocol):
 
 
 class RecordEraser(RecordWriter, Protocol):
-    def ids(self) -> list[str]: ...
-
-    def cascade(self, ids: Iterable[str]) -> tuple[list[Record], list[Record]]:
+    def cascade(self, ids: Iterable[str], sparing: Set[str] = frozenset()) -> tuple[list[Record], list[Record]]:
         """What would go with these records, and what would stay with their part taken out."""
 
-    def erase(self, ids: Iterable[str], put: Sequence[Record] = ()) -> None:
-        """Remove records with what was derived from them. The vault's next `purge` takes them off the disk."""
+    def erase(self, ids: Iterable[str], put: Sequence[Record] = (), sparing: Set[str] = frozenset()) -> None:
+        """Remove records with what was derived from them. The next `purge` takes all old words off the disk."""
+
+    def erase_everything(self) -> None:
+        """At once, and on a full disk too."""

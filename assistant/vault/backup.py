@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, VaultDamaged
-from assistant.vault import files
+from assistant.vault import files, outgoing
 from assistant.vault.codec import Item
 from assistant.vault.folder import Folder, holds_vault
 from assistant.vault.generation import Generation
@@ -29,11 +30,12 @@ def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item
     if file.resolve().is_relative_to(generation.folder.parent.resolve()):
         raise BadInput("A backup inside the vault's own folder would be lost with it. Choose another place.")
     # A fresh generation name gives each backup a key of its own.
-    header = replace(generation.header.successor(), keyring=None)
+    origin = digest(generation.keys.lasting, "origin", os.fsencode(generation.folder.parent.resolve()))
+    header = replace(generation.header.successor(), keyring=None, origin=origin)
     with files.storage_errors("No backup was made", file.parent):
-        if file.exists() and not _is_backup(file):
-            raise BadInput(f"{file} exists, and is not a Fireside backup. Name a new file.")
-        with files.replacing(file) as out:
+        if file.exists():
+            _require_replaceable(file, header)
+        with outgoing.writing(file) as out:
             out.write(_MAGIC)
             _write_frame(out, header.encode(generation.keys))
             key = _backup_key(header, generation.keys)
@@ -64,10 +66,23 @@ def restore(
         with Folder(path, create=True) as folder, files.storage_errors("Nothing was restored", path):
             if holds_vault(path) and not replace_vault:
                 raise taken
-            with Generation.building(folder.path, header, keys) as generation:
+            with folder.building(header, keys) as generation:
                 generation.fill(batches)
                 kept = folder.replace_all_with(generation)
             return Restored(len(generation.tally.sizes), kept)
+
+
+def _require_replaceable(file: Path, header: Header) -> None:
+    if not _is_backup(file):
+        raise BadInput(f"{file} exists, and is not a Fireside backup. Name a new file.")
+    if file.stat().st_size:
+        with suppress(BadInput), file.open("rb") as source:
+            earlier = _read_header(source)
+            if earlier.vault == header.vault and earlier.origin in (header.origin, msgspec.UNSET):
+                return
+        raise BadInput(
+            f"{file} is a backup of another vault or folder, or a damaged one, and was left as it is. Name a new file."
+        )
 
 
 def _backup_key(header: Header, keys: Keys) -> bytes:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from assistant.errors import BadInput
-from assistant.records import AnyRecord, Conversation, Record, aware
+from assistant.records import AnyRecord, Conversation, Record
 from assistant.vault.seals import row_size
 
 MAX_RECORD_BYTES = 64 * 2**20
@@ -69,7 +69,7 @@ _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 def entry_for(record: Record, row: bytes, size: int) -> LedgerEntry:
     at = getattr(record, "at", None)
-    seconds = (aware(at) - _EPOCH) // timedelta(seconds=1) if isinstance(at, datetime) else None
+    seconds = (at - _EPOCH) // timedelta(seconds=1) if isinstance(at, datetime) and at.tzinfo else None
     in_range = seconds is not None and 0 <= seconds < 2**37
     return LedgerEntry(row, record.id, type(record).__name__, size, seconds if in_range else None)
 

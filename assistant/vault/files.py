@@ -1,6 +1,8 @@
 """Durable file operations, and plain errors when they fail."""
 
+import hashlib
 import os
+import platform
 import shutil
 import sys
 from collections.abc import Iterator
@@ -22,14 +24,13 @@ def storage_errors(outcome: str, path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, unfinished: Path) -> Iterator[BinaryIO]:
     """Write a file that appears whole and durable, or not at all."""
-    unfinished = unfinished_name(path)
     try:
-        with open(unfinished, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(unfinished, "wb", opener=for_owner_only) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file.fileno())
         unfinished.replace(path)
     except BaseException:
         with suppress(OSError):
@@ -38,12 +39,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     sync_folder(path.parent)
 
 
+def for_owner_only(name: str, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(name, flags, 0o600)
+
+
 def unfinished_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.unfinished")
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
+    with replacing(path, unfinished_name(path)) as file:
         file.write(content)
 
 
@@ -51,22 +57,54 @@ def sync_folder(path: Path) -> None:
     if sys.platform != "win32":  # Windows can't open a folder, and NTFS journals its entries.
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
 
 
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. Network disks refuse this, and have only fsync.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def try_to_lock(file: BinaryIO) -> bool:
+    """Until the file is closed. False if it is locked already. Windows needs none to keep an open file in place."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
+def place_of(folder: Path) -> bytes:
+    """Tells this folder from its copies, here or on another computer, wherever it is moved on its disk."""
+    return hashlib.sha256(ascii((platform.node(), folder.stat().st_ino)).encode()).digest()[:16]
+
+
 def destroy(folder: Path) -> None:
     """Delete a generation, its key first: once that has gone, whatever the disk keeps of the rest is noise."""
-    for key in folder.glob("key*"):
-        # A hard-linked copy of the vault shares these bytes, and is not ours to ruin.
-        if key.stat().st_nlink == 1:
-            with key.open("r+b") as file:
-                file.write(bytes(key.stat().st_size))
-                file.flush()
-                os.fsync(file.fileno())
+    destroy_keys(folder)
     shutil.rmtree(folder)
     sync_folder(folder.parent)
+
+
+def destroy_keys(folder: Path) -> None:
+    for key in sorted(folder.glob("key*"), reverse=True):
+        # A hard-linked copy of the vault shares these bytes, and is not ours to ruin.
+        if key.stat().st_nlink == 1:
+            with suppress(OSError), key.open("r+b", buffering=0) as file:  # A full disk may refuse even this.
+                file.write(bytes(key.stat().st_size))
+                _sync(file.fileno())
+        key.unlink()
 
 
 def size_of(folder: Path) -> int:

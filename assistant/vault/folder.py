@@ -1,20 +1,35 @@
 """A vault's folder: its lock, its header, and the swap from one generation to the next."""
 
-from contextlib import suppress
+import errno
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from assistant.errors import NoVault, StorageError, VaultDamaged, VaultInUse
 from assistant.vault import files, os_keyring
 from assistant.vault.generation import Generation
-from assistant.vault.header import HEADER, RUN_REPAIR, Header
+from assistant.vault.header import HEADER, LET_IT_SYNC, RUN_REPAIR, Header
+from assistant.vault.keys import Keys
 
 _GENERATIONS = "gen-" + "[0-9a-f]" * 16
 _IN_USE = "The vault is open in another Fireside. Close that one, or run `fireside lock`, then try again."
 _KEPT = "kept-" + "[0-9a-f]" * 16
 _ORIGINAL_HEADER = "original.json"  # A generation that holds one is set aside, not destroyed.
+_JOURNAL = "rewriting"
+REKEY_MARK = "rekey-due"  # The keyring was turned off with no passphrase at hand.
+_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
+
+
+class _Rewrite(msgspec.Struct):
+    """The proof that one of two generations is this folder's own leftover, and not what a sync has brought."""
+
+    place: bytes
+    before: str
+    after: str
 
 
 def holds_vault(path: Path) -> bool:
@@ -58,11 +73,8 @@ class Folder:
                 with suppress(PermissionError):  # Not every file system has modes.
                     self.path.chmod(0o700)
                 files.sync_folder(self.path.parent)
-            self._lock = FileLock(self.path / "lock", mode=0o600, thread_local=False)
-            try:
-                self._lock.acquire(blocking=False)
-            except Timeout:
-                raise VaultInUse(_IN_USE) from None
+            self._place = files.place_of(self.path)
+            self._lock = _locked(self.path / "lock")
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +83,7 @@ class Folder:
         self.release()
 
     def release(self) -> None:
-        self._lock.release()
+        self._lock.close()
 
     def spare_headers(self) -> list[Header]:
         """The copies in generations that have been current, latest first."""
@@ -85,43 +97,64 @@ class Folder:
         header = read_header(self.path)
         for spare in self.spare_headers():
             if spare.rewrites > header.rewrites and not (self.path / spare.generation / _ORIGINAL_HEADER).exists():
-                raise VaultDamaged(f"The vault's header, vault.json, is older than its data. {RUN_REPAIR}")
+                raise VaultDamaged(
+                    f"The vault's header, vault.json, is older than its data. {LET_IT_SYNC} {RUN_REPAIR}"
+                )
         return header
+
+    @contextmanager
+    def building(self, earlier: Header, keys: Keys) -> Iterator[Generation]:
+        """An empty successor, which the block must install."""
+        header, before = earlier.successor(), ""
+        with suppress(VaultDamaged):
+            before = read_header(self.path).generation
+        files.write_durably(self.path / _JOURNAL, msgspec.json.encode(_Rewrite(self._place, before, header.generation)))
+        try:
+            with Generation.building(self.path, header, keys) as generation:
+                yield generation
+        except BaseException:
+            with suppress(OSError):
+                if not (self.path / header.generation).exists():
+                    (self.path / _JOURNAL).unlink()
+            raise
 
     def install(self, generation: Generation) -> None:
         """Write the header that makes a generation current. This rename is the moment at which a rewrite happens."""
         header = generation.stamped_header()
         content = header.encode(generation.keys)
         files.write_durably(self.path / HEADER, content)
-        generation.header = header
+        generation.header = Header.parse(content)  # With its new MAC.
         with suppress(OSError):  # `sweep` makes up for it.
             files.write_durably(generation.folder / HEADER, content)
 
     def replace_all_with(self, successor: Generation) -> list[Path]:
         """Install a generation and set aside, not destroy, whatever was here. Returns where that lies."""
-        header = (self.path / HEADER).read_bytes() if (self.path / HEADER).exists() else b""
-        others = [other for other in self.path.glob(_GENERATIONS) if other != successor.folder]
+        others = self._others(successor)
         for other in others:
-            files.write_durably(other / _ORIGINAL_HEADER, header)
+            self.mark_to_keep(other)
         self.install(successor)
         with suppress(OSError):  # It has happened, and the next unlock sweeps again.
             self.sweep(successor)
         return [_kept_name(other) for other in others]
 
+    def mark_to_keep(self, generation: Path) -> None:
+        header = (self.path / HEADER).read_bytes() if (self.path / HEADER).exists() else b""
+        files.write_durably(generation / _ORIGINAL_HEADER, header)
+
     def has_leftovers(self, current: Generation) -> bool:
-        return any(other != current.folder for other in self.path.glob(_GENERATIONS))
+        return self._own_leftover(current) is not None
 
     def sweep(self, current: Generation) -> None:
-        """Finish or drop whatever a rewrite left behind."""
+        """Finish or drop whatever a rewrite of this very folder left behind."""
         (current.folder / _ORIGINAL_HEADER).unlink(missing_ok=True)
         files.unfinished_name(self.path / HEADER).unlink(missing_ok=True)
-        for other in list(self.path.glob(_GENERATIONS)):
-            if other == current.folder:
-                continue
+        for other in self._others(current):
             if (other / _ORIGINAL_HEADER).exists():
                 other.rename(_kept_name(other))
-            else:
-                files.destroy(other)
+        if leftover := self._own_leftover(current):
+            files.destroy(leftover)
+        if self._own_rewrite():
+            (self.path / _JOURNAL).unlink()
         try:
             read_header(current.folder)
         except VaultDamaged:
@@ -133,16 +166,56 @@ class Folder:
             with suppress(VaultDamaged):
                 if slot := read_header(self.path).keyring:
                     os_keyring.remove(slot)
-            for generation in (*self.kept(), *self.path.glob(_GENERATIONS)):
+            for generation in (*kept_folders(self.path), *self.path.glob(_GENERATIONS)):
                 files.destroy(generation)
-            (self.path / HEADER).unlink(missing_ok=True)
+            for name in (_JOURNAL, REKEY_MARK, HEADER):
+                (self.path / name).unlink(missing_ok=True)
             self.release()
             (self.path / "lock").unlink(missing_ok=True)
             with suppress(OSError):  # Whatever else was put here is not ours to delete.
                 self.path.rmdir()
 
-    def kept(self) -> list[Path]:
-        return kept_folders(self.path)
+    def foreign(self, current: Generation) -> list[Path]:
+        """Generations that this folder did not leave behind itself, as far as it can prove."""
+        return [other for other in self._others(current) if other != self._own_leftover(current)]
+
+    def discard(self, copy: Path, current: Header) -> None:
+        """Destroy a generation that is kept or foreign."""
+        with suppress(FileNotFoundError, VaultDamaged):
+            slot = Header.parse((copy / _ORIGINAL_HEADER).read_bytes()).keyring
+            if slot and not (current.keyring and current.keyring.public == slot.public):
+                os_keyring.remove(slot)
+        files.destroy(copy)
+
+    def _others(self, current: Generation) -> list[Path]:
+        return sorted(other for other in self.path.glob(_GENERATIONS) if other != current.folder)
+
+    def _own_rewrite(self) -> _Rewrite | None:
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            rewrite = msgspec.json.decode((self.path / _JOURNAL).read_bytes(), type=_Rewrite)
+            return rewrite if rewrite.place == self._place else None
+        return None
+
+    def _own_leftover(self, current: Generation) -> Path | None:
+        if (rewrite := self._own_rewrite()) is None:
+            return None
+        name = {rewrite.before: rewrite.after, rewrite.after: rewrite.before}.get(current.folder.name)
+        return next((other for other in self._others(current) if other.name == name), None)
+
+
+def _locked(file: Path) -> ExitStack:
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(file, mode=0o600, thread_local=False, blocking=False))
+        except Timeout:
+            raise VaultInUse(_IN_USE) from None
+        except OSError as error:
+            if error.errno not in _READ_ONLY:
+                raise
+            with suppress(FileNotFoundError):  # Then nobody holds it.
+                if not files.try_to_lock(held.enter_context(file.open("rb"))):
+                    raise VaultInUse(_IN_USE) from None
+        return held.pop_all()
 
 
 def kept_folders(path: Path) -> list[Path]:

@@ -14,15 +14,18 @@ from assistant.errors import VaultDamaged
 from assistant.heap import release_freed_memory
 from assistant.vault import files
 from assistant.vault.codec import Item, Ledger, encode_json, in_new_rows
-from assistant.vault.header import HEADER, RUN_REPAIR, Header
+from assistant.vault.header import HEADER, LET_IT_SYNC, RUN_REPAIR, Header
 from assistant.vault.keys import Keys, digest
+from assistant.vault.lance_table import ROWS_PER_FILE, Column, TableError
 from assistant.vault.scan import Scan
 from assistant.vault.seals import RowSealer, new_key, row_size, seal, shared_size, unseal
-from assistant.vault.table import ROWS_PER_FILE, Column, Table, TableError, versions
+from assistant.vault.strays import Strays
+from assistant.vault.table import Table, delete_table, versions
 
 KEY_FILES = ("key", "key-spare")
 _ENTRIES_PER_LEDGER = 512
 _ERASURE_MARK = "erasure-due"
+_NOWHERE = "void"  # A folder that never exists, and so has no rows.
 
 
 @dataclass
@@ -66,6 +69,8 @@ class Generation:
             "record": RowSealer(data_key, header.purpose("record")),
             "ledger": RowSealer(data_key, header.purpose("ledger")),
         }
+        self.is_void = False  # It has been emptied, and has neither key nor table.
+        self.strays = Strays(self.folder, self._sealers)
         self._table: Table | None = None
         self._tally: Tally | None = None
 
@@ -77,13 +82,21 @@ class Generation:
                 if name != "key":
                     generation.damage.append("The data key's file is damaged or missing. Its spare was used.")
                 return generation
-        raise VaultDamaged(f"The data key that vault.json names is damaged or missing. {RUN_REPAIR}")
+        if (void := cls._void(root, header, keys))._emptied_mark.exists():
+            return void
+        raise VaultDamaged(f"The data key that vault.json names is damaged or missing. {LET_IT_SYNC} {RUN_REPAIR}")
+
+    @classmethod
+    def _void(cls, root: Path, header: Header, keys: Keys) -> Self:
+        void = cls(root, replace(header, changes=0), keys, new_key())
+        void.is_void = True
+        return void
 
     @classmethod
     @contextmanager
-    def building(cls, root: Path, earlier: Header, keys: Keys) -> Iterator[Self]:
-        """An empty successor under a new key. If the block fails before installing it, it is removed."""
-        generation = cls(root, earlier.successor(), keys, new_key())
+    def building(cls, root: Path, header: Header, keys: Keys) -> Iterator[Self]:
+        """An empty one under a new key. If the block fails before installing it, it is removed."""
+        generation = cls(root, header, keys, new_key())
         generation.folder.mkdir(mode=0o700)
         try:
             wrapped = seal(digest(keys.master, "data key"), generation.data_key, generation.header.purpose("key"))
@@ -124,8 +137,42 @@ class Generation:
         if not self.erasure_due:
             files.write_durably(self.folder / _ERASURE_MARK, b"")
 
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """The mark comes first, so that no crash leaves a deletion without it."""
+        was_due, changes = self.erasure_due, self.tally.changes
+        try:
+            self.mark_erasure_due()
+            yield
+        except OSError:
+            with suppress(OSError):
+                if not was_due and self.tally.changes == changes:
+                    (self.folder / _ERASURE_MARK).unlink()
+            raise
+
+    def emptied(self) -> Self:
+        """Destroy every record without writing a byte, as a full disk takes none."""
+        self._emptied_mark.touch()
+        files.sync_folder(self.folder)
+        files.destroy_keys(self.folder)
+        with suppress(OSError):  # Without the key it is noise, and the next rewrite deletes it.
+            files.sync_folder(self.folder)
+            delete_table(self.folder)
+            (self.folder / _ERASURE_MARK).unlink()
+        return self._void(self.folder.parent, self.header, self.keys)
+
+    @property
+    def _emptied_mark(self) -> Path:
+        """Keyed, so that nobody else can pass a vault's destruction off as its owner's wish."""
+        return self.folder / f"emptied-{digest(self.keys.master, self.header.purpose('emptied')).hex()[:32]}"
+
     def reading(self, *, carve: bool = False) -> Scan:
-        reading = Scan(self.folder, self.header, self._sealers, carve=carve)
+        reading = Scan(
+            self.folder / _NOWHERE if self.is_void else self.folder,
+            self.header,
+            self._sealers,
+            carve=carve or self.is_void,
+        )
         if self._tally is None:
             sizes = dict(reading.live)
             self._tally = Tally(
@@ -162,7 +209,8 @@ class Generation:
             ledgers.append(ledger)
         table = self._writer()
         try:
-            table.append(records, ledger_rows)
+            with self.strays.appending(ledger_rows[0]):
+                table.append(records, ledger_rows)
             for ledger in ledgers:
                 tally.note(ledger)
         except BaseException:

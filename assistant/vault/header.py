@@ -7,7 +7,7 @@ from secrets import token_hex
 from typing import Annotated, Self
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from assistant.errors import FiresideError, VaultDamaged, WrongPassphrase
@@ -20,6 +20,7 @@ MIGRATIONS: list[Callable[[bytes], bytes]] = []
 
 HEADER = "vault.json"
 RUN_REPAIR = "Run `fireside vault repair`."
+LET_IT_SYNC = "If its folder is being synced, let that finish first."
 WRONG_PASSPHRASE = "Wrong passphrase. Try again, or use your recovery key: `fireside vault recover`."
 
 
@@ -40,6 +41,7 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
     generation: Annotated[str, Meta(pattern=r"\Agen-[0-9a-f]{16}\Z")] = "gen-" + "0" * 16
     rewrites: int = 0  # Tells the later of two headers.
     changes: int = 0  # The generation holds at least this many, or it has been cut short.
+    origin: bytes | UnsetType = UNSET  # In a backup, a keyed hash of its folder's path: a copy has the same `vault`.
     mac: bytes = b""
     checksum: bytes = b""  # Needs no key, and so tells a damaged header from a wrong passphrase.
 
@@ -93,9 +95,14 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
             keyring=self.keyring.holding(keys) if self.keyring else None,
         ), keys
 
+    def with_recovery_key(self, recovery_key: str, keys: Keys) -> Self:
+        return replace(self, recovery=SecretSlot.make(recovery_secret(recovery_key), keys))
+
     def successor(self) -> Self:
         generation = f"gen-{token_hex(8)}"
-        return replace(self, format=current_format(), generation=generation, rewrites=self.rewrites + 1, changes=0)
+        return replace(
+            self, format=current_format(), generation=generation, rewrites=self.rewrites + 1, changes=0, origin=UNSET
+        )
 
     def purpose(self, part: str) -> str:
         """The associated data that ties a ciphertext to its place."""

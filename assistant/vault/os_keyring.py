@@ -22,6 +22,7 @@ def _backend() -> "KeyringBackend":
     chosen = keyring.get_keyring()
     for backend in getattr(chosen, "backends", [chosen]):
         if type(backend).__module__ in PROTECTED_BACKENDS:
+            backend.persist = "local machine"  # Read only on Windows, whose default roams to other computers.
             return backend  # type: ignore[no-any-return]
     raise FiresideError(
         "This computer has no protected keyring. Fireside uses the macOS Keychain, Windows Credential Locker, "
@@ -47,6 +48,10 @@ def load(slot: SecretSlot) -> bytes | None:
     return None
 
 
-def remove(slot: SecretSlot) -> None:
-    with suppress(Exception):  # Without its slot the secret opens nothing.
-        _backend().delete_password(_SERVICE, slot.public.hex())
+def remove(slot: SecretSlot) -> bool:
+    """False if the secret may still be there."""
+    with suppress(Exception):
+        if _backend().get_password(_SERVICE, slot.public.hex()) is not None:
+            _backend().delete_password(_SERVICE, slot.public.hex())
+        return True
+    return False

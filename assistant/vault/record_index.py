@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from threading import RLock
 from typing import cast
 
@@ -41,10 +41,6 @@ class RecordIndex:
     def count(self, kind: type[Record]) -> int:
         return len(self._by_kind[kind])
 
-    def ids(self) -> list[str]:
-        with self.lock:
-            return list(self._records)
-
     def derived(self, source_id: str, kind: type[R]) -> list[R]:
         with self.lock:
             self.require_open()
@@ -54,7 +50,7 @@ class RecordIndex:
     def messages(self, conversation: str) -> list[Message]:
         return sorted((m for m in self.derived(conversation, Message) if m.chosen), key=lambda m: m.position)
 
-    def cascade(self, ids: Iterable[str]) -> tuple[list[Record], list[Record]]:
+    def cascade(self, ids: Iterable[str], sparing: Set[str] = frozenset()) -> tuple[list[Record], list[Record]]:
         """The one rule of erasure: what goes with these records, and what stays with their part taken out."""
         with self.lock:
             gone = {record_id: self._records[record_id] for record_id in ids if record_id in self._records}
@@ -62,7 +58,7 @@ class RecordIndex:
             pending = list(gone)
             while pending:
                 for record in self.derived(pending.pop(), Record):
-                    if record.id in gone:
+                    if record.id in gone or record.id in sparing:
                         continue
                     if (rest := record.without(gone.keys())) is None:
                         gone[record.id] = record

@@ -12,7 +12,7 @@ from assistant.vault import files
 from assistant.vault.codec import Item, LedgerEntry, decode_record, encode_record, stand_in_chats
 from assistant.vault.folder import Folder, read_header
 from assistant.vault.generation import KEY_FILES, Generation, read_key
-from assistant.vault.header import RUN_REPAIR, Header
+from assistant.vault.header import LET_IT_SYNC, RUN_REPAIR, Header
 from assistant.views.vaults import VaultReport
 
 _BEYOND_REPAIR = "so the vault can't be repaired. Restore a backup with `fireside vault restore`."
@@ -43,7 +43,7 @@ def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None
         if recovery_key is not None:
             header, keys = header.with_passphrase(passphrase, keys)
         holds_erased = old.erasure_due
-        with Generation.building(folder.path, header, keys) as new:
+        with folder.building(header, keys) as new:
             new.fill(_survivors(old, lost))
             kept = folder.replace_all_with(new)
         return replace(report, records=len(new.tally.sizes), kept=kept, kept_holds_erased=holds_erased)
@@ -74,7 +74,9 @@ def _headers(folder: Folder) -> tuple[list[Header], list[str]]:
     try:
         header = folder.header()
     except VaultDamaged as error:
-        return folder.spare_headers()[:1], [str(error).removesuffix(RUN_REPAIR).strip()]
+        return folder.spare_headers()[:1], [
+            str(error).removesuffix(RUN_REPAIR).strip().removesuffix(LET_IT_SYNC).strip()
+        ]
     if not (folder.path / header.generation).is_dir():
         return folder.spare_headers()[:1] or [header], ["The vault's header, vault.json, names data that is not here."]
     with suppress(VaultDamaged):  # A crash can leave it unwritten, and the next unlock mends it.
@@ -84,7 +86,7 @@ def _headers(folder: Folder) -> tuple[list[Header], list[str]]:
 
 
 def _examine(generation: Generation, problems: list[str]) -> tuple[VaultReport, list[LedgerEntry]]:
-    for name in KEY_FILES:
+    for name in () if generation.is_void else KEY_FILES:
         if read_key(generation.folder / name, generation.header, generation.keys) is None:
             problems.append(f"The data key's file `{name}` is damaged or missing.")
     reading = generation.reading()

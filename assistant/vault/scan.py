@@ -11,8 +11,9 @@ import msgspec
 
 from assistant.vault.codec import Item, Ledger, LedgerEntry, decode_ledger, decode_record, entry_for
 from assistant.vault.header import MIGRATIONS, Header
+from assistant.vault.lance_table import Column, TableError
 from assistant.vault.seals import ROW_ID, RowSealer, shared_size
-from assistant.vault.table import Column, Table, TableError, data_files
+from assistant.vault.table import Table, data_files
 
 _ALTERED = "Rows that fail their check, as after a flipped bit"
 _REPLAYED = "Rows that were replayed, or don't belong here"

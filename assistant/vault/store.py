@@ -1,6 +1,6 @@
 """The one path by which records change. Only the service holds it whole: others ask for a view in `access`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from assistant.heap import uncollected
 from assistant.records import Conversation, Message, Record
@@ -34,8 +34,14 @@ class Store(RecordIndex):
     def discard(self, ids: Iterable[str], put: Sequence[Record] = ()) -> None:
         self._change(put, ids, erase=False)
 
-    def erase(self, ids: Iterable[str], put: Sequence[Record] = ()) -> None:
-        self._change(put, ids, erase=True)
+    def erase(self, ids: Iterable[str], put: Sequence[Record] = (), sparing: Set[str] = frozenset()) -> None:
+        self._change(put, ids, erase=True, sparing=sparing)
+
+    def erase_everything(self) -> None:
+        with self.lock:
+            self.require_open()
+            self._vault.empty()
+            self._follow([], list(self._records.values()), self._unsaved)
 
     def keyed_hash(self, data: bytes) -> str:
         return self._vault.keyed_hash(data)
@@ -46,10 +52,18 @@ class Store(RecordIndex):
             self._unsaved.clear()
             self._removed.clear()
 
-    def _change(self, put: Sequence[Record], remove: Iterable[str], *, erase: bool, unsaved: bool = False) -> None:
+    def _change(
+        self,
+        put: Sequence[Record],
+        remove: Iterable[str],
+        *,
+        erase: bool,
+        unsaved: bool = False,
+        sparing: Set[str] = frozenset(),
+    ) -> None:
         with self.lock:
             self.require_open()
-            gone, trimmed = self.cascade(remove)
+            gone, trimmed = self.cascade(remove, sparing)
             records = list({record.id: record for record in (*trimmed, *self._still_valid(put))}.values())
             off_disk = set(self._unsaved)
             for record in records:
@@ -58,12 +72,16 @@ class Store(RecordIndex):
             saved = [record for record in records if record.id not in off_disk]
             deleted = [record.id for record in gone if record.id not in off_disk]
             if saved or deleted:
-                self._vault.commit(saved, deleted, erase=erase and bool(deleted))
-            # An incognito chat's key stays so, as a write that was under way may bring the chat back.
-            self._unsaved = off_disk - {record.id for record in gone if not isinstance(record, Conversation)}
-            self._removed.update(record.id for record in gone)
-            self._removed.difference_update(record.id for record in records)
-            self._apply(records, gone)
+                self._vault.commit(saved, deleted, erase=erase)
+            self._follow(records, gone, off_disk)
+
+    def _follow(self, put: Sequence[Record], gone: Sequence[Record], off_disk: set[str]) -> None:
+        removed = {record.id for record in gone} - {record.id for record in put}
+        # An incognito chat's key stays so, as a write that was under way may bring the chat back.
+        self._unsaved = off_disk - (removed - {record.id for record in gone if isinstance(record, Conversation)})
+        self._removed.update(removed)
+        self._removed.difference_update(record.id for record in put)
+        self._apply(put, gone)
 
     def _still_valid(self, put: Sequence[Record]) -> Iterator[Record]:
         """Slow work may finish after its source was erased, and must not bring the words back."""

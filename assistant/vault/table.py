@@ -1,119 +1,73 @@
-"""The LanceDB table. It is only appended to, and is handed nothing but sealed rows."""
+"""A generation's sealed rows: in LanceDB, and in Arrow files for as long as its disk has no hard links."""
 
-import os
-import re
-import warnings
+import errno
+import shutil
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from datetime import timedelta
-from functools import cache
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from tempfile import TemporaryDirectory
 
-from assistant.heap import release_freed_memory, uncollected
-from assistant.vault.files import sync_folder
-
-Column = Literal["record", "ledger"]
-
-ROWS_PER_FILE = 4096
-_NAME = "records"
-# Lance never calls fsync without this, and `connect` ignores it.
-_DURABLE = {"local_fsync": "true"}
-_PAGES_BETWEEN_RELEASES = 6
-_CACHE_BYTES = 8 * 2**20
-# The ledger comes first in each file, so that a truncated one can still tell what it held.
-_PAGE_ROWS = {"ledger": 4 * ROWS_PER_FILE, "record": ROWS_PER_FILE}
-
-
-class TableError(OSError):
-    """Lance could not do what was asked."""
-
-
-@contextmanager
-def _lance_errors() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Lance raises many types, and its messages are mostly paths in its own source.
-        code = re.search(r"os error (\d+)", str(error))
-        raise TableError(os.strerror(int(code[1])) if code else "LanceDB could not use the table") from error
-
-
-@cache
-@uncollected()
-def import_lancedb() -> Any:
-    """It takes over a second, so it waits until a vault is opened."""
-    os.environ.setdefault("LANCEDB_LOG", "off")  # It would write over the chat screen.
-    import lancedb
-
-    return lancedb
+from assistant.vault import arrow_table, lance_table
+from assistant.vault.arrow_table import ArrowTable
+from assistant.vault.lance_table import Column, LanceTable
 
 
 def data_files(folder: Path) -> list[Path]:
-    return sorted((folder / f"{_NAME}.lance" / "data").glob("*.lance"))
+    return [*lance_table.data_files(folder), *arrow_table.data_files(folder)]
+
+
+def unlisted_files(folder: Path) -> list[Path]:
+    """The data files that are no part of the table as it stands."""
+    return [*lance_table.unlisted_files(folder), *arrow_table.unlisted_files(folder)]
 
 
 def versions(folder: Path) -> int:
     """How many commits there have been since the last compaction."""
-    return len(list((folder / f"{_NAME}.lance" / "_versions").glob("*.manifest")))
+    return max(len(lance_table.manifests(folder)), len(arrow_table.small_files(folder)))
+
+
+def delete_table(folder: Path) -> None:
+    for name in (lance_table.FOLDER, arrow_table.FOLDER):
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 class Table:
-    """A scan sees the rows that were there when it was opened."""
+    """It is only appended to. A scan sees the rows that were there when it was opened."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
-        lancedb = import_lancedb()
-        import pyarrow
-
-        # Uncompressed, a row lies whole in its file, where repair can find it.
-        plain = {"lance-encoding:compression": "none"}
-        self._schema = pyarrow.schema([pyarrow.field(name, pyarrow.binary(), metadata=plain) for name in _PAGE_ROWS])
-        with _lance_errors():
-            session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES)
-            database = lancedb.connect(folder, session=session)
-            self._table: Any
-            if create:
-                self._table = database.create_table(_NAME, schema=self._schema, storage_options=_DURABLE)
-                sync_folder(folder)
-            else:
-                self._table = database.open_table(_NAME, storage_options=_DURABLE)
-            self.rows_at_opening: int = self._table.count_rows()
+        self._folder = folder
+        self._arrow = ArrowTable(folder)
+        if create and not _has_hard_links(folder):
+            self._arrow.make_folder()
+        has_arrow_alone = (folder / arrow_table.FOLDER).exists() and not (folder / lance_table.FOLDER).exists()
+        self._lance = None if has_arrow_alone else LanceTable(folder, create=create)
+        self._parts = [part for part in (self._lance, self._arrow) if part]
+        self.rows_at_opening = sum(part.rows_at_opening for part in self._parts)
 
     def append(self, records: Sequence[bytes], ledgers: Sequence[bytes]) -> None:
         """Atomic, and on the disk when it returns."""
-        import pyarrow
-
-        columns = [[*ledgers, *[None] * len(records)], [*[None] * len(ledgers), *records]]
-        with _lance_errors():
-            self._table.add(pyarrow.table(columns, schema=self._schema))
+        self._written.append(records, ledgers)
 
     def scan(self, column: Column) -> Iterator[list[bytes]]:
-        # By pages, as one query would read ahead without bound. The next is read while this one is used.
-        step = _PAGE_ROWS[column]
-        with ThreadPoolExecutor(1) as reader:
-            ahead = None
-            for offset in range(0, self.rows_at_opening, step):
-                rows = list(filter(None, (ahead.result() if ahead else self._page(column, offset)).to_pylist()))
-                if offset + step < self.rows_at_opening:
-                    ahead = reader.submit(self._page, column, offset + step)
-                if (offset // step + 1) % _PAGES_BETWEEN_RELEASES == 0:
-                    release_freed_memory()
-                yield rows
-        if ahead:
-            release_freed_memory()
-
-    def _page(self, column: Column, offset: int) -> Any:
-        with _lance_errors():
-            values = self._table.search().select([column]).offset(offset).limit(_PAGE_ROWS[column]).to_arrow()[column]
-            values.validate(full=True)  # Offsets from a damaged file could point outside the buffer.
-            return values
+        return chain.from_iterable(part.scan(column) for part in self._parts)
 
     def compact(self) -> None:
-        """Merge small files and drop old versions. No other `Table` on this folder may be in use."""
-        warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")  # It warns of just that.
-        with _lance_errors():
-            self._table.optimize(
-                cleanup_older_than=timedelta(0),
-                delete_unverified=True,
-                compaction_options={"target_rows_per_fragment": ROWS_PER_FILE},
-            )
+        """Merge small files. No other `Table` on this folder may be in use."""
+        self._written.compact()
+
+    @cached_property
+    def _written(self) -> LanceTable | ArrowTable:
+        return self._lance if self._lance and _has_hard_links(self._folder) else self._arrow
+
+
+def _has_hard_links(folder: Path) -> bool:
+    with TemporaryDirectory(dir=folder) as scratch:
+        (original := Path(scratch, "original")).touch()
+        try:
+            Path(scratch, "link").hardlink_to(original)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            return False
+    return True

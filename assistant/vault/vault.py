@@ -8,22 +8,23 @@ from typing import Self
 
 import msgspec
 
-from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged
+from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged, WrongPassphrase
 from assistant.records import Record
 from assistant.vault import files, os_keyring
 from assistant.vault.backup import write_backup
 from assistant.vault.codec import decode_record, encode_record, stand_in_chats
-from assistant.vault.folder import Folder, holds_vault
+from assistant.vault.folder import REKEY_MARK, Folder, holds_vault
 from assistant.vault.generation import Generation
 from assistant.vault.header import Header, current_format
 from assistant.vault.keys import Keys, SecretSlot, digest, new_recovery_key
+from assistant.vault.lance_table import import_lancedb
 from assistant.vault.repair import verify_held
 from assistant.vault.seals import new_key
-from assistant.vault.table import import_lancedb
-from assistant.vault.writer import Writer
+from assistant.vault.writer import Rekeying, Writer
 from assistant.views.vaults import VaultReport
 
 _LOST_NAMED = 20
+_NOT_REKEYED = "The keyring is off, but the keys that it could open are replaced only at the next unlock"
 
 
 class Vault:
@@ -49,7 +50,7 @@ class Vault:
             folder = on_failure.enter_context(Folder(path, create=True))
             if cls.exists(path):
                 raise taken
-            with Generation.building(folder.path, header, keys) as generation:
+            with folder.building(header, keys) as generation:
                 folder.replace_all_with(generation)
             on_failure.pop_all()
         vault = cls(folder, generation)
@@ -66,6 +67,9 @@ class Vault:
 
         vault = cls._unlock(path, from_passphrase)
         assert vault is not None
+        if (vault.path / REKEY_MARK).exists():
+            with suppress(StorageError, VaultDamaged):  # The mark stays, for the next unlock.
+                vault.change_passphrase(passphrase)
         return vault
 
     @classmethod
@@ -96,8 +100,9 @@ class Vault:
             if header.format < current_format():
                 vault._writer.rewrite()
             # A full disk or a damaged row must not lock the user out. `purge_pending` then stays true.
-            with suppress(OSError, StorageError, VaultDamaged):
+            with suppress(OSError):
                 vault._writer.sweep()
+            with suppress(StorageError, VaultDamaged):
                 vault.purge()
             on_failure.pop_all()
             return vault
@@ -150,9 +155,25 @@ class Vault:
         items = [encode_record(record) for record in {record.id: record for record in put}.values()]
         self._writer.commit(items, delete, erase)
 
+    def empty(self) -> None:
+        """Erase every record, on a full disk too."""
+        self._writer.empty()
+
+    def copies(self) -> list[Path]:
+        """What a restore or a repair set aside, and what another computer wrote here. No erasure reaches it."""
+        return self._writer.copies()
+
+    def discard(self, copies: Sequence[Path]) -> None:
+        self._writer.discard(copies)
+
     @property
     def purge_pending(self) -> bool:
         return self._writer.purge_pending
+
+    @property
+    def purge_failure(self) -> str:
+        """Why the purge that is pending has failed, if it has."""
+        return self._writer.purge_failure if self.purge_pending else ""
 
     def purge(self) -> None:
         """Take whatever has been erased off the disk, by a rewrite under a new key. Commits may go on meanwhile."""
@@ -186,10 +207,25 @@ class Vault:
             return verify_held(self._writer.folder, passphrase)
 
     def change_passphrase(self, new: str) -> None:
-        with self._writer.long_work, files.storage_errors("The passphrase was not changed", self.path):
+        self._rekey("The passphrase was not changed", lambda header, keys: header.with_passphrase(new, keys))
+
+    def replace_recovery_key(self, passphrase: str) -> str:
+        """Returns the new one. The old one opens only what was copied before now."""
+        recovery_key = new_recovery_key()
+
+        def rekeying(header: Header, keys: Keys) -> tuple[Header, Keys]:
+            header, keys = header.with_passphrase(passphrase, header.unlock(passphrase))
+            return header.with_recovery_key(recovery_key, keys), keys
+
+        self._rekey("The recovery key was not replaced", rekeying)
+        return recovery_key
+
+    def _rekey(self, failure: str, rekeying: Rekeying) -> None:
+        with self._writer.long_work, files.storage_errors(failure, self.path):
             before = self._writer.generation
             try:
-                self._writer.rewrite(new)
+                self._writer.rewrite(rekeying)
+                (self.path / REKEY_MARK).unlink(missing_ok=True)
             except OSError:
                 if self._writer.generation is before:
                     raise  # Otherwise it has changed, and `purge` removes what is left of the old generation.
@@ -207,11 +243,27 @@ class Vault:
             if earlier:
                 os_keyring.remove(earlier)
 
-    def disable_keyring(self) -> None:
+    def disable_keyring(self, passphrase: str | None) -> bool:
+        """False if the keyring kept its secret, which then opens only what was copied before now.
+
+        With an earlier header, the secret gives the master key. So that is replaced: now or, without the passphrase,
+        at the next unlock.
+        """
         with self._writer.long_work:
-            if slot := self._writer.generation.header.keyring:
-                self._writer.set_keyring_slot(None)
-                os_keyring.remove(slot)
+            if (slot := self._writer.generation.header.keyring) is None:
+                return True
+            if passphrase is not None:
+                self._writer.generation.header.unlock(passphrase)
+            elif not os_keyring.remove(slot):
+                raise WrongPassphrase("The keyring would not delete its key, so revoking it takes the passphrase.")
+            with files.storage_errors("The keyring setting was not saved", self.path):
+                files.write_durably(self.path / REKEY_MARK, b"")
+            self._writer.set_keyring_slot(None)
+            if passphrase is None:
+                return True
+            removed = os_keyring.remove(slot)
+            self._rekey(_NOT_REKEYED, lambda header, keys: header.with_passphrase(passphrase, keys))
+            return removed
 
     def backup(self, file: Path | str) -> int:
         """Write one encrypted file, which today's passphrase or the recovery key opens. Returns how many records."""

@@ -1,24 +1,31 @@
 """Every change to an unlocked vault's files: commits, upkeep, and the rewrite under a new key."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
 from threading import RLock
 
 from msgspec.structs import replace
 
-from assistant.errors import VaultDamaged, VaultLocked
+from assistant.errors import StorageError, VaultDamaged, VaultLocked
 from assistant.vault import files
 from assistant.vault.codec import Item
-from assistant.vault.folder import Folder
+from assistant.vault.folder import Folder, kept_folders
 from assistant.vault.generation import Generation
-from assistant.vault.keys import SecretSlot
+from assistant.vault.header import Header
+from assistant.vault.keys import Keys, SecretSlot
+from assistant.vault.lance_table import TableError
 from assistant.vault.scan import Scan
 
 # Idle time does the upkeep early. A commit does it only if there has been no idle time.
 COMPACT_AFTER_COMMITS = 100
 _COMPACT_WHEN_IDLE_AFTER = 20
+_REWRITE_BESIDE_STRAYS_AFTER = 1000  # Commits. Compaction could delete them, and a sync may yet finish.
 _TOLERATED_WASTE_BYTES = 2**20
 _REWRITE_WHEN_IDLE_AFTER_CHANGES = 10_000  # Each adds a ledger row for unlocking to read.
+
+Rekeying = Callable[[Header, Keys], tuple[Header, Keys]]
 
 
 class _Meanwhile:
@@ -47,6 +54,8 @@ class Writer:
         self._readers = 0
         self._unswept = folder.has_leftovers(generation)
         self._commits_before_retry = 0
+        self._has_erased = False
+        self.purge_failure = ""
 
     @property
     def generation(self) -> Generation:
@@ -83,15 +92,52 @@ class Writer:
             yield
 
     def commit(self, put: Sequence[Item], delete: Sequence[str], erase: bool) -> None:
-        with self._lock, files.storage_errors("Nothing was saved", self.folder.path):
-            if erase:
-                self.generation.mark_erasure_due()  # First, so that no crash leaves a deletion without it.
-            if put or delete:
-                self.generation.append(put, delete)
+        failing = partial(
+            files.storage_errors, "Nothing was erased" if erase else "Nothing was saved", self.folder.path
+        )
+        if self.generation.is_void:
+            with failing():
+                self.rewrite()
+        with self._lock, failing():
+            with self.generation.erasing() if erase else nullcontext():
+                if put or delete:
+                    self.generation.append(put, delete)
             if self._meanwhile is not None:
                 self._meanwhile.note(put, delete, erase)
             self._commits_before_retry -= 1
+            self._has_erased |= erase
         self.upkeep(idle=False)
+
+    def empty(self) -> None:
+        with self.long_work, self._lock:
+            with suppress(OSError):
+                self.sweep()
+            with files.storage_errors("Nothing was erased", self.folder.path):
+                self._generation = self.generation.emptied()
+            with suppress(OSError):  # The next commit does it.
+                self.rewrite()
+
+    def copies(self) -> list[Path]:
+        """The folders with sealed data that no erasure reaches, and that nothing deletes unasked."""
+        with self._lock:
+            current = [self.generation.folder] if self._has_strays() else []
+            return [*kept_folders(self.folder.path), *self.folder.foreign(self.generation), *current]
+
+    def discard(self, copies: Sequence[Path]) -> None:
+        with self.long_work, files.storage_errors("It was not wholly destroyed", self.folder.path):
+            for copy in set(copies) & set(self.copies()):
+                if copy == self.generation.folder:
+                    self.rewrite(keep_strays=False)
+                else:
+                    self.folder.discard(copy, self.generation.header)
+
+    def _has_strays(self) -> bool:
+        try:
+            return not self.generation.is_void and self.generation.strays.hold_news()
+        except TableError:  # Only a repair replaces a damaged table, and that keeps all.
+            return False
+        except OSError:  # What can't be read can't be shown to be ours.
+            return True
 
     def upkeep(self, *, idle: bool) -> None:
         """Never fails: nothing is lost by leaving it for later."""
@@ -108,7 +154,7 @@ class Writer:
         with self._lock:
             generation = self._generation
             # Compaction deletes files that a reader, or a repair, may need.
-            if generation is None or not generation.is_loaded or generation.damage or self._readers:
+            if not generation or generation.is_void or not generation.is_loaded or generation.damage or self._readers:
                 return
             if self._commits_before_retry > 0:
                 return
@@ -118,57 +164,61 @@ class Writer:
             if not wasteful and not slow_to_open:
                 if tally.versions <= (_COMPACT_WHEN_IDLE_AFTER if idle else COMPACT_AFTER_COMMITS):
                     return
-                with suppress(OSError):  # A damaged old manifest would stop it for ever, but not a rewrite.
-                    generation.compact()
+                if not self._has_strays():
+                    with suppress(OSError):  # A damaged old manifest would stop it for ever, but not a rewrite.
+                        generation.compact()
+                        return
+                elif tally.versions < _REWRITE_BESIDE_STRAYS_AFTER:
                     return
         self.rewrite()
 
     def purge(self) -> None:
         outcome = "What you forgot is out of use, but its sealed copy is still on the disk until a rewrite succeeds"
-        with self.long_work, files.storage_errors(outcome, self.folder.path):
-            if self._unswept:
-                self.sweep()
-            while self.purge_pending:
-                self.rewrite()
+        try:
+            with self.long_work, files.storage_errors(outcome, self.folder.path):
+                if self._unswept:
+                    self.sweep()
+                while self.purge_pending:
+                    self.rewrite()
+        except StorageError as error:
+            self.purge_failure = str(error)
+            raise
 
-    def rewrite(self, new_passphrase: str | None = None) -> None:
+    def rewrite(self, rekeying: Rekeying | None = None, *, keep_strays: bool = True) -> None:
         """Move to a new generation. Commits wait only while the ledger is read, and for the swap."""
         with self.long_work:
             self.sweep()
             old = self.generation
-            header, keys = old.header, old.keys
-            if new_passphrase is not None:
-                header, keys = header.with_passphrase(new_passphrase, keys)
+            header, keys = rekeying(old.header, old.keys) if rekeying else (old.header, old.keys)
             with self._lock:
                 reading = old.reading()
                 reading.live.clear()  # Copying does not need it, and this is when memory peaks.
                 files.require_space(self.folder.path, old.tally.live_bytes)
                 meanwhile = self._meanwhile = _Meanwhile()
             try:
-                with Generation.building(self.folder.path, header, keys) as new:
+                with self.folder.building(header, keys) as new:
                     new.fill(old.intact_batches(reading))
-                    if new_passphrase is not None or old.erasure_due:
-                        for kept in self.folder.kept():  # They hold what was erased, and open with the old passphrase.
-                            files.destroy(kept)
-                    self._swap(new, meanwhile)
+                    with self._lock:
+                        if keep_strays and self._has_strays():
+                            self.folder.mark_to_keep(old.folder)
+                        self._swap(new, meanwhile)
             finally:
                 with self._lock:
                     self._meanwhile = None
             self.sweep()
 
     def _swap(self, new: Generation, meanwhile: _Meanwhile) -> None:
-        with self._lock:
-            if meanwhile.erased:
-                new.mark_erasure_due()
-            if meanwhile.put or meanwhile.deleted:
-                new.append(list(meanwhile.put.values()), list(meanwhile.deleted))
-            try:
-                self.folder.install(new)
-            finally:
-                # Even after an error, later commits must go where the header on the disk points.
-                if new.is_installed():
-                    self._unswept = True
-                    self._generation = new
+        if meanwhile.erased:
+            new.mark_erasure_due()
+        if meanwhile.put or meanwhile.deleted:
+            new.append(list(meanwhile.put.values()), list(meanwhile.deleted))
+        try:
+            self.folder.install(new)
+        finally:
+            # Even after an error, later commits must go where the header on the disk points.
+            if new.is_installed():
+                self._unswept = True
+                self._generation = new
 
     def sweep(self) -> None:
         self.folder.sweep(self.generation)
@@ -190,10 +240,13 @@ class Writer:
                 return
             try:
                 self.purge()
+            except (StorageError, VaultDamaged):
+                if self._has_erased:  # Otherwise it was owed from before, and must not fail unrelated work.
+                    raise
             finally:
                 generation, self._generation = self._generation, None
                 try:
-                    if generation.stamped_header() != generation.header:
+                    if not generation.is_void and generation.stamped_header() != generation.header:
                         with suppress(OSError):  # The count only helps to notice a table that was cut short.
                             self.folder.install(generation)
                 finally:

@@ -27,6 +27,10 @@ class ActivityChanged(_Event, frozen=True):
     pass
 
 
+class NoticesChanged(_Event, frozen=True):
+    pass
+
+
 class IdleWorkFailed(_Event, frozen=True):
     reason: str
 
@@ -37,4 +41,13 @@ class Dismissed(_Event, frozen=True):
     locked: bool  # Otherwise the process that had the vault open is only ending.
 
 
-Event = ChatsChanged | MemoryChanged | WordsErased | SettingsChanged | ActivityChanged | IdleWorkFailed | Dismissed
+Event = (
+    ChatsChanged
+    | MemoryChanged
+    | WordsErased
+    | SettingsChanged
+    | ActivityChanged
+    | NoticesChanged
+    | IdleWorkFailed
+    | Dismissed
+)

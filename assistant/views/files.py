@@ -67,7 +67,7 @@ class ImportReport:
             lines.append(f"Left out {counted(self.erased, 'item')} that you had erased.")
         lines += [f"Skipped {count:,}: {reason}." for reason, count in Counter(self.skipped).most_common()]
         if self.chats and self.retention_days:
-            lines.append(f"Your settings erase chats after {counted(self.retention_days, 'day')}, imported ones too.")
+            lines.append(f"This vault erases chats after {counted(self.retention_days, 'day')}, imported ones too.")
         return "\n".join(lines)
 
     def summary(self) -> str:

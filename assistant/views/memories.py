@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from assistant.records import Conversation, Document, Fact, FactKind, Message, Quote, Role
+from assistant.records import FactKind, Quote, Role
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,3 @@ class Why:
     fact: FactView
     quotes: tuple[Quote, ...]
     changes: tuple[ChangeView, ...]
-
-
-@dataclass(frozen=True)
-class ErasurePlan:
-    """What to show the user before it goes."""
-
-    chats: list[Conversation]
-    messages: list[Message]
-    facts: list[Fact]
-    documents: list[Document]
-
-    @property
-    def ids(self) -> list[str]:
-        return [record.id for record in (*self.chats, *self.messages, *self.facts, *self.documents)]

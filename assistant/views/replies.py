@@ -25,9 +25,10 @@ class TurnRequest:
 class ReplyStart:
     id: str
     conversation: str
-    question: str | None  # The id of the message that it answers. None for a request about memory, which isn't stored.
+    question: str  # The id of the message that it answers.
     memories: list[Recalled]
     sources: list[Source]
+    about_memory: bool  # Its message is a request in plain words.
     awaiting_yes: bool  # It asks the user to confirm a "forget that…".
 
 
@@ -37,6 +38,7 @@ class Piece:
 
     text: str
     thinking: bool = False
+    aside: bool = False  # From the app, and not stored, as it holds what is about to be erased or a secret.
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,13 @@ class Restored:
 
 
 @dataclass(frozen=True)
+class RetentionState:
+    days: int  # 0 keeps chats for ever.
+    last_erasure: str
+    due: int  # Chats that go once learning has reached them.
+
+
+@dataclass(frozen=True)
 class Finding:
     check: str
     detail: str

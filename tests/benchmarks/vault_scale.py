@@ -103,7 +103,7 @@ def measure(path, messages):
 
     session, took, peak = watched(unlock_and_search)
     with session:
-        print(f"{messages:,} messages, {session.vault.disk_bytes / 1e6:.0f} MB on disk")
+        print(f"{messages:,} messages, {session._core.vault.disk_bytes / 1e6:.0f} MB on disk")
         print(f"  unlock to first search: {took}, peak {peak - models:.0f} MB beyond the models")
         times = []
         for number in range(messages // 2, messages // 2 + 200):

@@ -41,7 +41,8 @@ def test_such_words_can_be_forgotten_at_once(session):
     say(session, DESPAIR)
     assert "erased for good" in say(session, "forget what I just said")
     assert say(session, "yes") == "Forgotten."
-    assert session.messages("chat") == []
+    assert [message.text for message in session.messages("chat")][::2] == ["Forget […]", "yes"]
+    assert DESPAIR not in repr(session.messages("chat"))
 
 
 @pytest.mark.parametrize(
@@ -55,3 +56,11 @@ def test_a_question_about_fireside_gets_the_true_answer(session, model, question
 
 def test_the_same_question_about_something_else_goes_to_the_model(session):
     assert say(session, "How can I make a backup of a Postgres database?") == "I see."
+
+
+def test_a_yes_after_words_of_danger_confirms_no_erasure(session):
+    say(session, "I keep bees.")
+    assert "erased for good" in say(session, "Forget that I keep bees")
+    say(session, DESPAIR)
+    assert say(session, "yes") != "Forgotten."
+    assert session.chats.find("bees")

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.errors import ModelError
 from assistant.records import NewMessage
-from assistant.settings import profile_folder, save_settings
+from assistant.settings import profile_folder
 from tests.vault.helpers import AT, rows
 
 PORTO = "My sister lives in Porto."
@@ -144,9 +144,9 @@ def test_the_user_is_told_of_a_secret_without_seeing_it_again(fireside):
 
 def test_retention_holds_for_someone_who_only_ever_asks(fireside, opened):
     with opened() as session:
+        session.erasure.set_retention(30)
         session.add_messages([NewMessage("old", "An old remark.", at=AT.replace(year=2020))])
-    save_settings(retention_days=30)
-    fireside("ask", "Hello there.")
+    assert "retention erased 1 chat" in fireside("ask", "Hello there.").err
     assert texts(fireside) == [["Hello there.", "I see."]]
 
 

@@ -11,7 +11,7 @@ from assistant.errors import ModelError
 from assistant.inference.model_store.store import ModelStore
 from assistant.settings import load_settings, profile_folder, settings_file
 from assistant.vault.vault import Vault
-from tests.conftest import SMALLEST, STARTER
+from tests.conftest import PASSPHRASE, SMALLEST, STARTER
 from tests.inference.mock_servers import NAME, mock_server
 from tests.other_apps import put_in_ollama
 from tests.vault.helpers import recovered
@@ -73,9 +73,11 @@ def test_init_makes_nothing_for_a_name_that_is_no_chat_model(bare, name):
 
 
 def test_init_asks_for_the_passphrase_twice(bare, keyboard):
-    keyboard("one", "two", "one", "one")
-    assert "differ" in bare("init").err
-    Vault.open(profile_folder(), "one").close()
+    keyboard("password1", PASSPHRASE, "two", PASSPHRASE, PASSPHRASE)
+    said = bare("init").err
+    assert "too easy to guess" in said
+    assert "differ" in said
+    Vault.open(profile_folder(), PASSPHRASE).close()
 
 
 def test_a_model_is_pulled_chosen_and_removed(bare):

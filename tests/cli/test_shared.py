@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from assistant import Assistant, WrongPassphrase
+from assistant import Assistant, NewMessage, WrongPassphrase
 from assistant.service.session import Session
 from assistant.settings import profile_folder
 from tests.conftest import PASSPHRASE
@@ -56,11 +56,11 @@ def test_what_needs_the_vault_to_itself_says_so(fireside, window, tmp_path):
 def test_the_passphrase_is_proved_and_can_be_changed(fireside, window, recovery_key, keyboard):
     keyboard("no", "no", "no")
     assert fireside("memory", "list").code == 12
-    keyboard(recovery_key, "new words", "new words")
+    keyboard(recovery_key, "new words for the door", "new words for the door")
     assert fireside("vault", "recover").code == 0
     with pytest.raises(WrongPassphrase):
         Assistant.connect(profile_folder(), PASSPHRASE)
-    keyboard("new words")
+    keyboard("new words for the door")
     assert fireside("memory", "list").code == 0
 
 
@@ -99,3 +99,14 @@ def test_serve_needs_no_model_and_ends_cleanly_when_killed(bare, recovery_key, m
         keeper.terminate()
         assert keeper.wait(60) == 143
     assert not (profile_folder() / "service.json").exists()
+
+
+def test_erasing_and_the_vaults_own_settings_work_from_a_guest(fireside, window, keyboard):
+    window.add_messages([NewMessage("a", "Do bees sleep?"), NewMessage("a", "Do bees swim?")])
+    assert fireside("chats", "delete", "a", stdin="keep 3\ny\n").out == "Erased 1 message.\n"
+    assert [message.text for message in window.messages("a")] == ["Do bees swim?"]
+    assert fireside("vault", "retention", "30", "--yes").code == 0
+    assert window.erasure.retention().days == 30
+    key = fireside("vault", "recovery-key").out.split()[-1]
+    keyboard(key, "new words for the door", "new words for the door")
+    assert fireside("vault", "recover").code == 0

@@ -19,7 +19,7 @@ def path(recovery_key):
 
 @pytest.fixture
 def new_passphrase(tmp_path):
-    (tmp_path / "new").write_text("a new one\n")
+    (tmp_path / "new").write_text("a new one for the door\n")
     return "--new-passphrase-file", tmp_path / "new"
 
 
@@ -59,9 +59,9 @@ def test_a_backup_restores_beside_a_vault_and_over_it_only_when_asked(bare, path
 
 def test_the_recovery_key_restores_a_backup(bare, recovery_key, keyboard, tmp_path):
     bare("vault", "backup", tmp_path / "backup")
-    keyboard(recovery_key, "fresh", "fresh")
+    keyboard(recovery_key, "fresh words for the door", "fresh words for the door")
     assert bare("vault", "restore", tmp_path / "backup", "--profile", "copy", "--recover").code == 0
-    assert reopened(profile_folder("copy"), "fresh") == by_id(RECORDS)
+    assert reopened(profile_folder("copy"), "fresh words for the door") == by_id(RECORDS)
 
 
 def test_restore_refuses_another_file_before_asking_anything(bare, keyboard):
@@ -72,9 +72,16 @@ def test_restore_refuses_another_file_before_asking_anything(bare, keyboard):
 def test_a_passphrase_is_changed_by_file_or_by_typing_it_twice(bare, path, new_passphrase, keyboard):
     assert bare("vault", "passphrase", *new_passphrase).code == 0
     assert bare("vault", "verify").code == 12
-    keyboard("a new one", "", "third", "thrid", "third", "third")
+    keyboard(
+        "a new one for the door",
+        "",
+        "third one for the door",
+        "thrid",
+        "third one for the door",
+        "third one for the door",
+    )
     assert bare("vault", "passphrase").code == 0
-    assert reopened(path, "third") == by_id(RECORDS)
+    assert reopened(path, "third one for the door") == by_id(RECORDS)
 
 
 def test_the_recovery_key_sets_a_new_passphrase(bare, path, recovery_key, new_passphrase, tmp_path):
@@ -83,7 +90,7 @@ def test_the_recovery_key_sets_a_new_passphrase(bare, path, recovery_key, new_pa
     assert bare("vault", "recover", "--recovery-key-file", key_file, *new_passphrase).code == 12
     key_file.write_text(f"Recovery key: {recovery_key}\n")
     assert bare("vault", "recover", "--recovery-key-file", key_file, *new_passphrase).code == 0
-    assert reopened(path, "a new one") == by_id(RECORDS)
+    assert reopened(path, "a new one for the door") == by_id(RECORDS)
 
 
 def test_the_keyring_unlocks_only_while_it_is_on(bare, keyboard, backend, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import tempfile
 from datetime import UTC, datetime, timedelta, timezone
@@ -7,12 +8,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from assistant import NewMessage
 from assistant.errors import BadInput
-from assistant.records import Change, Conversation, Document, Fact, Held, Message, Passage, Quote, Record, Studied
+from assistant.history.formats import transcript
+from assistant.records import Change, Conversation, Document, Fact, Held, Message, Passage, Quote, Studied
 from assistant.service.session import Session
-from tests.conftest import PASSPHRASE
+from assistant.text.display import printable
+from tests.conftest import PASSPHRASE, erased
+from tests.vault.helpers import run_python
 
 AT = datetime(2024, 5, 1, 12, tzinfo=UTC)
 texts = st.text(max_size=20)
@@ -58,7 +63,7 @@ def vault_contents(draw):
 
 
 def contents(session):
-    records = (session._core.store.get(record_id, Record) for record_id in session._core.store.ids())
+    records = session._core.store._records.values()
     return {record.id: record for record in records if not isinstance(record, Held)}
 
 
@@ -103,7 +108,7 @@ def test_an_old_export_does_not_bring_back_what_was_erased_since(session, tmp_pa
         fact := Fact(quotes=(Quote("Told directly", AT),)), Fact(quotes=(Quote("Three", AT, secret.id),))
     )
     path = session.files.export(tmp_path, "json").path
-    session.erasure.erase(["gone", secret.id, fact.id])
+    erased(session, "gone", secret.id, fact.id)
     before = contents(session)
     assert session.files.import_history([path]).erased == 4
     assert contents(session) == before
@@ -127,7 +132,7 @@ def test_markdown_of_everything_is_a_private_folder_without_incognito_chats(sess
     chat, memory = sorted(report.path.iterdir())
     assert "not encrypted" in report.summary()
     assert chat.read_text().startswith("# \\[Plans\\](x)\n\n## You, 2024-05-0")
-    assert "cut off\n```\n\n## You" in chat.read_text()
+    assert "> cut off\n\n## You" in chat.read_text()
     assert "- I keep bees" in memory.read_text()
     assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (report.path, chat, memory))
 
@@ -178,3 +183,39 @@ def test_a_badly_edited_chat_is_skipped(session, other, saved, tmp_path, edit):
     entries[1]["messages"][0] |= edit
     assert other.files.import_history([saved(entries)]).skipped.total() == 1
     assert [chat.id for chat in other.chats.listing()] == ["b"]
+
+
+_LINES = ["## You, 2024-05-01 09:00", " ## You", "You, 2024-05-01 09:00", "---", "```", "~~~~", "<!--", "<h2>You</h2>"]
+_LINES += ["- ## You", "# Title", "", "plain", "\x1b[8m\a", "\r## You", "\u2028## You", "    code", "> ```"]
+
+
+@given(st.lists(st.lists(st.sampled_from(_LINES), min_size=1, max_size=5).map("\n".join), min_size=1, max_size=3))
+def test_no_text_passes_for_a_heading_or_is_obeyed_by_a_terminal(texts):
+    messages = [(Message(conversation="a", text=text, role="user", at=AT, position=0), []) for text in texts]
+    page = "".join(transcript.chat("A \x1b[8m title", messages))
+    assert printable(page) == page
+    assert sum(line.lstrip().startswith("## ") for line in page.splitlines()) == len(texts)
+    headings = [token.tag for token in MarkdownIt().parse(page) if token.type == "heading_open" and token.level == 0]
+    assert headings == ["h1"] + ["h2"] * len(texts)
+
+
+def test_chats_of_one_title_each_try_one_name(session, tmp_path, monkeypatch):
+    session._core.store.put(*(Conversation(at=AT, name="Untitled") for _ in range(60)))
+    exists, tried = os.path.lexists, []
+    monkeypatch.setattr(os.path, "lexists", lambda path: tried.append(path) or exists(path))
+    assert len(list(session.files.export(tmp_path / "out").path.iterdir())) == 60
+    assert len(tried) == 61
+
+
+def test_a_killed_export_leaves_nothing_hidden_and_the_next_clears_up(session, tmp_path):
+    said(session, "a", "A secret.")
+    (folder := tmp_path / "out").mkdir()
+    killed = "import os, sys, pathlib; from assistant.vault.outgoing import writing\n"
+    killed += "with writing(pathlib.Path(sys.argv[1])) as file: file.write(b'A secret.'); file.flush(); os._exit(0)"
+    run_python("-c", killed, folder / "all.json")
+    assert [file.name[:9] for file in folder.iterdir()] == ["fireside-"]
+    for name, format in (("all.json", "json"), ("all.md", "markdown")):  # As the first release left them.
+        session.files.export(tmp_path / name, format).path.rename(folder / f".{name}.unfinished")
+    (folder / ".notes.md.unfinished").write_text("# The user's own\n")
+    session.files.export(folder / "other.json", "json")
+    assert sorted(file.name for file in folder.iterdir()) == [".notes.md.unfinished", "other.json"]

@@ -9,7 +9,7 @@ from assistant.history.formats import json_stream
 from assistant.records import Held
 from assistant.service.session import Session
 from assistant.views.files import Watcher
-from tests.conftest import PASSPHRASE
+from tests.conftest import PASSPHRASE, erased
 from tests.history.exports import START, claude_chat, claude_message, gpt_chat, gpt_message, gpt_tree, zipped
 
 ONE, TWO = gpt_chat("1", "Tell me about otters", "They swim."), gpt_chat("2", "And puffins?", "They fly.")
@@ -136,9 +136,7 @@ def test_what_was_erased_stays_out_unless_asked_for(vault_path, saved):
     export = saved([gpt_chat("1", "First", "A secret", "Third"), TWO])
     with Session.create(vault_path, PASSPHRASE) as session:
         session.files.import_history([export])
-        session.erasure.erase(
-            [session.chats.find("secret")[0].message_id, session.chats.find("puffins")[0].conversation]
-        )
+        erased(session, *[session.chats.find("secret")[0].message_id, session.chats.find("puffins")[0].conversation])
         assert not any(word in repr(session._core.store.all(Held)) for word in ("secret", "puffins", "Chat"))
     export = saved([gpt_chat("1", "First", "A secret", "Third", "Fourth"), TWO])
     with Session.open(vault_path, PASSPHRASE) as session:

@@ -107,8 +107,10 @@ def test_what_is_not_the_file_is_refused_and_spoils_nothing(model_store, hub, an
 
 def test_an_answer_with_no_end_is_cut_off(model_store, hub):
     hub.mishaps = [(200, {}, WEIGHTS * 3)]
+    arriving, sizes = model_store.folder / "unfinished" / ENCODER.name / "model.safetensors", []
     with pytest.raises(ModelError, match="checksum"):
-        model_store.pull("small-encoder")
+        model_store.pull("small-encoder", lambda *_: sizes.append(arriving.stat().st_size if arriving.exists() else 0))
+    assert len(WEIGHTS) < max(sizes) < 2 * len(WEIGHTS)
 
 
 def test_passing_troubles_are_retried(model_store, hub):

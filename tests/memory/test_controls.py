@@ -4,7 +4,8 @@ from assistant.errors import BadInput, NotFound
 from assistant.memory.extraction import Extractor, OwnWords
 from assistant.memory.requests import MemoryRequest, parse
 from assistant.records import Barred
-from tests.conftest import edited
+from assistant.service.session import Session
+from tests.conftest import PASSPHRASE, edited
 
 
 @pytest.mark.parametrize(
@@ -117,6 +118,21 @@ def test_an_edit_changes_the_text_and_date_and_keeps_the_source(diary):
     edited = diary.memory.edit(diary.fact("exam").id, "My exam is on 14 April.")
     assert (edited.text, edited.on.day) == ("My exam is on 14 April.", 14)
     assert [quote.text for quote in diary.memory.why(edited.id).quotes] == [message.text]
+
+
+def test_an_edited_fact_is_found_by_its_new_meaning_only(session, vault_path):
+    for text in ("I keep bees.", "My sister lives in Porto.", "I'm allergic to wasps."):
+        session.remember(text)
+    fact = session.remember("I drive a Skoda.")
+    session.consolidate()
+    session.memory.edit(fact.id, "I speak fluent Japanese.")
+    session.close()
+    with Session.open(vault_path, PASSPHRASE) as again:
+        assert again.recall("What car do I have?") == []
+        assert (
+            again._core.recall.vectors([fact.id])[0] @ again._core.recall.embed(["I speak fluent Japanese."])[0] > 0.99
+        )
+        assert again.recall("Which languages do I know?")[0].id == fact.id
 
 
 def test_a_pin_survives_choosing_another_version_and_coming_back(diary, session):

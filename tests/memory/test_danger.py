@@ -145,10 +145,7 @@ def test_the_user_cannot_make_it_a_fact(diary, session):
             attempt(PLAN)
         assert "pills" not in str(refusal.value)
     diary.talk("night", PLAN, ECHO)
-    assert (
-        session._core.memory.command("Don't bring this up again", "night", MONDAY).confirmation
-        == "I won't bring this up."
-    )
+    assert session._core.memory.plain_words.mute(session._core.memory.referred_to("", "night", MONDAY)) == []
     assert "pills" not in learned(session)
 
 

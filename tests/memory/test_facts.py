@@ -154,19 +154,6 @@ def test_passing_things_fade_and_lasting_or_pinned_ones_do_not(diary):
     assert diary.fact("cold", 4000).state == "faded"
 
 
-def test_retention_spares_pinned_chats_and_pinned_facts(diary, session):
-    diary.tell("I keep bees.", "I'm allergic to wasps.")
-    diary.tell("I play the oboe.", chat="kept")
-    session._core.chats.update("kept", pinned=True)
-    diary.memory.pin(diary.fact("wasps").id)
-    session.settings.change(retention_days=30)
-    session.consolidate(diary.day(29))
-    assert len(session.chats.listing()) == 3
-    session.consolidate(diary.day(31))
-    assert [chat.id for chat in session.chats.listing()] == ["kept"]
-    assert sorted(diary.known(31)) == ["I play the oboe.", "I'm allergic to wasps."]
-
-
 def test_the_profile_holds_in_every_chat(diary, model):
     diary.tell("My name is Odile.", "Always use metric units.", "I keep bees.", "I play the oboe.")
     diary.memory.pin(diary.fact("oboe").id)

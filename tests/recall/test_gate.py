@@ -1,5 +1,7 @@
 from datetime import datetime
 
+import pytest
+
 from assistant import NewMessage
 from assistant.recall.thresholds import MAX_CHARACTERS, MAX_MEMORIES
 from assistant.views.chats import ChatOptions
@@ -41,8 +43,9 @@ def test_repeats_collapse_and_earlier_questions_do_not_crowd_out_the_answer(sess
     assert recalled(session, "Where does my brother keep his bees?") == LIFE[0]
 
 
-def test_recall_keeps_within_its_limits(session, tell):
-    tell(*(f"My allotment's bed {n} has {'leeks, beans and kale, ' * 15}and needs weeding." for n in range(12)))
+@pytest.mark.parametrize("rows", [1, 15], ids=["count", "characters"])
+def test_recall_keeps_within_its_limits(session, tell, rows):
+    tell(*(f"My allotment's bed {n} has {'leeks, beans and kale, ' * rows}and needs weeding." for n in range(12)))
     memories = session.recall("What is growing on my allotment?", now=NOW)
     assert 1 < len(memories) <= MAX_MEMORIES
     assert sum(len(memory.text) for memory in memories) <= MAX_CHARACTERS

@@ -31,8 +31,11 @@ def test_a_long_message_is_searchable_and_quoted_to_its_end(session, tell):
 
 def test_an_answer_is_found_by_the_question_before_it(session, tell):
     tell(*SAID)
-    turns = tell("I got a tortoise!", "What is the tortoise called?", "Gladstone, after the bag.", chat="pets")
-    assert turns[2].id in [hit.message_id for hit in session.search("name of the tortoise", k=3)]
+    answer = "Gladstone, after the bag."  # Said twice in one chat, so only the question before tells them apart.
+    van = ("I got a van!", "What is the van called?", answer, "That suits it.")
+    turns = tell(*van, "I got a tortoise!", "What is the tortoise called?", answer, chat="pets")
+    hits = session.search("name of the tortoise", k=3)
+    assert [hit.message_id for hit in hits if hit.text == answer] == [turns[-1].id]
 
 
 def test_a_time_narrows_the_search(session):

@@ -21,8 +21,9 @@ from assistant.service.calls.base import BODIES
 from assistant.service.session import Session
 from assistant.service.sharing import listener, remote_link, wire
 from assistant.service.sharing.address import ADDRESS_FILE, read_address
+from assistant.views.erasure import Choice
 from assistant.views.events import Dismissed
-from tests.conftest import PASSPHRASE
+from tests.conftest import PASSPHRASE, going
 from tests.service.conftest import PATIENCE, RIGHT, eventually, texts
 
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="It uses a Unix socket.")
@@ -49,10 +50,15 @@ def test_a_guest_gets_what_the_owner_gets(session, vault_path, model):
 
 
 def test_every_call_can_cross_the_socket(session):
+    def only_a_path(kind):
+        assert kind is Path, f"The wire has no way to carry a {kind}."
+        return {"type": "string"}
+
     for body in BODIES.values():
         for name, kind in wire.types_of(body).items():
             if name != "watcher":
-                assert msgspec.json.Decoder(kind, dec_hook=lambda *_: None).type is kind
+                msgspec.json.Decoder(kind)  # It refuses a union whose members JSON can't tell apart.
+                msgspec.json.schema(kind, schema_hook=only_a_path)
 
 
 def test_errors_keep_their_class_and_their_details(join):
@@ -203,7 +209,7 @@ def test_an_incognito_chat_is_its_clients_alone_and_goes_with_it(session, join, 
     assert (session.chats.listing(), session.chats.last(), session.chats.sent_before()) == ([], None, [])
     assert session.files.documents() == session.chats.find("hidden") == session.vault.ids_like("", ["chat"]) == []
     guest.close()
-    assert session._core.store.ids() == []
+    assert session._core.store._records == {}
 
 
 def test_a_relative_path_is_the_guests(session, vault_path, tmp_path):
@@ -232,8 +238,8 @@ def test_what_an_erasure_takes_from_an_incognito_chat_is_shown_only_to_its_clien
     fact, guest = session.remember("My sister Marta lives in Porto."), join()
     key = guest.chats.start_incognito()
     guest.add_messages([NewMessage(key, "Find me a lawyer."), NewMessage(key, "Ask Marta, in Porto.", "assistant")])
-    assert [message.text for message in guest.erasure.plan([fact.id]).messages] == ["Ask Marta, in Porto."]
-    assert session.erasure.plan([fact.id]).messages == []
+    assert going(guest.erasure.plan(Choice((fact.id,))), "message") == ["Ask Marta, in Porto."]
+    assert going(session.erasure.plan(Choice((fact.id,))), "message") == []
     session.forget(fact.id)
     assert texts(guest, key) == ["Find me a lawyer."]
 

@@ -51,8 +51,10 @@ def test_idle_work_runs_only_while_a_window_is_there(session, join, monkeypatch)
     monkeypatch.setattr(scheduler, "BEFORE_IDLE_WORK", 0)
     session.add_messages([NewMessage("a", "I am allergic to peanuts.")])
     assert not session._host.scheduler._thread.is_alive() and session.facts() == []
-    join("window")
+    window = join("window")
     eventually(session.facts)
+    window.close()
+    eventually(lambda: not session._host.scheduler._enabled)
 
 
 def test_two_windows_drafts_are_both_kept(join):

@@ -74,6 +74,13 @@ class User:
         await self.pilot.click(widget, offset=(x - widget.region.x, y - widget.region.y))
         await self.settle()
 
+    async def choose(self, label):
+        """A row of the settings."""
+        await self.until(lambda: type(self.app.screen).__name__ == "SettingsPage")
+        rows = self.app.screen.query_one("Rows")
+        rows.move_to(next(n for n, item in enumerate(rows.items) if item.label.startswith(label)))
+        await self.press("enter")
+
     async def settle(self):
         for _ in range(3):
             if not self.app._exit:

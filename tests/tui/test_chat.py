@@ -151,7 +151,7 @@ async def test_chats_are_pinned_renamed_and_deleted_from_the_list(chatting, vaul
         await user.press("d")
         await user.sees("Erase this chat?", "Apples")
         await user.press("y")
-        await user.sees("Erased.")
+        await user.sees("Erased 1 chat")
         await user.misses("Orchard")
         assert [chat.id for chat in user.session.chats.listing()] == ["b"]
 

@@ -41,7 +41,7 @@ async def test_an_export_warns_and_can_be_imported_again(chatting, vault, tmp_pa
         await user.sees("1 chat had nothing new.")
         await user.press("escape")
         await user.enter(f"/import {tmp_path / 'absent.zip'}")
-        await user.sees("absent.zip")
+        await user.sees("can't be read")
 
 
 async def test_long_work_shows_progress_goes_on_behind_the_chat_and_can_be_cancelled(chatting, monkeypatch):

@@ -12,12 +12,15 @@ from tests.tui.driving import running
 async def test_first_run_then_recovery_with_the_key_that_it_showed(model, loaded_encoders):
     async with running(model=model) as user:
         await user.sees("Choose a passphrase")
-        await user.enter("one thing")
+        for typed in ("letmein", "letmein"):
+            await user.enter(typed)
+        await user.sees("too easy to guess")
+        await user.enter("one thing by the door")
         await user.enter("another")
         await user.sees("differ")
-        await user.enter("one thing")
-        assert not user.shows("one thing")
-        await user.enter("one thing")
+        await user.enter("one thing by the door")
+        assert not user.shows("one thing by the door")
+        await user.enter("one thing by the door")
         await user.sees("Write down your recovery key")
         key = str(user.app.screen.query_one("#recovery-key").content)
         await user.press("enter")
@@ -27,10 +30,10 @@ async def test_first_run_then_recovery_with_the_key_that_it_showed(model, loaded
     async with running(model=model) as user:
         await user.click("I forgot it")
         await user.sees("Recovery key")
-        for typed in (key.lower(), "new words", "new words"):
+        for typed in (key.lower(), "new words for the door", "new words for the door"):
             await user.enter(typed)
         await user.in_chat()
-    Session.open(profile_folder(), "new words").close()
+    Session.open(profile_folder(), "new words for the door").close()
 
 
 async def test_a_wrong_passphrase_can_be_retyped_and_decides_the_exit_code(vault, model):
@@ -40,6 +43,13 @@ async def test_a_wrong_passphrase_can_be_retyped_and_decides_the_exit_code(vault
         await user.until(lambda: user.app.screen.refusal)
         await user.press("ctrl+q")
         await user.until(lambda: isinstance(user.app.failure, WrongPassphrase))
+    async with running(model=model) as user:
+        await user.sees("Welcome back")
+        await user.enter("not this")
+        await user.until(lambda: user.app.screen.refusal)
+        await user.enter(PASSPHRASE)
+        await user.in_chat()
+    assert user.app.failure is None
 
 
 async def test_a_vault_that_is_held_and_not_served_ends_the_app_with_that_error(vault, model, monkeypatch):
@@ -70,28 +80,23 @@ async def test_it_locks_itself_when_left_alone(chatting):
 
 
 async def test_settings_change_the_theme_a_key_and_the_passphrase(chatting):
-    async def choose(label):
-        rows = user.app.screen.query_one("Rows")
-        rows.move_to(next(n for n, item in enumerate(rows.items) if item.label.startswith(label)))
-        await user.press("enter")
-
     async with chatting() as user:
         await user.press("ctrl+p")
         await user.sees("What would you like to do?")
         await user.enter("settings")
         await user.sees("Learn from chats")
-        await choose("Theme")
+        await user.choose("Theme")
         await user.until(lambda: user.app.theme == load_settings().theme == "light")
-        await choose("Show statistics")
+        await user.choose("Show statistics")
         await user.sees("Write it like")
         await user.enter("Ctrl+N")
         await user.sees("already belongs to `new`")
         await user.press("ctrl+u")
         await user.enter("F9")
         await user.until(lambda: user.app.keymap == {"stats": "f9"})
-        await choose("Change the passphrase")
+        await user.choose("Change the passphrase")
         await user.sees("Present one")
-        for typed in (PASSPHRASE, "new words", "new words"):
+        for typed in (PASSPHRASE, "new words for the door", "new words for the door"):
             await user.enter(typed)
         await user.sees("The passphrase is changed.")
         await user.press("escape")

@@ -5,13 +5,17 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from assistant.errors import StorageError
+from assistant.errors import StorageError, VaultInUse
+from assistant.service.session import Session
 from assistant.vault import keys, writer
+from assistant.vault.repair import verify
+from assistant.vault.table import data_files
 from assistant.vault.vault import Vault
-from tests.vault.helpers import CHEAP, PASSPHRASE, by_id, contents, message, reopened
+from tests.vault.helpers import CHEAP, PASSPHRASE, by_id, contents, generation, holders, message, reopened, rows
 
 
 @contextmanager
@@ -29,19 +33,19 @@ def file_size_limit(path):
     import resource
 
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
     yield "File too large"
     resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 @contextmanager
 def read_only(path):
-    folders = [path.parent, path, *(child for child in path.rglob("*") if child.is_dir())]
-    for folder in folders:
-        folder.chmod(0o500)
+    everything = [path.parent, path, *path.rglob("*")]
+    for entry in everything:
+        entry.chmod(0o500)
     yield "Permission denied"
-    for folder in folders:
-        folder.chmod(0o700)
+    for entry in filter(Path.exists, everything):
+        entry.chmod(0o700)
 
 
 def endure(fault, folder):
@@ -53,7 +57,7 @@ def endure(fault, folder):
     with fault(path) as reason:
         for action, outcome in (
             (lambda: vault.commit([message(9)], ["m1"]), "Nothing was saved"),
-            (lambda: vault.commit([], ["m1"], erase=True), "Nothing was saved"),
+            (lambda: vault.commit([], ["m1"], erase=True), "Nothing was erased"),
             (lambda: vault.change_passphrase("new"), "not changed"),
             (lambda: vault.backup(folder / "backup"), "No backup"),
             (lambda: Vault.create(folder / "other", PASSPHRASE), "not created|can't be opened"),
@@ -70,9 +74,54 @@ def endure(fault, folder):
         vault = Vault.open(path, PASSPHRASE)
         assert contents(vault) == saved
         assert vault.purge_pending
+        assert "still on the disk" in vault.purge_failure
+        vault.close()  # It owed that from before.
+        vault = Vault.open(path, PASSPHRASE)
     vault.commit([message(4)])
     vault.close()
     assert reopened(path) == saved | by_id([message(4)])
+
+    secret = rows(path)[0]
+    with fault(path), Vault.open(path, PASSPHRASE) as vault:
+        with pytest.raises(StorageError, match="Nothing was erased"):
+            vault.commit([], ["m1"], erase=True)
+        assert not vault.purge_pending
+        if fault is read_only:
+            with pytest.raises(StorageError, match="Nothing was erased"):
+                vault.empty()
+            with pytest.raises(VaultInUse):
+                Vault.open(path, PASSPHRASE)
+            with TemporaryDirectory() as elsewhere:
+                assert vault.backup(Path(elsewhere, "backup")) == len(contents(vault)) == 4
+            return
+        vault.close()
+        with Session.open(path, PASSPHRASE) as session:  # It can't be shared, and says nothing of that.
+            session.erasure.erase_everything()
+        assert not holders(path, secret)
+    assert verify(path, PASSPHRASE).problems == []
+    with Vault.open(path, PASSPHRASE) as vault:
+        vault.commit([message(5)])
+    assert reopened(path) == by_id([message(5)])
+
+
+def without_hard_links(folder):
+    with pytest.raises(PermissionError):
+        os.link(__file__, folder / "link")
+    with Vault.open(folder / "brought", PASSPHRASE) as brought:
+        brought.commit([message(2)])
+    path, saved = folder / "vault", by_id(map(message, range(1, 6)))
+    with Vault.create(path, PASSPHRASE) as vault:
+        for number in range(4):
+            vault.commit([message(number)])
+        before = generation(path)
+        vault.tidy()
+        assert (generation(path), len(data_files(before))) == (before, 1)
+        vault.commit([message(4)], ["m0"], erase=True)
+        vault.purge()
+        vault.commit([message(5)])
+        assert vault.copies() == []
+    assert reopened(path) == saved
+    assert verify(path, PASSPHRASE).problems == []
 
 
 def marked_steps(folder):
@@ -98,6 +147,8 @@ if __name__ == "__main__":
     name, place = sys.argv[1], Path(sys.argv[2])
     if name == "marked_steps":
         marked_steps(place)
+    elif name == "without_hard_links":
+        without_hard_links(place)
     else:
         if name == "full_disk":  # Inside a private mount namespace.
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", place], check=True)

@@ -113,6 +113,7 @@ def survive_kills(path, kills, seed):
             assert vault.damage == []
             assert not vault.purge_pending
             assert len(list(path.glob("gen-*"))) == 1
+            assert vault.copies() == []
             assert not (erased and holders(path, old_row))
         assert verify(path, recovery_key=recovery_key).problems == []
     return landed

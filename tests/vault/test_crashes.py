@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from assistant.errors import WrongPassphrase
+from assistant.vault import files
 from assistant.vault.backup import restore
 from assistant.vault.repair import repair, verify
 from assistant.vault.table import Table
 from assistant.vault.vault import Vault
-from tests.vault.helpers import PASSPHRASE, by_id, flip, holders, message, reopened, rows
+from tests.vault.helpers import PASSPHRASE, by_id, contents, flip, holders, message, reopened, rows
 from tests.vault.kills import survive_kills
 
 BEFORE = by_id([message(1), message(2)])
@@ -22,6 +23,8 @@ def test_random_kills_lose_nothing_that_was_acknowledged(path):
 @pytest.fixture
 def crash_images(path, tmp_path, monkeypatch):
     """Runs an action, and returns a copy of the folder as a kill before each of its file operations would leave it."""
+
+    monkeypatch.setattr(files, "place_of", lambda _: b"one place")  # Each copy stands for the folder itself.
 
     def record(action):
         images, copying = [], False
@@ -47,15 +50,30 @@ def crash_images(path, tmp_path, monkeypatch):
     return record
 
 
-def test_an_erasure_is_all_or_nothing_at_every_step(vault, path, crash_images):
+def test_an_erasure_is_all_or_nothing_at_every_step(crash_images, vault, path):
     vault.commit(list(BEFORE.values()))
     secret, outcomes = rows(path)[0], set()
     for image in crash_images(lambda: (vault.commit([], ["m1"], erase=True), vault.purge())):
         found = reopened(image)
         assert found in (BEFORE, by_id([message(2)]))
         assert "m1" in found or not holders(image, secret)
+        assert len([*image.glob("gen-*"), *image.glob("kept-*")]) == 1
         outcomes.add(len(found))
     assert outcomes == {1, 2}
+
+
+def test_erasing_everything_is_all_or_nothing_at_every_step(crash_images, vault, path):
+    vault.commit(list(BEFORE.values()))
+    secret, outcomes = rows(path)[0], set()
+    for image in crash_images(vault.empty):
+        with Vault.open(image, PASSPHRASE) as again:
+            found = contents(again)
+            again.commit([message(3)])
+        assert found in (BEFORE, {})
+        assert reopened(image) == found | by_id([message(3)])
+        assert found or not holders(image, secret)
+        outcomes.add(len(found))
+    assert outcomes == {0, 2}
 
 
 def test_one_passphrase_and_the_recovery_key_work_at_every_step_of_a_change(vault, crash_images):

@@ -132,10 +132,9 @@ def test_a_damaged_vault_is_not_rewritten_until_repaired_and_the_report_owns_up(
     vault.commit([], ["m2"], erase=True)
     with pytest.raises(VaultDamaged, match="repair"):
         vault.close()
-    with Vault.open(path, PASSPHRASE) as again, pytest.raises(VaultDamaged):
+    with Vault.open(path, PASSPHRASE) as again:
         assert again.purge_pending
         assert again.damage
-        again.close()
 
     report = repair(path, PASSPHRASE)
     assert report.kept_holds_erased
@@ -144,4 +143,8 @@ def test_a_damaged_vault_is_not_rewritten_until_repaired_and_the_report_owns_up(
 
     with Vault.open(path, PASSPHRASE) as again:
         again.commit([], ["m3"], erase=True)
+        again.purge()
+        assert again.copies() == report.kept
+        assert remaining(path, old) == old
+        again.discard(report.kept)
     assert remaining(path, old) == []

@@ -9,16 +9,20 @@ from assistant.errors import BadInput, FiresideError, VaultDamaged, WrongPassphr
 from assistant.vault import keys
 from assistant.vault.folder import read_header
 from assistant.vault.generation import read_key
+from assistant.vault.header import Header
 from assistant.vault.keys import ARGON2_COST, Keys, SecretSlot, recovery_secret
 from assistant.vault.vault import Vault
 from tests.vault.helpers import CHAT, PASSPHRASE, by_id, contents, generation, holders, message, recovered, reopened
 
 
 def test_the_real_cost_is_stored_and_used(path, monkeypatch):
+    argon, used = keys.Argon2id, []
+    monkeypatch.setattr(keys, "Argon2id", lambda **given: used.append(given) or argon(**given))
     monkeypatch.setattr(keys, "ARGON2_COST", ARGON2_COST)
     Vault.create(path, PASSPHRASE).close()
     stored = json.loads((path / "vault.json").read_bytes())["passphrase"]["cost"]
     assert stored == {"memory_kib": 262_144, "passes": 3, "lanes": 4}
+    assert {(given["memory_cost"], given["iterations"], given["lanes"]) for given in used} == {(262_144, 3, 4)}
 
 
 def test_a_header_cannot_demand_unbounded_memory(vault, path):
@@ -104,7 +108,7 @@ def test_the_keyring_is_opt_in_and_outlasts_a_passphrase_change(vault, path, bac
     with Vault.open_with_keyring(path) as again:
         assert again.keyring_enabled
         assert contents(again) == {"chat": CHAT}
-        again.disable_keyring()
+        again.disable_keyring(None)
     assert backend.secrets == {}
     assert Vault.open_with_keyring(path) is None
 
@@ -122,3 +126,43 @@ def test_a_backend_not_known_to_be_protected_is_never_given_the_secret(vault, un
         vault.enable_keyring()
     assert unknown_backend.secrets == {}
     assert not vault.keyring_enabled
+
+
+def opens_later_data(path, old_header, old_keys):
+    """As someone would try who has kept an old vault.json and the secret that opens it."""
+    header = Header.parse((path / "vault.json").read_bytes())
+    assert Header.parse(old_header).checked(old_keys)
+    return read_key(generation(path) / "key", header, old_keys) is not None
+
+
+@pytest.mark.parametrize("how", ["with the passphrase", "by the keyring", "locked"])
+def test_turning_the_keyring_off_revokes_its_secret(vault, path, backend, monkeypatch, how):
+    vault.enable_keyring()
+    old = (path / "vault.json").read_bytes(), vault._writer.generation.keys
+    assert opens_later_data(path, *old)
+    if how == "locked":
+        monkeypatch.setattr(backend, "delete_password", lambda *_: 1 / 0)
+        with pytest.raises(WrongPassphrase, match="takes the passphrase"):
+            vault.disable_keyring(None)
+        assert vault.keyring_enabled
+    assert vault.disable_keyring(None if how == "by the keyring" else PASSPHRASE) == (how != "locked")
+    assert opens_later_data(path, *old) == (how == "by the keyring")
+    vault.close()
+    assert reopened(path) == {}
+    assert not opens_later_data(path, *old)
+    assert backend.persist == "local machine"
+
+
+def test_a_replaced_recovery_key_opens_nothing_later(vault, path):
+    leaked, old = vault.recovery_key, ((path / "vault.json").read_bytes(), vault._writer.generation.keys)
+    vault.commit([CHAT])
+    with pytest.raises(WrongPassphrase):
+        vault.replace_recovery_key("not it")
+    new = vault.replace_recovery_key(PASSPHRASE)
+    vault.close()
+    assert not opens_later_data(path, *old)
+    with pytest.raises(WrongPassphrase):
+        Vault.open_with_recovery_key(path, leaked)
+    with Vault.open_with_recovery_key(path, new) as again:
+        assert contents(again) == {"chat": CHAT}
+    assert reopened(path) == {"chat": CHAT}

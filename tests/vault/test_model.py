@@ -110,8 +110,8 @@ class StoreAgainstDictionary(RuleBasedStateMachine):
         if how == "crash":
             shutil.copytree(self.path, moved)
         elif how == "backup":
-            self.store._vault.backup(self.folder / "backup")
-            restore(self.folder / "backup", moved, self.passphrase)
+            self.store._vault.backup(file := moved.with_suffix(".backup"))
+            restore(file, moved, self.passphrase)
         self.store._vault.close()
         self.path = self.path if how == "close" else moved
         self.store = Store(Vault.open(self.path, self.passphrase))
@@ -121,7 +121,7 @@ class StoreAgainstDictionary(RuleBasedStateMachine):
     def disk_and_memory_match_the_dictionary(self):
         assert contents(self.store._vault) == self.model
         assert self.store._vault.damage == []
-        assert set(self.store.ids()) == set(self.model)
+        assert set(self.store._records) == set(self.model)
         for key, record in self.model.items():
             assert isinstance(record, Embedding) or self.store.get(key, Record) == record
 

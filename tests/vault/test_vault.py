@@ -10,7 +10,8 @@ from assistant.errors import BadInput, FiresideError, NoVault, StorageError, Vau
 from assistant.records import Conversation, Draft, Embedding, Fact, Quote
 from assistant.vault import codec, writer
 from assistant.vault.folder import Folder
-from assistant.vault.table import ROWS_PER_FILE, data_files
+from assistant.vault.lance_table import ROWS_PER_FILE
+from assistant.vault.table import data_files
 from assistant.vault.vault import Vault
 from tests.vault.helpers import (
     AT,

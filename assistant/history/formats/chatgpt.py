@@ -63,7 +63,7 @@ def _name(entity: re.Match[str]) -> str:
     """A linked name is marked as a citation is, but the sentence needs it: ["city", "Porto", …]."""
     try:
         return str(json.loads(entity[1])[1])
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         return ""
 
 

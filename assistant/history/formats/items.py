@@ -6,15 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import islice
 
 from dateutil.parser import isoparse
 
 from assistant.records import Conversation, Message, Record, Role
 from assistant.text.decoding import clean
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
+from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten, split_sentences
 
 _LONGEST_TITLE = 300
+_MESSAGES_BEHIND_A_TITLE = 2
+_READ_FOR_SECRETS = 1000
 _LONGEST_NOTE = 400
 _MILLISECONDS_FROM = 1e11
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|\*[^*]+\*:?|_[^_]+_:?|[\W_]*")
@@ -102,7 +106,7 @@ def chat_from_tree(
     began = nodes[first].at
     chat = Conversation(
         id=stable_id(vendor, key or (first, began and began.timestamp(), spoken[first])),
-        name=shorten(clean(title or ""), _LONGEST_TITLE),
+        name=_masked_title(title, list(islice(spoken.values(), _MESSAGES_BEHIND_A_TITLE))),
         at=at or min((node.at for node in nodes.values() if node.at), default=now),
     )
     shown = _path_to(last_shown, nodes)
@@ -110,7 +114,11 @@ def chat_from_tree(
         parents = {node.parent for node in nodes.values()}
         leaves = [name for name in nodes if name not in parents][::-1]
         leaves.sort(key=lambda name: nodes[name].at or chat.at, reverse=True)
-        shown = next(path for leaf in leaves if not (path := _path_to(leaf, nodes)).isdisjoint(spoken))
+        after_words: set[str | None] = set(spoken)
+        for name in order:
+            if nodes[name].parent in after_words:
+                after_words.add(name)
+        shown = _path_to(next(leaf for leaf in leaves if leaf in after_words), nodes)
     messages = []
     latest: dict[str | None, Message | None] = {}
     for name in order:
@@ -129,6 +137,13 @@ def chat_from_tree(
             )
             messages.append(message)
     return chat, messages
+
+
+def _masked_title(title: str | None, opening: Sequence[str]) -> str:
+    """A vendor makes it from the first exchange, and may quote a password there."""
+    name = shorten(clean(title or ""), _LONGEST_TITLE)
+    texts = [text[:_READ_FOR_SECRETS] for text in opening] if name else []
+    return mask(name, [secret for n, text in enumerate(texts) for secret in find_secrets(text, texts[:n])])
 
 
 def _parents_first(nodes: Mapping[str, Node]) -> list[str]:

@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from markdown_it import MarkdownIt
+
 from assistant.records import Fact, Message
+from assistant.text.display import local, printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#]")
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
+_LIKE_OURS = re.compile(r"[^\w#]*##(?!#)|Sources: ")
+_MAY_HAVE_STRUCTURE = re.compile(r"[#`~<=-]")
+_LONGEST_PARSED = 50_000
+_BLOCKS = MarkdownIt().disable("inline")
 
 
 def chat(title: str, messages: Iterable[tuple[Message, list[str]]]) -> Iterator[str]:
@@ -15,7 +21,7 @@ def chat(title: str, messages: Iterable[tuple[Message, list[str]]]) -> Iterator[
     yield f"# {_plain(title)}\n"
     for message, sources in messages:
         author = message.speaker or {"user": "You", "assistant": "Assistant"}[message.role]
-        yield f"\n## {_plain(author)}, {message.at.astimezone():%Y-%m-%d %H:%M}\n\n{_closed(message.text)}\n"
+        yield f"\n## {_plain(author)}, {local(message.at):%Y-%m-%d %H:%M}\n\n{_contained(message.text)}\n"
         if sources:
             yield f"\nSources: {_plain('; '.join(sources))}\n"
 
@@ -30,16 +36,27 @@ def memory(facts: Iterable[Fact], now: datetime) -> Iterator[str]:
     for heading, group in groups.items():
         if group:
             yield f"\n## {heading}\n\n"
-            yield from (f"- {_plain(fact.text)} ({fact.at.astimezone():%Y-%m-%d})\n" for fact in group)
+            yield from (f"- {_plain(fact.text)} ({local(fact.at):%Y-%m-%d})\n" for fact in group)
 
 
 def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def _closed(text: str) -> str:
-    """A reply that was stopped inside a block of code must not swallow the rest of the chat."""
-    opened = ""
-    for fence in _FENCE.findall(text):
-        opened = ("" if fence.startswith(opened) else opened) if opened else fence
-    return f"{text}\n{opened}" if opened else text
+def _contained(text: str) -> str:
+    """In a block quote if it could pass for a heading of ours, as text or rendered, or swallow the next one."""
+    text = printable(text)
+    lines = text.splitlines()
+    if not any(map(_LIKE_OURS.match, lines)) and "<h" not in text.lower() and not _has_its_own_structure(text):
+        return text
+    return "\n".join(f"> {line}".rstrip() for line in lines)
+
+
+def _has_its_own_structure(text: str) -> bool:
+    if not _MAY_HAVE_STRUCTURE.search(text):
+        return False
+    if len(text) > _LONGEST_PARSED:
+        return True
+    tokens = _BLOCKS.parse(f"{text}\n\n## Next")
+    headings = [token for token in tokens if token.type == "heading_open" and token.tag in ("h1", "h2")]
+    return headings != tokens[-3:-2] or not headings or any(token.type == "html_block" for token in tokens)

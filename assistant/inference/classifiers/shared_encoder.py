@@ -128,13 +128,6 @@ def entailment(premise: str, claim: str) -> float:
         return network.entailment(network.encode(premise, claim))
 
 
-def is_everyday_word(word: str) -> bool:
-    """The encoder's vocabulary is sorted by frequency, which saves shipping a word list."""
-    with _running() as network:
-        rank: int | None = network.tokenizer.token_to_id(f"▁{word}")
-    return rank is not None and rank < 1500
-
-
 def load() -> None:
     with _running():
         pass

@@ -19,10 +19,13 @@ class FileCalls(Calls):
         from assistant.history.export_files import ExportFiles
         from assistant.history.importer import Importer
 
-        report = ImportReport(retention_days=self._core.settings.retention_days)
+        self._host.follow_settings()
+        report = ImportReport(retention_days=self._core.retention.state(aware(None)).days)
         watcher = self._watched(watcher, "The import was stopped. Start it again to carry on from there.")
         items = ExportFiles(report, watcher, aware(None)).items(paths)
-        Importer(self._core.store, self._core.memory.propose, report, include_erased).run(items)
+        Importer(self._core.store, self._core.memory.propose, report, include_erased, self._core.settings.learn).run(
+            items
+        )
         return report
 
     @call
@@ -63,11 +66,11 @@ class FileCalls(Calls):
         try:
             report = self.add_documents(paths, conversation, watcher)
             if report.problems:
-                self._core.eraser.erase([document.id for document in report.added])
+                self._core.eraser.drop([document.id for document in report.added])
                 raise BadInput("\n".join([*map(str, report.problems), "The message was not sent."]))
         except BaseException:
             if not was_there and self._core.chats.exists(conversation):
-                self._core.eraser.erase([conversation])
+                self._core.eraser.drop([conversation])
             raise
         return report
 

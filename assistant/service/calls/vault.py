@@ -25,6 +25,21 @@ class VaultCalls(Calls):
         return self._core.vault.damage
 
     @call
+    def notices(self) -> list[str]:
+        from assistant.service.notices import notices
+
+        return list(notices(self._core))
+
+    @call
+    def copies(self) -> list[Path]:
+        """What a restore or a repair set aside, and what another computer wrote here. No erasure reaches it."""
+        return self._core.vault.copies()
+
+    @call
+    def discard(self, copies: list[Path]) -> None:
+        self._core.vault.discard(copies)
+
+    @call
     def verify(self, passphrase: str) -> VaultReport:
         return self._core.vault.verify(passphrase)
 
@@ -47,5 +62,19 @@ class VaultCalls(Calls):
         return self._core.vault.keyring_enabled
 
     @call
-    def use_keyring(self, on: bool) -> None:
-        (self._core.vault.enable_keyring if on else self._core.vault.disable_keyring)()
+    def enable_keyring(self) -> None:
+        self._core.vault.enable_keyring()
+
+    @call
+    def disable_keyring(self, passphrase: str | None) -> str:
+        """Returns what to tell the user."""
+        if self._core.vault.disable_keyring(passphrase):
+            return "The keyring no longer unlocks this vault."
+        return (
+            "The keyring no longer unlocks this vault. It would not delete its entry named Fireside, which still opens "
+            "older copies of the vault's folder. Unlock the keyring, and delete it there."
+        )
+
+    @call
+    def replace_recovery_key(self, passphrase: str) -> str:
+        return self._core.vault.replace_recovery_key(passphrase)

@@ -3,7 +3,7 @@
 import atexit
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from multiprocessing import connection as transport
 from pathlib import Path
@@ -31,12 +31,12 @@ def serve(host: Host, opened_with: Credential) -> Callable[[], None]:
     folder = host.core.vault.path
     withdraw(folder, read_address(folder))
     address = new_address(folder)
-    try:
+    with ExitStack() as on_failure:
+        on_failure.callback(withdraw, folder, address)
         listener = _Listener(host, address, Admission(host.core.vault, opened_with))
+        on_failure.callback(listener.stop)
         publish(folder, address)
-    except OSError:
-        withdraw(folder, address)
-        raise
+        on_failure.pop_all()
     listener.start()
     if host.owner.kind == "keeper" and sys.platform != "win32":
         Thread(target=listener.lock_if_cut_off, name="socket watch", daemon=True).start()
@@ -91,7 +91,8 @@ class _Listener(Thread):
         self._stopping = True
         with suppress(OSError):
             transport.Client(self._address.socket).close()  # Wakes `accept`.
-            self.join()
+            if self.is_alive():
+                self.join()
         with suppress(OSError):
             self._socket.close()
         with self._lock:
@@ -135,7 +136,7 @@ class _Listener(Thread):
         self._by_token[token := token_hex(16)] = client
         try:
             self._recognise(connection)
-            self._host.follow_settings(retention_too=True)
+            self._host.follow_settings()
             wire.send(connection, wire.Result(wire.encode(token)))
             wire.receive(connection, wire.Leave, wire.MOST_BYTES_OF_A_GREETING)
         finally:

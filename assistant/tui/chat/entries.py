@@ -13,7 +13,7 @@ from assistant.views.memories import Recalled
 _SOURCES_SHOWN = 3  # More would push a reply off a small screen.
 _SECRET = (
     "That looks like a password, key or card number. It stays in this chat, but is masked in memory. "
-    'To have it kept, say "remember that…".'
+    'Ask for it, and say "reveal", to see it again.'
 )
 
 

@@ -8,11 +8,10 @@ from textual.widget import Widget
 from assistant.errors import FiresideError, VaultLocked
 from assistant.tui.chat.outgoing import Outgoing, joined
 from assistant.tui.chat.pane import ChatPane
-from assistant.tui.common.shell import shell
+from assistant.tui.common.shell import SECONDS_BETWEEN_TOUCHES, shell
 from assistant.tui.common.tasks import off_thread, task
 
 SECONDS_BETWEEN_FRAMES = 0.12
-_SECONDS_BETWEEN_TOUCHES = 1.0
 
 
 class Outbox(Widget):
@@ -89,6 +88,9 @@ class Outbox(Widget):
     async def _answer(self, turn: Outgoing) -> None:
         pane = self._pane
         await self._follow(turn)
+        if turn.about_memory:
+            pane.drop_copies()
+            self.app.clear_notifications()
         if turn.accepted and turn.text and turn.key == pane.key and (sent := pane.stored_draft):
             pane.stored_draft = ""
             with suppress(FiresideError):  # At worst, a draft that was sent shows again.
@@ -122,7 +124,7 @@ class Outbox(Widget):
         work.add_done_callback(lambda _: news.set())
         while not work.done():
             with suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), _SECONDS_BETWEEN_TOUCHES)
+                await asyncio.wait_for(news.wait(), SECONDS_BETWEEN_TOUCHES)
             news.clear()
             shell(self).touch()
             self._pane.draw_messages()

@@ -27,8 +27,9 @@ class Outgoing:
     thinking: str = ""
     tokens_per_second: float = 0
     begun: bool = False
-    accepted: bool = False  # The message was stored, or the app answered it itself.
-    stored: bool = False
+    aside: str = ""  # What the app showed with its answer, and did not store.
+    accepted: bool = False  # The message was stored.
+    about_memory: bool = False  # It is a request in plain words, which may have erased something.
     stopping: bool = False
     error: str = ""
     _reply: Reply | None = None
@@ -75,11 +76,8 @@ class Outgoing:
         if self.error:
             kept = "Your message is back in the box below." if self.text and not self.accepted else ""
             return [Notice(self.id, f"{self.error} {kept}".strip(), failure=True)]
-        if self.text and self.accepted and not self.stored:
-            return [
-                Said(self.id, "user", self.text, remark="not stored", aside=True),
-                Said(f"{self.id}-reply", "assistant", self.answer, remark="the app, not the model", aside=True),
-            ]
+        if self.aside:
+            return [Said(f"{self.id}-aside", "assistant", self.aside.strip("\n"), remark="not stored", aside=True)]
         if self.accepted and not (self.answer or self.thinking):
             return [Notice(self.id, "No reply was written. /regenerate asks again.")]
         return []
@@ -97,9 +95,9 @@ class Outgoing:
         except Exception:
             with suppress(FiresideError):  # If that can't be told, the message had better be handed back.
                 new = set(session.messages(self.key)) - set(before)
-                self.accepted = self.stored = any((m.role, m.text) == ("user", self.text) for m in new)
+                self.accepted = any((m.role, m.text) == ("user", self.text) for m in new)
             raise
-        self.accepted, self.stored = True, reply.start.question is not None
+        self.accepted, self.about_memory = True, reply.start.about_memory
         if self.action == "resume":
             self.answer, self.thinking = before[-1].text, before[-1].thinking
         return reply
@@ -111,12 +109,14 @@ class Outgoing:
 
     def _read(self, reply: Reply, changed: Callable[[], None]) -> None:
         self._reply = reply
-        if self.stopping and self.stored:  # The app's own answer says what it has done.
+        if self.stopping and not self.about_memory:  # The app's own answer says what it has done.
             reply.stop()
         first_at = 0.0
         for count, piece in enumerate(reply.pieces()):
             if piece.thinking:
                 self.thinking += piece.text
+            elif piece.aside:
+                self.aside += piece.text
             else:
                 self.answer += piece.text
             first_at = first_at or perf_counter()

@@ -40,6 +40,7 @@ class ChatPane(Vertical):
         self.unfolded: frozenset[str] = frozenset()
         self.editing: tuple[str, str] | None = None  # The message's id, and the draft that made way for it.
         self.stored_draft = ""  # As this window found it. Any other is another window's.
+        self._draft_may_be_erased = False
         self.switching = asyncio.Lock()
         self.transcript, self.completions, self.welcome = Transcript(), Completions(), Welcome(id="welcome")
         self.composer = Composer(self.completions)
@@ -108,12 +109,13 @@ class ChatPane(Vertical):
 
     async def reread(self) -> None:
         async with self._reading:
+            erased, self._draft_may_be_erased = self._draft_may_be_erased, False
             self.shown = shown = await off_thread(read_chat, self.session, self.key, self.unfolded)
         if self.editing and self.editing[0] not in (entry.id for entry in shown.entries):
             self.stop_editing()
-        if shown.summary is None and self.stored_draft:  # Another window has erased the chat.
-            self.composer.put(self.composer.text.replace(self.stored_draft, "", 1))
-            self.stored_draft = ""
+        if (erased or shown.summary is None) and self.stored_draft and self.stored_draft not in shown.draft:
+            self.composer.put(self.composer.text.replace(self.stored_draft, shown.draft, 1))
+            self.stored_draft = shown.draft
 
     @task
     async def refresh_all(self) -> None:
@@ -132,6 +134,7 @@ class ChatPane(Vertical):
         """Of erased words, which the screen may still hold."""
         self.leftovers = self.composer.sent = ()
         self.composer.history.clear()
+        self._draft_may_be_erased = True
 
     def start_editing(self, message_id: str, text: str) -> None:
         self.editing = (message_id, self.draft)
@@ -176,7 +179,11 @@ class ChatPane(Vertical):
         editing = "Editing: Enter sends a new version, Esc cancels"
         self.composer.border_title = editing if self.editing else "Incognito" if self.incognito else ""
         asking = self.shown is not None and self.shown.awaiting_yes
-        self.composer.placeholder = '"yes" erases it, "no" keeps it' if asking else "Write a message, or / for commands"
+        self.composer.placeholder = (
+            '"yes" erases it, "no" keeps it, a number ticks or unticks'
+            if asking
+            else "Write a message, or / for commands"
+        )
 
     async def _load(self, key: str) -> None:
         async with self._reading:

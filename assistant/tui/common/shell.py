@@ -15,12 +15,14 @@ from assistant.tui.theme import PALETTES
 if TYPE_CHECKING:
     from assistant.views.events import Event
 
+SECONDS_BETWEEN_TOUCHES = 1.0
 _READING_SPEED = 20  # Characters a second, for how long a toast stays.
 
 
 class Shell(App[None], inherit_bindings=False):
     def __init__(self, profile: str) -> None:
         super().__init__()
+        self.profile = profile
         self.profile_label = "" if profile == DEFAULT_PROFILE else f" · {profile}"
         self.failure: BaseException | None = None
         self.job: Job | None = None
@@ -39,6 +41,10 @@ class Shell(App[None], inherit_bindings=False):
 
     def touch(self) -> None:
         """The user is there, or is waiting for work that they asked for."""
+        raise NotImplementedError
+
+    async def tell_notices(self) -> None:
+        """Show what the service has to say of the vault, unless it has been shown."""
         raise NotImplementedError
 
     def apply(self, settings: Settings) -> None:

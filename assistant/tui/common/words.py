@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from textual.content import Content
 
-from assistant.text.display import printable
+from assistant.text.display import local, printable
 
 
 def plain(text: str) -> Content:
@@ -18,20 +18,20 @@ def one_line(text: str, limit: int = 400) -> str:
 
 def day(moment: date, today: date | None = None) -> str:
     if isinstance(moment, datetime):
-        moment = moment.astimezone().date()
+        moment = local(moment).date()
     same_year = moment.year == (today or date.today()).year
     return f"{moment.day} {moment:%b}" if same_year else f"{moment.day} {moment:%b %Y}"
 
 
 def recent_day(moment: datetime) -> str:
-    return {0: "today", 1: "yesterday"}.get((date.today() - moment.astimezone().date()).days) or day(moment)
+    return {0: "today", 1: "yesterday"}.get((date.today() - local(moment).date()).days) or day(moment)
 
 
 def time_or_day(moment: datetime) -> str:
-    local = moment.astimezone()
-    return f"{local:%H:%M}" if local.date() == date.today() else day(local)
+    here = local(moment)
+    return f"{here:%H:%M}" if here.date() == date.today() else day(here)
 
 
 def day_and_time(moment: datetime) -> str:
-    local = moment.astimezone()
-    return f"{local:%H:%M}" if local.date() == date.today() else f"{day(local)}, {local:%H:%M}"
+    here = local(moment)
+    return f"{here:%H:%M}" if here.date() == date.today() else f"{day(here)}, {here:%H:%M}"

@@ -10,6 +10,7 @@ from assistant.errors import BadInput, FiresideError, VaultLocked, WrongPassphra
 from assistant.heap import uncollected
 from assistant.service import heirs
 from assistant.service.credentials import KEYRING, Credential
+from assistant.service.passphrases import require_strong
 from assistant.settings import profile_folder
 
 if TYPE_CHECKING:
@@ -21,8 +22,7 @@ KeepUnsent = Callable[["Session"], None]
 
 
 def typed_twice(passphrase: str, again: str) -> str:
-    if not passphrase:
-        raise BadInput("Type a passphrase. A few unrelated words make a good one.")
+    require_strong(passphrase)
     if passphrase != again:
         raise BadInput("The two passphrases differ. Type them again.")
     return passphrase

@@ -75,7 +75,7 @@ class ChatCommands(CommandGroup):
         elif await off_thread(self.session.chats.summary, key) is None:
             self.notify("Nothing is stored in this chat yet.")
         elif await erase_if_confirmed(self, self.session, key, "Erase this chat?"):
-            if key == self.pane.key:
+            if key == self.pane.key and await off_thread(self.session.chats.summary, key) is None:
                 await self.pane.start_afresh()
             await self.after_changes()
 

@@ -1,5 +1,3 @@
-from datetime import datetime, timedelta
-
 import pytest
 
 from assistant import NewMessage
@@ -7,7 +5,8 @@ from assistant.errors import NotFound
 from assistant.records import Embedding, Fact, Quote
 from assistant.service.session import Session
 from assistant.vault.vault import Vault
-from tests.conftest import PASSPHRASE, edited
+from assistant.views.erasure import Choice
+from tests.conftest import PASSPHRASE, edited, going
 
 SECRET = "My brother Tavi keeps bees in Sibiu."
 
@@ -56,13 +55,13 @@ def test_what_is_forgotten_goes_from_everywhere(session, model, told, vault_path
 
 
 def test_the_plan_shows_what_will_go_and_erases_nothing(session, told):
-    plan = session.erasure.plan([told.id])
-    assert [message.text for message in plan.messages] == [
+    plan = session.erasure.plan(Choice((told.id,)))
+    assert going(plan, "message") == [
         SECRET,
         "Noted.",
         "Your brother Tavi keeps bees in Sibiu.",
     ]
-    assert [fact.text for fact in plan.facts] == [SECRET]
+    assert going(plan, "fact") == [SECRET]
     assert len(session.messages("first")) == 4
 
 
@@ -111,18 +110,10 @@ def test_forgetting_in_plain_words_shows_what_will_go_and_waits_for_a_yes(sessio
     assert session.chats.find("Sibiu")
     say(session, "Forget that my brother keeps bees", "third")
     assert say(session, "Yes.", "third") == "Forgotten."
-    assert session.chats.find("Sibiu") == session.messages("third") == []
+    assert session.chats.find("Sibiu") == []
+    assert "bees" not in repr(session.messages("third"))
 
 
 def test_an_unknown_id_is_an_error(session):
     with pytest.raises(NotFound):
         session.forget("no such id")
-
-
-def test_the_retention_limit_erases_old_chats(session):
-    now = datetime.now()
-    session.add_messages([NewMessage("old", SECRET, at=now - timedelta(days=40)), NewMessage("new", "Hello.", at=now)])
-    session.settings.change(retention_days=30)
-    session.consolidate()
-    assert [chat.id for chat in session.chats.listing()] == ["new"]
-    assert session.chats.find("Sibiu") == []

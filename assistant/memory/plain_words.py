@@ -1,0 +1,94 @@
+"""Finds what a request in plain words refers to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from assistant.memory.extraction import Extractor
+from assistant.memory.requests import MemoryRequest, meant, split
+from assistant.memory.words import masked, place_in_chat, stems
+from assistant.recall.danger_screen import DangerScreen
+from assistant.recall.recall import Recall
+from assistant.records import Fact, Message, Quote, Record
+from assistant.text.secrets import MASK
+from assistant.text.sentences import shorten
+from assistant.text.words import content_words
+from assistant.vault.access import RecordWriter
+from assistant.views.memories import Recalled
+
+_MOST_MESSAGES = 50
+
+
+@dataclass(frozen=True)
+class Meant:
+    facts: Sequence[Fact] = ()
+    messages: Sequence[Message] = ()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(record.id for record in (*self.facts, *self.messages))
+
+
+class PlainWords:
+    def __init__(self, store: RecordWriter, recall: Recall, screen: DangerScreen, gate: Extractor) -> None:
+        self._store = store
+        self._recall = recall
+        self._screen = screen
+        self._gate = gate
+
+    def read(self, text: str) -> tuple[MemoryRequest, int] | None:
+        """The request that opens a message, and where the rest starts."""
+        return split(text, self._asking)
+
+    def referred_to(self, what: str, key: str) -> Meant:
+        if what:
+            wanted = " ".join(content_words(what))
+            hits = self._recall.searcher.find(f"{wanted} ", _MOST_MESSAGES) if wanted else []
+            said = (self._store.get(hit.message_id, Message) for hit in hits if hit.role == "user")
+            hidden = (
+                m for m in self._store.all(Message) if not m.chosen and m.role == "user" and wanted
+            )  # In no index.
+            found = (*said, *(m for m in hidden if not self._store.is_unsaved(m.id) and stems(wanted) <= stems(m.text)))
+            return Meant(meant(what, self._store.all(Fact)), [m for m in found if m and m.request != "forget"])
+        shown = [message for message in self._store.messages(key) if not message.is_aside]
+        asked = [message for message in shown if message.role == "user"][-1:]
+        told = [fact for message in asked for fact in self._store.derived(message.id, Fact)]
+        # Otherwise it is what the last reply brought up.
+        brought_up = [r for message in shown[-1:] for i in message.recalled if (r := self._store.get(i, Record))]
+        if told or not brought_up:
+            return Meant(told, asked)
+        return Meant([r for r in brought_up if isinstance(r, Fact)], [r for r in brought_up if isinstance(r, Message)])
+
+    def mute(self, found: Meant) -> list[Fact]:
+        # Words of danger are never brought up anyway, and get no fact.
+        messages = [m for m in found.messages if m.chosen and not m.is_aside and self._screen.admits(m)]
+        with self._store.lock:
+            facts = [fact for old in found.facts if (fact := self._store.get(old.id, Fact))]
+            covered = {message_id for fact in facts for message_id in fact.message_ids}
+            facts += [self._as_fact(message) for message in messages if message.id not in covered]
+            self._store.put(*(replace(fact, muted=True) for fact in facts))
+        return facts
+
+    def secrets(self, what: str, key: str, now: datetime) -> list[Recalled]:
+        """Unmasked: the best memory of `what`, or else those that the last reply was given."""
+        if what:
+            memories = self._recall.recall(f"What is {what}?", key, now).memories[:1]
+        else:
+            memories = tuple(self._recall.resolve((i for m in self._store.messages(key)[-1:] for i in m.recalled), now))
+        ids = (
+            memory.message_ids[0]
+            for memory in memories
+            if MASK in memory.text and memory.role == "user" and memory.message_ids
+        )
+        return [memory for message_id in dict.fromkeys(ids) if (memory := self._recall.unmasked(message_id))]
+
+    def _asking(self, text: str) -> float:
+        kinds = self._gate.whole(text).reading.kinds
+        return kinds["question"] + kinds["request"]
+
+    def _as_fact(self, message: Message) -> Fact:
+        """Muting is a mark on a fact, so a message that yielded none gets one."""
+        text = shorten(masked(*place_in_chat(self._store, message)), 300)
+        return Fact(quotes=(Quote(text, message.at, message.id),), speaker=message.speaker)

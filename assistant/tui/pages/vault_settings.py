@@ -1,0 +1,165 @@
+"""The rows of the settings screen that act on this vault alone."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from assistant.errors import BadInput
+from assistant.service.session import Session
+from assistant.text.display import counted
+from assistant.tui.common.dialogs import Ask, Confirm
+from assistant.tui.common.form import Field, typed_path
+from assistant.tui.common.shell import shell
+from assistant.tui.common.tasks import off_thread
+from assistant.tui.pages.page import Page
+from assistant.tui.unlock.entrance import typed_twice
+from assistant.tui.unlock.screens import NEW_PASSPHRASE, RecoveryKey
+from assistant.views.erasure import ErasurePlan
+from assistant.views.vaults import RetentionState
+
+_PASSPHRASE = [Field("Passphrase", secret=True)]
+_ABOUT_KEYRING = "Anyone who can use your login on this computer can then open the vault."
+_ABOUT_RETENTION = "Older chats of this profile are erased for good, unless pinned. 0 keeps them all."
+_ABOUT_COPIES = "A restore, a repair or another computer left it. It is sealed, and no erasure reaches it."
+
+
+@dataclass(frozen=True)
+class SettingRow:
+    section: str
+    label: str
+    value: str
+    about: str
+    change: Callable[[], Awaitable[None]]
+
+
+class VaultSettings:
+    def __init__(self, page: Page, session: Session) -> None:
+        self._page = page
+        self._session = session
+        self._uses_keyring = False
+        self._retention = RetentionState(0, "", 0)
+        self._copies: list[Path] = []
+
+    async def read(self) -> None:
+        self._uses_keyring = await off_thread(self._session.vault.uses_keyring)
+        self._retention = await off_thread(self._session.erasure.retention)
+        self._copies = await off_thread(self._session.vault.copies)
+
+    def rows(self) -> list[SettingRow]:
+        days, keyring = str(self._retention.days or "for ever"), "on" if self._uses_keyring else "off"
+        discard = ("Destroy what was set aside…", counted(len(self._copies), "folder"), _ABOUT_COPIES, self._discard)
+        rows = [
+            ("Days to keep chats", days, f"{_ABOUT_RETENTION} {self._retention.last_erasure}", self._set_retention),
+            (
+                "Unlock with the system keyring",
+                keyring,
+                f"No passphrase is needed. {_ABOUT_KEYRING}",
+                self._switch_keyring,
+            ),
+            ("Change the passphrase…", "", "The recovery key stays the same.", self._change_passphrase),
+            ("Replace the recovery key…", "", "For one that is lost, or that someone has seen.", self._replace_key),
+            ("Back up to a file…", "", "One encrypted file, for `fireside vault restore`.", self._back_up),
+            *([discard] if self._copies else []),
+            ("Erase everything…", "", "Every chat and memory in this profile.", self._erase_everything),
+        ]
+        return [SettingRow("", *row) for row in rows]
+
+    async def _ask(
+        self, title: str, fields: Sequence[Field], submit: Callable[..., object], text: str, verb: str, busy: str
+    ) -> bool:
+        return bool(await self._page.app.push_screen_wait(Ask(title, fields, submit, text, verb, busy)))
+
+    async def _set_retention(self) -> None:
+        planned: list[tuple[int, ErasurePlan]] = []
+
+        def plan(typed: str) -> None:
+            if not (number := typed.strip() or "0").isdecimal() or len(number) > 9:
+                raise BadInput("Type a whole number of days, such as 365.")
+            planned.append((int(number), self._session.erasure.plan_retention(int(number))))
+
+        fields = [Field("Days", str(self._retention.days))]
+        if not await self._ask("Days to keep chats", fields, plan, _ABOUT_RETENTION, "Next", "Looking…"):
+            return
+        days, found = planned[-1]
+        lines = [f"This erases {found.amounts} now, and other chats as they reach {counted(days, 'day')}.", ""]
+        question = Confirm(
+            "Erase old chats?", "\n".join(lines + [f"{i.label}: {i.text}" for i in found.items]), "Erase them"
+        )
+        if not days or await self._page.app.push_screen_wait(question):
+            await off_thread(self._session.erasure.set_retention, days)
+            await shell(self._page).tell_notices()
+
+    async def _switch_keyring(self) -> None:
+        vault, outcome = self._session.vault, []
+
+        def enable(passphrase: str) -> None:
+            vault.check_passphrase(passphrase)
+            vault.enable_keyring()
+
+        def disable(passphrase: str) -> None:
+            outcome.append(vault.disable_keyring(passphrase))
+
+        text = "The vault is sealed anew, under keys that the keyring never had."
+        if not self._uses_keyring:
+            await self._ask("Use the system keyring", _PASSPHRASE, enable, _ABOUT_KEYRING, "Turn on", "Checking…")
+        elif await self._ask("Stop using the keyring", _PASSPHRASE, disable, text, "Turn off", "Sealing anew…"):
+            self._page.notify(outcome[-1])
+
+    async def _change_passphrase(self) -> None:
+        def change(present: str, new: str, again: str) -> None:
+            typed_twice(new, again)
+            self._session.vault.check_passphrase(present)
+            self._session.vault.change_passphrase(new)
+
+        fields = [Field("Present one", secret=True), *NEW_PASSPHRASE]
+        text = f"The recovery key stays the same. {self._older_copies()} keep the old passphrase."
+        if await self._ask("Change the passphrase", fields, change, text, "Change", "Sealing anew…"):
+            self._page.notify("The passphrase is changed.")
+
+    async def _replace_key(self) -> None:
+        keys: list[str] = []
+
+        def replace(passphrase: str) -> None:
+            keys.append(self._session.vault.replace_recovery_key(passphrase))
+
+        text = f"The old key no longer opens this vault. {self._older_copies()} keep it."
+        if await self._ask("Replace the recovery key", _PASSPHRASE, replace, text, "Replace", "Sealing anew…"):
+            await self._page.app.push_screen_wait(RecoveryKey(keys.pop()))
+
+    def _older_copies(self) -> str:
+        return "Backups made before now" + ", and what was set aside," * bool(self._copies)
+
+    async def _back_up(self) -> None:
+        def back_up(typed: str) -> None:
+            self._session.vault.backup(typed_path(typed))
+
+        fields = [Field("File", f"~/fireside-{shell(self._page).profile}-{date.today()}.backup", path=True)]
+        text = "Today's passphrase or the recovery key opens it, on any computer."
+        if await self._ask("Back up", fields, back_up, text, "Back up", "Writing…"):
+            self._page.notify("Backed up.")
+
+    async def _discard(self) -> None:
+        copies = self._copies
+        text = "\n".join(["What these hold, and your vault does not, is lost for good:", *map(str, copies)])
+        if await self._page.app.push_screen_wait(Confirm("Destroy what was set aside?", text, "Destroy")):
+            await off_thread(self._session.vault.discard, copies)
+
+    async def _erase_everything(self) -> None:
+        copies = self._copies
+
+        def erase(passphrase: str) -> None:
+            self._session.vault.check_passphrase(passphrase)
+            self._session.erasure.erase_everything()
+            self._session.vault.discard(copies)
+
+        held = await off_thread(self._session.chats.statistics)
+        amounts = (
+            f"{counted(held.chats, 'chat')}, {counted(held.messages, 'message')} and {counted(held.facts, 'fact')}"
+        )
+        text = f"{amounts} are erased for good, with all that was made from them. Backups are not touched."
+        text += "".join(f"\nIt destroys {copy} too." for copy in copies)
+        if await self._ask("Erase everything?", _PASSPHRASE, erase, text, "Erase everything", "Erasing…"):
+            self._page.app.clear_notifications()
+            self._page.notify("Everything is erased.")
+            self._page.dismiss(True)
