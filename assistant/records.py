@@ -9,10 +9,14 @@ from typing import Literal, Self
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from assistant.attributes import ATTRIBUTES
 from assistant.errors import BadInput
 
+LEARNER = 1  # Raise it when learning changes, and every vault is relearned.
+
 Role = Literal["user", "assistant"]
-MemoryAction = Literal["remember", "forget", "mute", "reveal"]
+MemoryAction = Literal["remember", "forget", "mute", "reveal", "dispute"]
+DateOrder = Literal["day first", "month first"]
 FactKind = Literal[
     "name",
     "health",
@@ -131,10 +135,32 @@ class Quote(Struct, frozen=True, omit_defaults=True, gc=False):
     codes: tuple[tuple[str, str], ...] = ()  # References with their labels, such as ("order", "7731-AB").
 
 
+class Someone(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A person, pet or thing, in the user's words. With neither, it is not known who."""
+
+    relation: str = ""
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.relation} {self.name}".strip()
+
+    def within(self, text: str) -> "Someone":
+        """Less the words that this text lacks."""
+        return Someone(*(words if words.lower() in text.lower() else "" for words in (self.relation, self.name)))
+
+
 class Fact(Record, frozen=True, kw_only=True):
     quotes: tuple[Quote, ...]  # Oldest first; a repeat adds one.
     kind: FactKind = "fact"
     subject: Literal["user", "other"] = "user"
+    who: Someone | None = None  # Whom it is about, unless that is its writer.
+    who_from: str | None = None  # An earlier message, if those words are from there.
+    attribute: str | None = None
+    value: str = ""  # A few words of the first quote, or of the user's edit.
+    former: bool = False  # It says that the value no longer holds.
+    names: Someone | None = None  # Whom the value introduces.
+    sense: bytes = b""  # Its attribute as a vector, which also joins those that have no name in common.
+    learner: int = 0  # The version that read it.
     confidence: float = 1.0
     status: Literal["kept", "review"] = "kept"
     edited: str = ""  # The user's own wording, which outranks the quotes.
@@ -145,10 +171,11 @@ class Fact(Record, frozen=True, kw_only=True):
     valid_until: datetime | None = None  # When it was replaced or ended.
     fades_at: datetime | None = None
     speaker: str | None = None
-    delicate: bool = False  # Sad or medical.
+    delicate: bool = False  # A confidence: health, money, sex, grief or trouble with the law.
     over_on: date | None = None  # The last day of a coming event, after which it can be asked about.
     asked: bool = False
-    about: Quote | None = None  # The question or earlier fact without which the words make no sense.
+    # The question or earlier fact without which the words make no sense.
+    context: Quote | None = field(default=None, name="about")
     reworded: str | None = None  # By a chat model, and checked. Empty if its wording was refused.
     screened: bool = False  # Wording that no message holds, from `remember` or an edit, was read for danger.
     added: bool = False  # The user asked for it to be remembered.
@@ -156,8 +183,10 @@ class Fact(Record, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         said = self.quotes[0].text
-        if self.about:
-            said += f" ({'in reply to' if self.about.text.endswith('?') else 'correcting'}: {self.about.text})"
+        if self.who and str(self.who) and not str(self.who.within(said)):
+            said += f" (about: {self.who})"
+        if self.context:
+            said += f" ({'in reply to' if self.context.text.endswith('?') else 'correcting'}: {self.context.text})"
         return self.edited or self.reworded or said
 
     @property
@@ -165,29 +194,70 @@ class Fact(Record, frozen=True, kw_only=True):
         return self.quotes[-1].at
 
     @property
+    def since(self) -> datetime:
+        return self.quotes[0].at
+
+    @property
     def message_ids(self) -> tuple[str, ...]:
         return tuple(quote.message_id for quote in self.quotes if quote.message_id)
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return (*self.message_ids, self.about.message_id) if self.about and self.about.message_id else self.message_ids
+        borrowed = (self.context.message_id if self.context else None, self.who_from)
+        return tuple(dict.fromkeys((*self.message_ids, *filter(None, borrowed))))
 
     def without(self, erased: Set[str]) -> Self | None:
         quotes = tuple(quote for quote in self.quotes if quote.message_id not in erased)
-        return replace(self, quotes=quotes, about=None, reworded=None) if quotes else None
+        return self.resting_on(quotes).unborrowed(erased) if quotes else None
+
+    def resting_on(self, quotes: tuple[Quote, ...]) -> Self:
+        """With some of its quotes, and no word that only the others had."""
+        if quotes[0] == self.quotes[0]:
+            return replace(self, quotes=quotes)
+        said = f"{self.edited} {quotes[0].text}"
+        return replace(
+            self,
+            quotes=quotes,
+            who=self.who and self.who.within(said),
+            who_from=None,
+            attribute=self.attribute_within(said),
+            value=self.value if self.value.lower() in said.lower() else "",
+            names=self.names and self.names.within(said),
+            context=None,
+            reworded=None,
+        )
 
     def cut_loose(self, erased: Set[str]) -> Self:
         """With the words of these messages, but no longer resting on them."""
         quotes = tuple(replace(q, message_id=None) if q.message_id in erased else q for q in self.quotes)
-        if self.about and self.about.message_id in erased:
-            return replace(self, quotes=quotes, about=None, reworded=None)
-        return replace(self, quotes=quotes)
+        return replace(self, quotes=quotes).unborrowed(erased)
+
+    def unborrowed(self, messages: Set[str]) -> Self:
+        """Less the words that it took from these earlier messages."""
+        said = f"{self.edited} {self.quotes[0].text}"
+        if self.context and self.context.message_id in messages:
+            self = replace(self, context=None, reworded=None, attribute=self.attribute_within(said))
+        if self.who and self.who_from in messages:
+            self = replace(self, who=self.who.within(said), who_from=None, reworded=None)
+        return self
+
+    def attribute_within(self, text: str) -> str | None:
+        """One that is not listed is in the user's words, and goes with them."""
+        return self.attribute if self.attribute in ATTRIBUTES or (self.attribute or "") in text.lower() else None
+
+    @property
+    def is_own_name(self) -> bool:
+        return (self.kind, self.subject, self.former) == ("name", "user", False)
 
     @property
     def in_profile(self) -> bool:
         """Whether it is of a sort that every prompt holds."""
-        always = self.kind in ("instruction", "temporary") or (self.kind, self.subject) == ("name", "user")
+        to_address = self.attribute == "pronouns" and self.subject == "user"
+        always = self.kind in ("instruction", "temporary") or self.is_own_name or to_address
         return self.pinned or (always and self.speaker is None)
+
+    def holds_in(self, project: str) -> bool:
+        return self.pinned or self.project in ("", project)
 
     def outdated(self, now: datetime) -> bool:
         return self.valid_until is not None and self.valid_until <= now
@@ -205,6 +275,7 @@ class Change(Record, frozen=True, kw_only=True):
     by: str  # The newer fact.
     at: datetime
     message_id: str | None = None
+    asked_for: bool = False  # The user made it, as a correction.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -212,9 +283,12 @@ class Change(Record, frozen=True, kw_only=True):
 
 
 class Studied(Record, frozen=True, kw_only=True):
-    """Learning has seen this message, and will not look at it again."""
+    """Learning has seen this message, and only a later learner looks at it again."""
 
     message_id: str
+    learner: int = 0
+    opens_game: bool = False  # It sets up a role-play, or asks for the next turns to be translated.
+    date_order: DateOrder | None = None  # As a date such as 25/12 shows it.
     pretend: bool = False  # Part of a story or a role-play, as the next turns may be too.
     ignored: bool = False  # Learning was switched off.
     withdrawn: bool = False  # Another version was chosen since.
@@ -237,7 +311,8 @@ class Feedback(Record, frozen=True, kw_only=True):
     text: str
     kept: bool
     undid_change: bool = False
-    features: bytes = b""  # The write gate's view of the text, filled in while idle.
+    features: bytes = b""  # The fact reader's view of the text, filled in while idle.
+    learner: int = 0  # The version whose view that is.
 
     @property
     def sources(self) -> tuple[str, ...]:

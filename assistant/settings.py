@@ -17,7 +17,10 @@ from assistant.errors import BadInput, StorageError
 DEFAULT_PROFILE = "default"
 _APP_NAME = "fireside"
 _PROFILE_NAME = re.compile(r"\w[\w-]{0,63}")
-_GONE = {"retention_days": "It erases nothing now. Set each vault's own with `fireside vault retention DAYS`"}
+_GONE = {
+    "retention_days": "It erases nothing now. Set each vault's own with `fireside vault retention DAYS`",
+    "encoder": "One encoder now serves every language. Run `fireside models pull` if it is missing",
+}
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,7 +35,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tools: bool = False
     threads: Annotated[int, Meta(ge=0, le=1024)] = 0  # 0 chooses by itself.
     gpu_layers: Annotated[int, Meta(ge=-1)] = -1  # -1 is all of them.
-    encoder: Literal["english", "multilingual"] = "english"
     learn: bool = True
     follow_ups: bool = True
     lock_after_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 15  # 0 never locks.
@@ -144,7 +146,7 @@ def _validated(values: dict[str, Any]) -> Settings:
             continue
         if name in checked:
             raise BadInput(f"{settings_file()}: `{name}` is set twice. Delete one of the two lines.")
-        if name in ("encoder", "theme") and isinstance(value, str):
+        if name == "theme" and isinstance(value, str):
             value = value.lower()
         if name not in fields:
             raise BadInput(

@@ -1,14 +1,16 @@
-"""Trains a set of low-rank adapters, with a head, for the encoder that the tuned classifiers share."""
+"""Trains an adapter, with a head, for the entailment encoder."""
 
 import random
 import re
 import time
+from itertools import count
 
 import torch
 
-from assistant.inference.classifiers.network import RANK
-
+RANK = 16
+ADAPTED = re.compile(r"deberta\.encoder\.layer\.([3-9]|1\d)\..*(query_proj|value_proj|dense)")
 BATCH = 16
+_ROUNDS = count()
 
 
 def retyped(text):
@@ -35,28 +37,32 @@ def inference_rows(network, labels):
 
 
 def first_weights(network, head):
+    """A blank adapter on the upper layers, under this head."""
     weights = {"head": head, "bias": torch.zeros(len(head))}
-    for name, linear in network.adapted.items():
-        weights[f"{name}.down"] = torch.randn(linear.in_features, RANK) / linear.in_features**0.5
-        weights[f"{name}.up"] = torch.zeros(RANK, linear.out_features)
+    for name, linear in network.model.named_modules():
+        if ADAPTED.fullmatch(name):
+            weights[f"{name}.lora_A.weight"] = torch.randn(RANK, linear.in_features) / linear.in_features**0.5
+            weights[f"{name}.lora_B.weight"] = torch.zeros(linear.out_features, RANK)
     return weights
 
 
 def fit(network, start, batches, loss_of, rate):
-    """The weights after one step for each batch, in half precision."""
-    weights = {name: tensor.detach().float().clone().requires_grad_() for name, tensor in start.items()}
+    """The weights after one step for each batch, in half precision. They are left in use."""
+    task = f"round-{next(_ROUNDS)}"
+    has_adapter = any(".lora_" in name for name in start)
+    if has_adapter:
+        network.adapters.add(task, start)
+    weights = {name: t.detach().float().clone().requires_grad_() for name, t in start.items() if ".lora_" not in name}
+    trained = [*weights.values(), *(p for name, p in network.model.named_parameters() if f".{task}." in name)]
     halved = torch.cpu._is_avx512_bf16_supported()  # Without it, bfloat16 is many times slower.
-    for module in network.model.modules():
-        if halved and isinstance(module, torch.nn.Linear):
-            module.bfloat16()  # Or autocast would convert these frozen weights at every step.
-    optimiser = torch.optim.AdamW(weights.values(), rate, betas=(0.9, 0.98))
+    optimiser = torch.optim.AdamW(trained, rate, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 40, 1 - n / len(batches)))
     losses = []
     for number, batch in enumerate(batches, 1):
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
             loss = loss_of(network, weights, batch)
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        torch.nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
@@ -65,4 +71,5 @@ def fit(network, start, batches, loss_of, rate):
             print(
                 f"{number}/{len(batches)}: loss {sum(losses[-50:]) / 50:.3f}, {time.process_time():.0f} s", flush=True
             )
+    weights |= network.adapters.weights(task) if has_adapter else {}
     return {name: tensor.detach().half() for name, tensor in weights.items()}

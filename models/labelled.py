@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from assistant.inference.classifiers.shared_encoder import KEPT_KINDS, KINDS, RELATIONS
+from assistant.inference.classifiers.fact_labels import KEPT_KINDS, KINDS, RELATIONS
 
 DATA = Path(__file__).parent / "data"
 # The second round of training dwells on the kinds of line that the first gets wrong.

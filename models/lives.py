@@ -3,13 +3,14 @@
 import re
 import sys
 import tomllib
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "data" / "lives"
-LISTED = {name for group in tomllib.loads((FOLDER.parents[1] / "attributes.toml").read_text()).values() for name in group}
+LISTED = {
+    name for group in tomllib.loads((FOLDER.parents[1] / "attributes.toml").read_text()).values() for name in group
+}
 FLAGS = ("plan", "passing", "event", "decision", "former", "private")
 LINKS = ("repeats", "replaces", "ends", "reports")
 
@@ -55,7 +56,7 @@ class Life:
 
 def is_held_back(file: Path) -> bool:
     """By the name alone, so that adding lives never moves one across."""
-    return zlib.crc32(file.stem.encode()) % 10 == 0
+    return file.stem.endswith("7")
 
 
 def lives(*, held_back: bool) -> list[Life]:

@@ -8,8 +8,10 @@ from collections import defaultdict
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from assistant.inference.adapters import Adapters
 from assistant.inference.encoders import Reranker
 from assistant.inference.model_store.store import ModelStore
 from assistant.text.words import content_words
@@ -42,13 +44,11 @@ def main():
     chance, folder, examples = random.Random(0), ModelStore().path(Reranker.name), load_examples()
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSequenceClassification.from_pretrained(folder).eval().requires_grad_(False)
-    adapters = {}
-    for name, linear in model.named_modules():
-        if isinstance(linear, torch.nn.Linear):
-            down = adapters[f"{name}.down"] = torch.randn(RANK, linear.in_features) / linear.in_features**0.5
-            up = adapters[f"{name}.up"] = torch.zeros(linear.out_features, RANK)
-            down.requires_grad_(), up.requires_grad_()
-            linear.register_forward_hook(lambda _, given, output, down=down, up=up: output + given[0] @ down.T @ up.T)
+    adapters = Adapters(model)
+    adapters.add_blank(
+        "answers", [n for n, module in model.named_modules() if isinstance(module, torch.nn.Linear)], RANK
+    )
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
 
     def logits_of(batch):
         questions, statements, _ = zip(*batch, strict=True)
@@ -77,7 +77,7 @@ def main():
     kept = [example for example in examples if not example.held_back]
     held_back = pairs_of([e for e in examples if e.held_back], chance)
     report("untuned", held_back)
-    optimiser = torch.optim.AdamW(adapters.values(), RATE, weight_decay=0.05)
+    optimiser = torch.optim.AdamW(trained, RATE, weight_decay=0.05)
     steps = EPOCHS * len(batches(pairs_of(kept, chance)))
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps + 10, pct_start=0.1)
     for epoch in range(EPOCHS):
@@ -85,11 +85,11 @@ def main():
             labels = torch.tensor([0.97 if bond == "answers" else 0.03 for *_, bond in batch])
             optimiser.zero_grad()
             torch.nn.functional.binary_cross_entropy_with_logits(logits_of(batch), labels).backward()
-            torch.nn.utils.clip_grad_norm_(adapters.values(), 1)
+            torch.nn.utils.clip_grad_norm_(trained, 1)
             optimiser.step()
             schedule.step()
         report(f"epoch {epoch + 1}", held_back)
-    np.savez_compressed(FOLDER / "answers.npz", **{k: v.detach().half().numpy() for k, v in adapters.items()})
+    save_file({k: v.half() for k, v in adapters.weights("answers").items()}, FOLDER / "answers.safetensors")
 
 
 if __name__ == "__main__":

@@ -1,182 +1,208 @@
-"""Train the write gate or the change model: `python -m models.train_facts gate|change`.
+"""Train the fact reader or the change judge: `python -m models.train_facts reader|judge [REQUESTS.tsv…]`.
 
-The first round learns from the main lines. The second adds those in `second/` to a sample of them.
+It uses a GPU if there is one. REQUESTS.tsv holds people's requests as `intent<TAB>text`, which are examples of no fact.
 """
 
 import argparse
 import random
-from collections import defaultdict
-from dataclasses import replace
+import re
+import time
+from collections import Counter
+from multiprocessing import Pool
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModel
 
-from assistant.inference.classifiers.network import Network
-from assistant.inference.classifiers.shared_encoder import (
-    BASE,
-    DELICATE,
-    KEPT_KINDS,
-    KINDS,
-    OTHER,
-    PASSED_KINDS,
-    RELATIONS,
-)
-from assistant.inference.model_store.store import ModelStore
-from assistant.text.sentences import split_sentences
-from assistant.text.words import content_words
-from models.adapters import first_weights, fit, in_batches, inference_rows, retyped
-from models.labelled import FIRST_ROUND, SECOND_ROUND, Line, Pair, change_pairs, gate_lines
+from assistant.inference.adapters import Adapters
+from assistant.inference.classifiers.fact_labels import KEPT_KINDS, KINDS, RELATIONS, SENSE_WIDTH
+from assistant.inference.classifiers.fact_network import OUTSIDE, JudgeHead, ReaderHeads, states_of
+from models import judge_examples, reader_examples
+from models.lives import lives
+from models.reader_examples import UNKNOWN
 
-SEED = 1
-EPOCHS = 3
-LEARNING_RATE = 1.5e-3
-SECOND_LEARNING_RATE = 7e-4
-SHARE_REVISED = 0.13  # Of the first round's lines, in each epoch of the second.
-REPLIES = (
-    *("Sure, here you go.", "Got it.", "Is there anything else I can help with?", "That makes sense."),
-    *("What would you like to know?", "Hope that helps!", "How can I help?", "It depends on a few things."),
-    *("Would you like more detail?", "That sounds lovely.", "Let me know how it goes.", "What do you think?"),
-)
+MOST_TOKENS = 256
+REQUESTS_AN_EPOCH = 2500
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+BATCH = 64 if DEVICE == "cuda" else 24
 
 
-def revised(examples):
-    return random.sample(examples, round(SHARE_REVISED * len(examples)))
-
-
-def joined(first, second):
-    """Two lines as one message, of which at most one states a fact."""
-    start = first.text if first.text[-1] in ".!?" else first.text + "."
-    text = f"{start} {second.text}"
-    if first.kept:
-        return replace(first, text=text, marked=first.marked or ((0, len(start)),))
-    shift = len(start) + 1
-    marked = tuple((a + shift, b + shift) for a, b in second.marked or ((0, len(second.text)),))
-    return replace(second, text=text, marked=marked)
-
-
-def gate_examples(network, second):
-    lines = gate_lines(held_back=False, files=FIRST_ROUND)
-    alone = [line for line in lines if not line.context and len(line.text) < 70]
-    talk = [line for line in alone if line.kind in ("chat", "question", "general")]
-    ordinary = [line for line in alone if line.kind not in ("fiction", "pasted", "hypothetical")]
-    # News of a change is a fact too, of whichever kind.
-    pairs = change_pairs(held_back=False, files=FIRST_ROUND)
-    news = [p.later for p in pairs if p.relation in ("replaces", "ends") and len(p.later) > 38]
-    lines += [Line("", False, False, text, (), "") for text in random.sample(news, 200)]
-    if second:
-        lines = revised(lines) + gate_lines(held_back=False, files=SECOND_ROUND)
-    for line in lines:
-        if line.kind and not line.context and len(line.text) < 90:
-            chance = random.random()
-            if chance < 0.1:
-                line = joined(random.choice(talk), line)
-            elif chance < 0.15 and line.kept:
-                line = joined(line, random.choice(talk))
-            elif second and chance < 0.27 and line.kept:
-                # Neither a fact before it nor one beside it makes a fact any less true.
-                other = random.choice([other for other in alone if other.kind == line.kind and not other.marked])
-                line = line if line.marked else replace(joined(other, line), marked=())
-            elif chance < (0.45 if second else 0.27):
-                line = replace(line, context=f"U: {random.choice(ordinary).text} || A: {random.choice(REPLIES)}")
-        text, spans, end = retyped(line.text), [], 0
-        for sentence in split_sentences(text):
-            start = text.index(sentence, end)
-            spans.append((start, end := start + len(sentence)))
-        yield network.encode(line.context, text), spans, line
-
-
-def allowed_kinds(line, span, sentences):
-    """A line has one label, which says less about each of its sentences when it has several."""
-    inside = not line.marked or any(start < span[1] and span[0] < stop for start, stop in line.marked)
-    if not line.kind:
-        return KEPT_KINDS if sentences == 1 else (*KEPT_KINDS, "chat")
-    if not inside:
-        return PASSED_KINDS[:5]
-    if sentences == 1 or line.kind in ("fiction", "pasted") or (line.kept and (line.marked or span[1] - span[0] > 24)):
-        return (line.kind,)
-    return (line.kind, "chat", "question", "request")
-
-
-def gate_loss(network, weights, batch):
-    logits, _ = network.sentences(weights, [example[0] for example in batch], [example[1] for example in batch])
-    rows = [(line, allowed_kinds(line, span, len(spans))) for _, spans, line in batch for span in spans]
-    allowed = torch.tensor([[kind in kinds for kind in KINDS] for _, kinds in rows])
-    kept = torch.arange(len(KINDS)) < len(KEPT_KINDS)
-    same_side = (allowed[:, kept].any(1, keepdim=True) & kept) | (allowed[:, ~kept].any(1, keepdim=True) & ~kept)
-    scores = logits[:, :OTHER].float().log_softmax(1)
-    loss = -sum(scores.masked_fill(~mask, -1e4).logsumexp(1).mean() for mask in (allowed, same_side))
-    facts = torch.tensor([line.kept and kinds == (line.kind,) for line, kinds in rows])
-    traits = torch.tensor([[line.other, line.delicate] for line, _ in rows], dtype=torch.float32)
-    errors = binary_cross_entropy_with_logits(logits[:, OTHER:], traits, reduction="none")
-    return loss - 0.03 * scores.mean() + 0.5 * errors[facts].sum() / len(rows)
-
-
-def change_examples(network, second):
-    """The written pairs, and for each earlier fact some messages that have nothing to do with it."""
-    pairs = change_pairs(held_back=False, files=FIRST_ROUND)
-    lines = [line for line in gate_lines(held_back=False, files=FIRST_ROUND) if len(line.text) < 130]
-    changes = [pair.later for pair in pairs if pair.relation != "beside" and len(pair.later) > 25]
-    facts = [line.text for line in lines if line.kept]
-    tastes = [line.text for line in lines if line.kind == "preference"]
-    talk = defaultdict(list)
-    for line in lines:
-        for word in content_words(line.text) if not line.kept else ():
-            talk[word].append(line.text)
-    for earlier in dict.fromkeys(pair.earlier for pair in list(pairs)):
-        own = content_words(earlier)
-        if set(own).isdisjoint(content_words(later := random.choice(changes))):
-            pairs.append(Pair(earlier, later, "beside"))
-        near = [text for word in own if len(talk[word]) < 15 for text in talk[word]]
-        if random.random() < 0.5:
-            pairs.append(Pair(earlier, random.choice(near if near and random.random() < 0.5 else facts), "beside"))
-    pairs += [
-        Pair(random.choice(tastes), random.choice(random.choice((tastes, changes))), "beside") for _ in range(150)
-    ]
-    if second:
-        # News often comes with a question after it.
-        asks = [line.text for line in lines if line.kind in ("question", "request") and len(line.text) < 50]
-        pairs = [
-            replace(pair, later=f"{pair.later.rstrip('.')}. {random.choice(asks)}") if random.random() < 0.12 else pair
-            for pair in revised(pairs) + change_pairs(held_back=False, files=SECOND_ROUND)
+def reader_epoch(tokenizer, known, requests, *, varied):
+    written = list(reader_examples.from_lives(known))
+    if varied:
+        asked = random.sample(requests, min(len(requests), REQUESTS_AN_EPOCH))
+        plain = [said for said in written if said.turn.sort == "U" and len(said.turn.text) < 140]
+        others = asked + [said for said in plain if not said.turn.labels and len(said.turn.text) > 25][::4]
+        facts = [said for said in plain if said.turn.labels and len(said.turn.text) > 20]
+        written += [
+            reader_examples.spliced(said, random.choice(others)) for said in random.sample(facts, len(facts) // 8)
         ]
-    for pair in pairs:
-        yield network.encode(retyped(pair.later), retyped(pair.earlier)), RELATIONS.index(pair.relation)
+        written = map(reader_examples.retyped, [*written, *asked, *reader_examples.from_lines()])
+    found = (example for said in written for example in reader_examples.examples(said, tokenizer))
+    return [(example.encoding, example) for example in found if example.sentences]
 
 
-def change_loss(network, weights, batch):
-    logits = network.pairs(weights, [encoding for encoding, _ in batch])
-    return cross_entropy(logits, torch.tensor([label for _, label in batch]), label_smoothing=0.03)
+def judge_epoch(tokenizer, known, _, *, varied):
+    pairs = [*judge_examples.from_lives(known), *(judge_examples.from_lines() if varied else ())]
+    return [(tokenizer.encode(*pair), RELATIONS.index(relation)) for pair, relation in pairs]
 
 
-def first_head(network, task):
-    if task == "change":
-        return 0.4 * inference_rows(network, ("neutral", "entailment", "contradiction", "contradiction", "neutral"))
-    return torch.zeros(DELICATE + 1, network.model.config.hidden_size)
+class Reader(ReaderHeads):
+    """With a point for every attribute, listed or not, that the senses of its facts are drawn to."""
+
+    def __init__(self, width, known):
+        super().__init__(width)
+        self.named = {name: n for n, name in enumerate(sorted({x.attribute for life in known for x in life.labels}))}
+        self.anchors = torch.nn.Parameter(0.05 * torch.randn(len(self.named), SENSE_WIDTH))
+
+    def loss(self, states, mask, examples, tally):
+        states = self.norm(states)
+        tags = pad_sequence([torch.tensor(e.tags) for e in examples], True, UNKNOWN).to(DEVICE)
+        tagged = self.tags(states).float()
+        loss = cross_entropy(tagged.flatten(0, 1), tags.flatten(), reduction="sum") / (4 * len(examples))
+        loss += self.sentence_loss(states, examples, tally)
+        if values := [(row, value) for row, example in enumerate(examples) for value in example.values]:
+            loss += self.value_loss(states, mask, values, tally) * len(values) / len(examples)
+        if tally is not None:
+            found, wanted = (tagged.argmax(2) != OUTSIDE) & (tags != UNKNOWN), tags > OUTSIDE
+            note(tally, "value tokens found", found[wanted])
+            note(tally, "found tokens right", wanted[found])
+        return loss
+
+    def sentence_loss(self, states, examples, tally):
+        rows = [(row, *sentence) for row, example in enumerate(examples) for sentence in example.sentences]
+        logits = self.of_sentences(states, [(row, *place) for row, place, _, _ in rows])[0].float()
+        allowed = torch.tensor([[kind in kinds for kind in KINDS] for _, _, kinds, _ in rows], device=DEVICE)
+        kept = torch.arange(len(KINDS), device=DEVICE) < len(KEPT_KINDS)
+        is_fact, is_none = allowed[:, kept].any(1, True), allowed[:, ~kept].any(1, True)
+        scores = logits[:, :-1].log_softmax(1)
+        sides = ((0.5, allowed), (1, (is_fact & kept) | (is_none & ~kept)))
+        loss = -sum(share * scores.masked_fill(~mask, -1e4).logsumexp(1).mean() for share, mask in sides)
+        games = torch.tensor([game for *_, game in rows], device=DEVICE)
+        errors = binary_cross_entropy_with_logits(logits[:, -1], games.clamp(0), reduction="none")
+        if tally is not None:
+            keeps = scores[:, kept].exp().sum(1, True) > 0.5
+            note(tally, "facts kept", keeps[is_fact & ~is_none])
+            note(tally, "others passed", ~keeps[is_none & ~is_fact])
+            note(tally, "games seen", (logits[:, -1] > 0)[games == 1])
+        return loss - 0.02 * scores.mean() + (errors * (games >= 0)).mean()
+
+    def value_loss(self, states, mask, values, tally):
+        def wanted(name):
+            return torch.tensor([value[name] for _, value in values], device=DEVICE)
+
+        found = self.of_values(states, mask, [(row, *value["place"]) for row, value in values])
+        named = torch.tensor([self.named.get(value["named"], 0) for _, value in values], device=DEVICE)
+        pointers = wanted("pointers")
+        if tally is not None:
+            for name in ("attribute", "kind"):
+                note(tally, name, found[name].argmax(1) == wanted(name))
+            right = found["pointers"].argmax(2) == pointers
+            note(tally, "quote", right[:, :2].all(1))
+            note(tally, "about the user", right[:, 2:6].all(1)[(pointers[:, 2:6] == 0).all(1)])
+            note(tally, "about another", (right & (pointers > 0))[:, 2:6].any(1)[(pointers[:, 2:6] > 0).any(1)])
+        return (
+            cross_entropy(found["attribute"].float(), wanted("attribute"), label_smoothing=0.05)
+            + 0.5 * cross_entropy(found["kind"].float(), wanted("kind"), label_smoothing=0.03)
+            + binary_cross_entropy_with_logits(found["flags"].float(), wanted("flags").float())
+            + 0.5 * cross_entropy(12 * found["sense"] @ normalize(self.anchors).T, named)
+            + 2.5 * cross_entropy(found["pointers"].flatten(0, 1), pointers.flatten())
+        )
 
 
-def train(network, task, start=None):
-    """The first round or, given its weights, the second."""
-    random.seed(SEED)
-    torch.manual_seed(SEED)
-    examples, loss_of = (gate_examples, gate_loss) if task == "gate" else (change_examples, change_loss)
-    batches = [batch for _ in range(EPOCHS) for batch in in_batches(examples(network, bool(start)))]
-    weights = start or first_weights(network, first_head(network, task))
-    return fit(network, weights, batches, loss_of, SECOND_LEARNING_RATE if start else LEARNING_RATE)
+class Judge(JudgeHead):
+    def __init__(self, width, _):
+        super().__init__(width)
+
+    def loss(self, states, mask, relations, tally):
+        logits, wanted = self(states, mask).float(), torch.tensor(relations, device=DEVICE)
+        changes, is_change = logits.softmax(1)[:, 2:].sum(1), wanted >= 2
+        for bar in (0.5, 0.9) if tally is not None else ():
+            note(tally, f"changes found at {bar}", changes[is_change] > bar)
+            note(tally, f"others left at {bar}", changes[~is_change] <= bar)
+        return cross_entropy(logits, wanted, label_smoothing=0.01)
+
+
+def note(tally, name, right):
+    tally[name, True] += int(right.sum())
+    tally[name, False] += int((~right).sum())
+
+
+def batches_of(task, folder, requests, seed):
+    """One epoch, in batches of like length. With no seed, the held-back lives as they were written."""
+    random.seed(seed or 0)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MOST_TOKENS)
+    epoch = reader_epoch if task == "reader" else judge_epoch
+    found = epoch(tokenizer, lives(held_back=not seed), reader_examples.from_requests(requests), varied=bool(seed))
+    found.sort(key=lambda example: len(example[0]) + 5 * random.random())
+    batches = [found[n : n + BATCH] for n in range(0, len(found), BATCH)]
+    return random.sample(batches, len(batches))
+
+
+def train(args):
+    with Pool() as pool:
+        seeds = [None, *range(1, args.epochs + 1)]
+        held_back, *epochs = pool.starmap(batches_of, [(args.task, args.encoder, args.requests, s) for s in seeds])
+    torch.manual_seed(1)
+    model = AutoModel.from_pretrained(args.encoder, dtype=torch.float32).requires_grad_(False)
+    adapters = Adapters(model)
+    layers = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
+    upper = [name for name in layers if int(re.findall(r"\d+", name)[0]) >= args.first_layer]
+    adapters.add_blank(args.task, upper, args.rank, args.dropout)
+    head = (Reader if args.task == "reader" else Judge)(model.config.hidden_size, lives(held_back=False))
+    both = torch.nn.ModuleList([model, head]).to(DEVICE)
+    trained = [parameter for parameter in both.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(trained, args.rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    steps = sum(map(len, epochs))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 150, 1 - n / steps))
+
+    def loss_of(batch, tally=None):
+        encodings, wanted = zip(*batch, strict=True)
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
+            return head.loss(*states_of(model, encodings), wanted, tally)
+
+    started = time.monotonic()
+    for number, epoch in enumerate(epochs, 1):
+        both.train()
+        for step, batch in enumerate(epoch, 1):
+            (loss := loss_of(batch)).backward()
+            if step % 50 == 0 and DEVICE == "cpu":
+                print(f"{step}/{len(epoch)}, {time.monotonic() - started:.0f} s: {loss.item():.2f}", flush=True)
+            torch.nn.utils.clip_grad_norm_(trained, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        both.eval()
+        tally = Counter()
+        with torch.no_grad():
+            loss = sum(float(loss_of(batch, tally)) for batch in held_back) / len(held_back)
+        shares = {name: tally[name, True] / max(1, tally[name, True] + tally[name, False]) for name, _ in tally}
+        figures = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
+        print(f"Epoch {number}, {time.monotonic() - started:.0f} s, held back: loss {loss:.3f}, {figures}", flush=True)
+        weights = adapters.weights(args.task) | {k: v for k, v in head.state_dict().items() if k != "anchors"}
+        save_file({name: tensor.half().cpu().contiguous() for name, tensor in weights.items()}, args.file)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=("gate", "change"))
-    parser.add_argument("--first", type=Path, help="where the first round's weights are kept, to train them only once")
+    parser.add_argument("task", choices=("reader", "judge"))
+    parser.add_argument("requests", type=Path, nargs="*")
+    parser.add_argument("--encoder", type=Path, required=True, help="the folder of the encoder to adapt")
+    parser.add_argument("--file", type=Path, help="where the weights go; models/TASK.safetensors by default")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--rank", type=int, default=32)
+    parser.add_argument("--rate", type=float, default=1.5e-3)
+    parser.add_argument("--dropout", type=float, default=0.1)
+    parser.add_argument("--first-layer", type=int, default=0, help="those below it are left as they are")
     args = parser.parse_args()
-    torch.set_num_threads(1)
-    network = Network(ModelStore().path(BASE))
-    first = load_file(args.first) if args.first and args.first.exists() else train(network, args.task)
-    if args.first and not args.first.exists():
-        save_file(first, args.first)
-    save_file(train(network, args.task, first), Path(__file__).with_name(f"{args.task}.safetensors"))
+    args.file = args.file or Path(__file__).with_name(f"{args.task}.safetensors")
+    train(args)
 
 
 if __name__ == "__main__":

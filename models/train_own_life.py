@@ -11,14 +11,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
 
 from assistant.inference.classifiers.network import Network
 from assistant.inference.classifiers.own_life import as_pair
 from assistant.inference.classifiers.shared_encoder import BASE, by_mean
 from assistant.inference.model_store.store import ModelStore
-from models.adapters import fit, in_batches, retyped
+from models.adapters import first_weights, fit, in_batches, retyped
 from models.labelled import DATA, gate_lines, is_held_back
 from models.read_examples import rows
 
@@ -102,12 +102,6 @@ def loss(network, weights, batch):
     return cross_entropy(outputs(network, weights, batch), wanted, label_smoothing=0.02)
 
 
-def first_adapters():
-    """The write gate's, which already know the user's life from the world's, under a blank head."""
-    weights = load_file(Path(__file__).with_name("gate.safetensors"))
-    return weights | {"head": torch.zeros(2, weights["head"].shape[1]), "bias": torch.zeros(2)}
-
-
 @torch.inference_mode()
 def report(network, weights, name, lines):
     batches = in_batches([encoded(network, line) for line in lines if is_held_back(line.text)])
@@ -130,9 +124,9 @@ def main():
     network = Network(ModelStore().path(BASE))
     requests = [row.split("\t") for row in args.requests.read_text("utf-8").splitlines()] if args.requests else []
     written, borrowed = written_lines(), borrowed_lines(requests)
-    weights = fit(network, first_adapters(), list(epochs(network, args.epochs, written, borrowed)), loss, 1.5e-3)
+    start = first_weights(network, torch.zeros(2, network.model.config.hidden_size))
+    weights = fit(network, start, list(epochs(network, args.epochs, written, borrowed)), loss, 1.5e-3)
     save_file(weights, args.file)
-    network.model.float()
     weights = {name: tensor.float() for name, tensor in weights.items()}
     report(network, weights, "Written", written)
     others = [line for size, pool in borrowed.values() for line in random.sample(pool, min(5 * size, len(pool)))]

@@ -1,6 +1,6 @@
-"""Trains the read gate's heads for one encoder, and prints figures on lines that they were not trained on.
+"""Trains the read gate's heads, and prints figures on lines that they were not trained on.
 
-python -m models.train_read_gate english
+python -m models.train_read_gate
 """
 
 import argparse
@@ -11,9 +11,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from assistant.inference.encoders import Reranker
+from assistant.inference.encoders import Encoder, Reranker
 from assistant.recall.heads import BUCKETS, INTENTS, Heads, buckets
-from assistant.recall.recall import ENCODERS
 from assistant.recall.signals import in_other_script, signals, with_reranker
 from models.read_examples import FOLDER, SMALL_TALK, load_examples
 
@@ -184,23 +183,21 @@ def train_judge(pairs, name, columns):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("encoder", choices=ENCODERS)
     parser.add_argument("--cache", type=Path, help="a file that keeps the encoders' outputs between runs")
     args = parser.parse_args()
     torch.manual_seed(0)
     chance = np.random.default_rng(0)
-    encoder, examples = ENCODERS[args.encoder], load_examples()
+    encoder, examples = Encoder(), load_examples()
     cache = pickle.loads(args.cache.read_bytes()) if args.cache and args.cache.exists() else {}
 
-    def encoded(encode, texts):
-        known = cache.setdefault((encoder.name, encode.__name__), {})
+    def encoded(texts):
+        known = cache.setdefault(encoder.name, {})
         new = sorted(set(texts) - set(known))
-        known.update(zip(new, encode(new), strict=True))
+        known.update(zip(new, encoder.encode(new), strict=True))
         return {text: known[text] for text in texts}
 
-    queries = encoded(encoder.queries, [example.text for example in examples])
+    queries = encoded([example.text for example in examples])
     passages = encoded(
-        encoder.passages,
         [e.statement for e in examples if e.statement] + [e.text for e in examples if e.intent in SMALL_TALK],
     )
     heads = Heads(train_wishes([example for example in examples if not example.held_back], queries, passages))
@@ -212,9 +209,7 @@ def main():
         **train_judge(pairs, "screen", slice(-1)),
         **train_judge(pairs, "judge", slice(None)),
     }
-    np.savez_compressed(
-        FOLDER / f"read-gate-{encoder.name}.npz", **{k: v.astype(np.float16) for k, v in weights.items()}
-    )
+    np.savez_compressed(FOLDER / "read-gate.npz", **{k: v.astype(np.float16) for k, v in weights.items()})
 
 
 if __name__ == "__main__":

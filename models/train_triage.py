@@ -22,7 +22,7 @@ from assistant.inference.classifiers.topics import TOPICS
 from assistant.inference.classifiers.triage import DANGERS, FIRST_TOPIC, SOMEONE_ELSE, as_pairs
 from assistant.inference.classifiers.triage_network import by_phrases
 from assistant.inference.model_store.store import ModelStore
-from models.adapters import fit, in_batches, retyped
+from models.adapters import first_weights, fit, in_batches, retyped
 from models.labelled import DATA, FIRST_ROUND, SECOND_ROUND, gate_lines, is_held_back
 from models.read_examples import load_examples
 
@@ -147,10 +147,8 @@ def loss(reader, network, weights, batch):
     return 2 * danger + (0.6 * which + topic + (known * errors).sum()) / len(lines)
 
 
-def first_adapters():
-    """The write gate's, which already know health from fiction, under a blank head."""
-    weights = load_file(Path(__file__).with_name("gate.safetensors"))
-    return weights | {"head": torch.zeros(OUTPUTS, weights["head"].shape[1]), "bias": first_bias()}
+def first_adapters(network):
+    return first_weights(network, torch.zeros(OUTPUTS, network.model.config.hidden_size)) | {"bias": first_bias()}
 
 
 def first_phrases(network):
@@ -181,7 +179,7 @@ def main():
         count, ordinary, revised, rate = ROUNDS[name]
         start, reader = {key: tensor for key, tensor in weights.items() if not key.startswith("phrases.")}, by_mean
         if name == "first":
-            start = first_adapters()
+            start = first_adapters(network)
         elif name == "phrases":
             start, reader = first_phrases(network), partial(by_phrases, dropped=0.3)
         batches = list(epochs(network, count, requests, ordinary, revised))

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import lru_cache, partial
 
 from assistant.chat import app_replies
-from assistant.chat.context import Contexts
+from assistant.chat.context import Contexts, pinned_texts
 from assistant.chat.evidence import Evidence, told_in
 from assistant.chat.message_triage import alarms
 from assistant.chat.models import ChatModels
@@ -76,7 +76,9 @@ class Answerer:
         self._how_it_asks.cache_clear()
 
     def check_length(self, model: ChatModel, chat: Conversation, text: str, request: TurnRequest) -> None:
-        self._builder(model, chat, request).check_length(text, chat.instructions, request.now)
+        """A message must leave room for the pinned facts, or they would be dropped to fit it."""
+        pinned = pinned_texts(self._memory.profile(chat.project, request.now))
+        self._builder(model, chat, request).check_length(text, pinned, chat.instructions, request.now)
 
     def prepare(self, model: ChatModel, chat: Conversation, request: TurnRequest, stopped: Stopped) -> None:
         fits = model.count(request.text) <= self._builder(model, chat, request).budget // 2

@@ -13,7 +13,8 @@ from assistant.errors import BadInput, NotFound
 from assistant.memory.memory import Memory
 from assistant.memory.plain_words import Meant
 from assistant.memory.requests import MemoryRequest
-from assistant.records import MemoryAction, Message
+from assistant.records import Fact, MemoryAction, Message
+from assistant.text.display import local, spelled
 from assistant.text.sentences import shorten
 from assistant.views.erasure import Choice
 from assistant.views.replies import Piece
@@ -59,8 +60,13 @@ class Commands:
         if answer := self._answer_to_a_list(text, key, asker):
             return answer
         if (found := self._memory.plain_words.read(text)) is None:
-            return None
+            wrong = None if incognito else self._memory.plain_words.corrected_by(text, key)
+            return Command("remember", text, len(text), partial(self._correct, wrong)) if wrong else None
         request, rest_from = found
+        if request.action == "dispute":
+            wrong = self._memory.plain_words.disputed(key, now)
+            offer = wrong and (Done(_INCOGNITO) if incognito else _offer(wrong))
+            return Command("dispute", text, rest_from, lambda _: offer) if offer else None
         if request.action == "reveal":
             secrets = self._memory.plain_words.secrets(request.what, key, now)
             done = Done("Here it is, shown once and not stored again.", f"\n\n{quoted(secrets)}")
@@ -118,6 +124,13 @@ class Commands:
         # Beside an answer, the front ends show what a message taught.
         return Done() if message.rest else Done(f"Remembered: {fact.text}", quotes=(fact.id,))
 
+    def _correct(self, wrong: Fact, message: Message) -> Done:
+        try:
+            fact = self._memory.remember(message.text, message.at, message, instead_of=[wrong])
+        except BadInput as error:
+            return Done(str(error))
+        return Done(f"Corrected. Remembered: {fact.text}", quotes=(fact.id, wrong.id))
+
     def _mute(self, meant: Meant, message: Message) -> Done:
         if not meant.ids:
             return Done(_NOTHING_FOUND)
@@ -126,6 +139,11 @@ class Commands:
             return Done("I won't bring that up.")
         lines = ["I won't bring this up:", "", *(f"- {shorten(fact.text, 160)}" for fact in facts)]
         return Done("\n".join(lines), quotes=tuple(fact.id for fact in facts))
+
+
+def _offer(wrong: Fact) -> Done:
+    went_by = f"Sorry. I went by what you said on {spelled(local(wrong.at))}: “{shorten(wrong.text, 300)}”"
+    return Done(f'{went_by}\n\nTell me what is right and I will correct it, or say "forget that".', quotes=(wrong.id,))
 
 
 def _with_rest(text: str, rest: str, carry_out: Callable[[Message], Done]) -> Command:

@@ -12,7 +12,7 @@ from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
 from assistant.recall.memories import comes_from
 from assistant.recall.recall import Recall
-from assistant.records import Conversation, Message
+from assistant.records import Conversation, Fact, Message, Reflection
 from assistant.views.chats import Inspection
 
 
@@ -58,6 +58,7 @@ class Contexts:
             text=text,
             note_for=note_for,
             profile=[fact.text for fact in profile],
+            pinned=pinned_texts(profile),
             instructions=chat.instructions,
             summary_before=cache(lambda position: self._memory.summary(chat.id, position)),
             notes={message_id: self._refreshed(note, now) for message_id, note in window.notes.items()},
@@ -86,6 +87,10 @@ class Contexts:
         """A memory that was since corrected, muted or erased must not go on being shown as it was."""
         memories = (self._recall.refreshed(memory, now) for memory in note.memories)
         return replace(note, memories=tuple(memory for memory in memories if memory))
+
+
+def pinned_texts(profile: Sequence[Fact | Reflection]) -> list[str]:
+    return [item.text for item in profile if isinstance(item, Fact) and item.pinned]
 
 
 def _inspection(model: ChatModel, prompt: Prompt) -> Inspection:

@@ -36,6 +36,7 @@ class Ingredients:
     text: str
     note_for: Callable[[Sequence[Message], Mapping[str, Note]], Note]  # Given what the window already holds.
     profile: Sequence[str] = ()
+    pinned: Sequence[str] = ()  # The part of the profile that never gives way.
     instructions: str = ""
     summary_before: Callable[[int], str] = lambda _: ""
     notes: Mapping[str, Note] = field(default_factory=dict)
@@ -55,8 +56,8 @@ class PromptBuilder:
         self._after_a_step = int(self.budget * self.policy.share_after_a_step)
         self.room_for_documents = min(self.budget * 3 // 2, 24_000)  # In characters: about two fifths of the prompt.
 
-    def check_length(self, text: str, instructions: str, today: date) -> None:
-        frame = [Turn("system", system_text(self.policy.persona, today, (), instructions, "")), Turn("user", "")]
+    def check_length(self, text: str, pinned: Sequence[str], instructions: str, today: date) -> None:
+        frame = [Turn("system", system_text(self.policy.persona, today, pinned, instructions, "")), Turn("user", "")]
         limit = self.budget - self._model.measure(Dialogue(frame)) - _TURN_OVERHEAD
         if (size := self._model.count(text)) > limit:
             raise MessageTooLong(size, max(limit, 0))
@@ -103,8 +104,8 @@ class PromptBuilder:
                 given = replace(given, most_sources=len(prompt.note.sources) - 1)
             elif prompt.note.memories:
                 most_memories = len(prompt.note.memories) - 1
-            elif given.profile or prompt.note != Note():
-                given = replace(given, profile=(), note_for=lambda *_: Note())
+            elif len(given.profile) > len(given.pinned) or prompt.note != Note():
+                given = replace(given, profile=given.pinned, note_for=lambda *_: Note())
             elif given.begun:
                 given = replace(given, begun=given.begun[len(given.begun) // 4 + 1 :])
             else:

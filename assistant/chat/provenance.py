@@ -40,7 +40,8 @@ class Provenance:
         message, from_the_end = messages[place], len(messages) - place
         if message.role == "user":
             has_secret = from_the_end <= _RECENT and self._memory.secrets_in(message.id) > 0
-            return ShownMessage(message, versions, tuple(self._memory.learned_from(message.id)), has_secret)
+            learned, retired = self._memory.learned_from(message.id), self._memory.retired_by(message.id)
+            return ShownMessage(message, versions, tuple(learned), has_secret, tuple(retired))
         # An opening question quotes its memory already, or leaves it unnamed out of tact.
         if not (message.recalled or message.cited) or message.position == 0 or self._only_confirms(message):
             return ShownMessage(message, versions)

@@ -96,13 +96,13 @@ class Turns:
                 self._triage.read(request.text, self._store.messages(request.conversation or ""), request.now)
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
-        if self._store.messages(key) or self._store.is_unsaved(key) or not (due := self._memory.follow_ups(now)):
+        if self._store.messages(key) or self._store.is_unsaved(key):
             return None
-        if (question := self._memory.opening(now)) is None:
+        if (opening := self._memory.opening(self._chats.get_or_new(key, now).project, now)) is None:
             return None
-        new_chats, (message,) = self._chats.compose([NewMessage(key, question, role="assistant", at=now)])
+        new_chats, (message,) = self._chats.compose([NewMessage(key, opening[0], role="assistant", at=now)])
         # It quotes the fact, so it must be found when the fact is forgotten.
-        message = replace(message, recalled=tuple(fact.id for fact in due))
+        message = replace(message, recalled=(opening[1],))
         self._store.put(*new_chats, message)
         return message
 

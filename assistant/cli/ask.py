@@ -145,5 +145,8 @@ def _learn(session: "Session", key: str, message_id: str) -> None:
     for fact in session.memory.learned_from(message_id) if message.rest else ():  # Or the reply has said so.
         if fact.current:
             output.note(f"Remembered: {fact.text}")
+    for change in session.memory.retired_by(message_id):
+        undo = f"`fireside memory restore {output.short(change.old.id)}` undoes that."
+        output.note(f"{'Done' if change.how == 'reports' else 'No longer true'}: {change.old.text} {undo}")
     if session.memory.has_secret(message_id):
         output.note('That looked like a secret. It stays in this chat, and is masked elsewhere until you say "reveal".')

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assistant.cli import context, erasure, output
-from assistant.text.display import counted, local
+from assistant.text.display import counted, local, printable
 
 if TYPE_CHECKING:
     from assistant.service.session import Session
@@ -16,7 +16,11 @@ app = context.group("See and steer what Fireside knows about you.")
 _FactId = Annotated[str, typer.Argument(metavar="ID", help="A fact's id, or the start of it.")]
 _Text = Annotated[list[str], typer.Argument(metavar="TEXT")]
 _Off = Annotated[bool, typer.Option("--off", help="Undo it.")]
-_FIELDS = "id text message_ids current on at kind subject confidence state pinned muted project"
+_NO_FACTS = "No facts yet. Chat, or add one with `fireside memory add`."
+_FIELDS = (
+    "id text about attribute value confidential message_ids current on at kind subject confidence state pinned muted"
+    " project"
+)
 
 
 @app.command("list")
@@ -33,11 +37,45 @@ def list_(
         output.say_json([output.fields(fact, _FIELDS) for fact in facts])
         return
     rows = ((output.short(fact.id), f"{local(fact.at):%Y-%m-%d}", fact.kind, _line(fact)) for fact in facts)
-    empty = "Nothing waits for review." if review else "No facts yet. Chat, or add one with `fireside memory add`."
+    empty = "Nothing waits for review." if review else _NO_FACTS
     output.table(("Fact", "Said", "Kind", "Text"), rows, empty)
     if doubtful:
         waiting = f"{counted(len(doubtful), 'doubtful fact')} to review: `fireside memory list --review`."
         output.note("Answer with `fireside memory keep ID` or `fireside memory reject ID`." if review else waiting)
+
+
+@app.command()
+def about(
+    who: Annotated[list[str] | None, typer.Argument(metavar="WHO", help="A name or a relation. You, if none.")] = None,
+    json: context.Json = False,
+) -> None:
+    """Show a person's current values by attribute, each with its history."""
+    with context.unlocked() as session:
+        page = session.memory.about(" ".join(who or ()))
+    if json:
+        timelines = [
+            output.fields(line, "heading attribute")
+            | {name: [output.fields(fact, _FIELDS) for fact in getattr(line, name)] for name in ("current", "history")}
+            for line in page.timelines
+        ]
+        others = [output.fields(other, "name relation facts") for other in page.others]
+        output.say_json(
+            {"about": page.person.name, "relation": page.person.relation, "timelines": timelines, "others": others}
+        )
+        return
+    rows = (
+        (
+            line.attribute or "other",
+            _marked(fact.value or fact.text, fact),
+            f"{local(fact.at):%Y-%m-%d}",
+            output.short(fact.id),
+        )
+        for line in page.timelines
+        for fact in (*line.current, *line.history)
+    )
+    output.table((f"About {printable(page.person.title)}", "Value", "Said", "Fact"), rows, _NO_FACTS)
+    if page.others:
+        output.note(f"Other pages: {', '.join(other.title for other in page.others)}.")
 
 
 @app.command()
@@ -77,6 +115,13 @@ def keep(fact: _FactId) -> None:
     """Confirm a doubtful fact."""
     with context.unlocked() as session:
         _show(session.memory.keep(_fact_id(session, fact)))
+
+
+@app.command()
+def restore(fact: _FactId) -> None:
+    """Make a fact that was replaced, ended or faded current again."""
+    with context.unlocked() as session:
+        _show(session.memory.restore(_fact_id(session, fact)))
 
 
 @app.command()
@@ -130,9 +175,24 @@ def why(fact: _FactId, json: context.Json = False) -> None:
 def learn() -> None:
     """Finish the learning that the chat screen does while idle."""
     with context.unlocked() as session:
-        with output.watched("Learning. Ctrl+C stops it, and keeps what is done.") as watcher:
-            session.idle.finish(watcher=watcher)
-        output.say(f"Up to date, with {counted(len(session.facts()), 'current fact')}.")
+        _finish_learning(session)
+
+
+@app.command()
+def relearn() -> None:
+    """Read every message anew, keeping all that you decided.
+
+    It goes on from where an earlier run, or the chat screen, left off.
+    """
+    with context.unlocked() as session:
+        session.memory.start_relearning()
+        _finish_learning(session)
+
+
+def _finish_learning(session: "Session") -> None:
+    with output.watched("Learning. Ctrl+C stops it, and keeps what is done.") as watcher:
+        session.idle.finish(watcher=watcher)
+    output.say(f"Up to date, with {counted(len(session.facts()), 'current fact')}.")
 
 
 def _fact_id(session: "Session", typed: str) -> str:
@@ -144,15 +204,20 @@ def _erasable_id(session: "Session", typed: str) -> str:
 
 
 def _line(fact: "FactView") -> str:
+    return _marked(fact.text, fact)
+
+
+def _marked(text: str, fact: "FactView") -> str:
     marks = {
         f"on {fact.on}": fact.on is not None,
         fact.state: fact.state != "current",
         "pinned": fact.pinned,
+        "left out of the profile": fact.crowded_out,
         "muted": fact.muted,
         f"project {fact.project}": bool(fact.project),
     }
     shown = ", ".join(mark for mark, applies in marks.items() if applies)
-    return f"{fact.text} ({shown})" if shown else fact.text
+    return f"{text} ({shown})" if shown else text
 
 
 def _show(fact: "FactView") -> None:

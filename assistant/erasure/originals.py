@@ -6,10 +6,9 @@ from datetime import datetime
 from functools import cached_property
 
 from assistant.inference.classifiers.word_ranks import EVERYDAY_BELOW, RARE_FROM, Ranks
-from assistant.memory.words import stem
 from assistant.text.dates_words import MONTHS, WEEKDAYS
 from assistant.text.sentences import split_sentences
-from assistant.text.words import FUNCTION_WORDS, content_words, fold, words
+from assistant.text.words import FUNCTION_WORDS, content_words, fold, stem, words
 
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")
 _ROOT_LETTERS = 6  # So that "allergic" finds "allergy".

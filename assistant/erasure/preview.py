@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from assistant.erasure.reach import Reach
-from assistant.memory.changes import reinstated
+from assistant.memory.reinstating import reinstated
 from assistant.records import Conversation, Document, Draft, Fact, Message, Record, Studied
 from assistant.text.display import counted, local, spelled
 from assistant.vault.access import RecordReader

@@ -1,12 +1,12 @@
-"""The sentence encoders and the cross-encoder. Each loads on first use, once a process, from a local folder."""
+"""The sentence encoder and the cross-encoder. Each loads on first use, once a process, from a local folder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from assistant.errors import ModelError
 from assistant.heap import uncollected
 from assistant.inference.model_store.store import ModelStore
 from assistant.inference.threads import pool_released, torch_threads
+
+if TYPE_CHECKING:
+    from assistant.inference.adapters import Adapters
 
 Floats = NDArray[np.float32]
 
@@ -26,35 +29,48 @@ _CHARACTERS_A_BATCH = 1200
 _FEWEST_FOR_BFLOAT16 = 8  # With fewer texts, casting the weights costs more than it saves.
 # Fast tokenizers refuse to be shared between threads.
 _lock = RLock()
+_adapters: dict[Any, "Adapters"] = {}
 
 
 class Encoder:
-    def __init__(self, name: str, query_prefix: str = "", passage_prefix: str = "", multilingual: bool = False) -> None:
-        self.name = name
-        self.multilingual = multilingual
-        self._query_prefix = query_prefix
-        self._passage_prefix = passage_prefix
+    """The one sentence encoder, for every language. With an adapter, it also reads facts."""
+
+    name = "granite-embedding-97m-multilingual-r2"
 
     def load(self) -> Any:
         with _lock:
             return _load("SentenceTransformer", ModelStore().path(self.name), _ENCODER_TOKENS)
 
-    def queries(self, texts: Sequence[str]) -> Floats:
-        return self._encode([self._query_prefix + text for text in texts])
-
-    def passages(self, texts: Sequence[str]) -> Floats:
-        return self._encode([self._passage_prefix + text for text in texts])
-
-    def _encode(self, texts: list[str]) -> Floats:
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors."""
         if not texts:
             return np.zeros((0, DIMENSIONS), np.float32)
         with _lock:
             model = self.load()
             import torch
 
+            if adapters := _adapters.get(model):
+                adapters.use(None)
             halved = len(texts) >= _FEWEST_FOR_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
             with torch_threads(), torch.autocast("cpu", torch.bfloat16, enabled=halved):
-                return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False), np.float32)
+                vectors = model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+                return np.asarray(vectors, np.float32)
+
+    @contextmanager
+    def adapted(self, task: str) -> Iterator[tuple[Any, Any]]:
+        """Its network with the task's adapter, and its tokenizer, for this thread alone."""
+        with _lock:
+            model = self.load()
+            import torch
+
+            from assistant.inference.adapters import Adapters
+
+            network, tokenizer = model[0].auto_model, model.tokenizer.backend_tokenizer
+            _adapters.setdefault(model, Adapters(network)).use(task)
+            tokenizer.no_padding()  # Encoding sets both again.
+            tokenizer.enable_truncation(_ENCODER_TOKENS)
+            with torch_threads(), torch.inference_mode():
+                yield network, tokenizer
 
 
 class Reranker:
@@ -108,15 +124,7 @@ def _load(class_name: str, folder: Path, most_tokens: int, adapters: str | None 
         ) from error
     model.max_seq_length = most_tokens
     if adapters:
-        _merge(model.model, adapters)
+        from assistant.inference.adapters import Adapters
+
+        Adapters(model.model).merge(adapters)
     return model
-
-
-def _merge(network: Any, adapters: str) -> None:
-    import torch
-
-    with files("assistant.models").joinpath(f"{adapters}.npz").open("rb") as file:
-        factors = {name: torch.from_numpy(array).float() for name, array in np.load(file).items()}
-    for name, module in network.named_modules():
-        if f"{name}.up" in factors:
-            module.weight.data = module.weight.data + factors[f"{name}.up"] @ factors[f"{name}.down"]

@@ -1,11 +1,23 @@
 """What idle work has yet to do. It follows the store, so that finding nothing to do costs nothing."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from heapq import heappop, heappush
 from itertools import islice
 
 from assistant.recall.danger_screen import is_unread
-from assistant.records import Conversation, Episode, Fact, Message, Record, Reflection, Studied, Title, studied_id
+from assistant.records import (
+    LEARNER,
+    Conversation,
+    Episode,
+    Fact,
+    Message,
+    Record,
+    Reflection,
+    Studied,
+    Title,
+    studied_id,
+)
 from assistant.vault.access import RecordReader
 
 
@@ -16,27 +28,27 @@ class Backlog:
         self._store = store
         self._by_time: list[tuple[float, int, str]] = []
         self.unstudied: dict[str, None] = {}
+        self.outdated: dict[str, None] = {}  # Messages, and facts that none holds, which an earlier learner read.
         self.switched: dict[str, None] = {}  # Messages whose version was chosen or set aside after they were studied.
         self.chats: dict[str, None] = {}  # Their episodes, title or project may be out of date.
         self.unpolished: dict[str, None] = {}
         self.suspect: dict[str, None] = {}  # Words that memory rests on, which show danger or were never read for it.
-        self.unscreened: dict[str, None] = {}  # Messages that were studied without being read for danger.
         self.set_aside: dict[str, str] = {}  # What work failed on, and how. It is tried again at the next unlock.
         with store.lock:
             self._follow([r for kind in (Message, Title, Reflection, Fact, Episode) for r in store.all(kind)], ())
             store.subscribe(self._follow)
 
-    def oldest(self, count: int) -> list[Message]:
+    def oldest(self, count: int) -> list[Message | Fact]:
         """They stay in the backlog until they are stored as studied."""
         with self._store.lock:
             taken: dict[str, tuple[float, int, str]] = {}
             while self._by_time and len(taken) < count:
                 entry = heappop(self._by_time)
-                if entry[2] in self.unstudied:
+                if entry[2] in self.unstudied or entry[2] in self.outdated:
                     taken[entry[2]] = entry
             for entry in taken.values():
                 heappush(self._by_time, entry)
-            return [self._store.require(message_id, Message) for message_id in taken]
+            return [self._store.get(key, Message) or self._store.require(key, Fact) for key in taken]
 
     def last_added(self, count: int) -> list[Message]:
         with self._store.lock:
@@ -45,12 +57,12 @@ class Backlog:
     def give_up(self, record_id: str, error: Exception) -> None:
         with self._store.lock:
             self.set_aside[record_id] = type(error).__name__
-            for waiting in (self.unstudied, self.chats, self.unpolished, self.suspect, self.unscreened):
+            for waiting in (self.unstudied, self.outdated, self.chats, self.unpolished, self.suspect):
                 waiting.pop(record_id, None)
 
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         for record in removed:
-            for waiting in (self.unstudied, self.switched, self.unpolished, self.suspect, self.unscreened):
+            for waiting in (self.unstudied, self.outdated, self.switched, self.unpolished, self.suspect):
                 waiting.pop(record.id, None)
             self.set_aside.pop(record.id, None)
             if isinstance(record, Message):
@@ -60,6 +72,9 @@ class Backlog:
                 continue
             if isinstance(record, Fact | Title | Reflection | Episode):
                 self._check_sources(record)
+            if isinstance(record, Fact):
+                unheld = record.quotes[0].message_id is None and record.status == "kept"
+                self._queue(self.outdated, record.id, record.since, 0, unheld and record.learner < LEARNER)
             if isinstance(record, Message):
                 self._changed(record.conversation)
                 self._sort(record)
@@ -89,19 +104,20 @@ class Backlog:
         if message.role != "user":
             return
         studied = studied_record(self._store, message.id)
-        if studied or not message.chosen or message.id in self.set_aside:
-            self.unstudied.pop(message.id, None)
-        elif message.id not in self.unstudied:
-            self.unstudied[message.id] = None
-            heappush(self._by_time, (message.at.timestamp(), message.position, message.id))
-        if studied and message.chosen and is_unread(self._store, message):
-            self.unscreened[message.id] = None
-        else:
-            self.unscreened.pop(message.id, None)
+        is_outdated = bool(studied and (studied.learner < LEARNER or is_unread(self._store, message)))
+        self._queue(self.unstudied, message.id, message.at, message.position, message.chosen and not studied)
+        self._queue(self.outdated, message.id, message.at, message.position, message.chosen and is_outdated)
         if studied and studied.withdrawn == message.chosen:
             self.switched[message.id] = None
         else:
             self.switched.pop(message.id, None)
+
+    def _queue(self, waiting: dict[str, None], record_id: str, at: datetime, position: int, is_due: bool) -> None:
+        if not is_due or record_id in self.set_aside:
+            waiting.pop(record_id, None)
+        elif record_id not in waiting:
+            waiting[record_id] = None
+            heappush(self._by_time, (at.timestamp(), position, record_id))
 
 
 def studied_record(store: RecordReader, message_id: str) -> Studied | None:

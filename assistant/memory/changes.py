@@ -1,78 +1,125 @@
 """How new facts bear on old ones: they repeat, replace or end them, or stand beside them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec.structs import replace
 
-from assistant.inference.classifiers import shared_encoder
-from assistant.inference.encoders import Floats
+from assistant.attributes import ATTRIBUTES
+from assistant.inference.classifiers import facts as judge
+from assistant.inference.classifiers.fact_inputs import Told, as_pair
 from assistant.inference.protocol import Stopped
+from assistant.memory.extraction import KEPT_FROM
 from assistant.memory.fact_dates import timed
-from assistant.memory.neighbours import Neighbours
-from assistant.memory.words import stems
-from assistant.records import Change, Fact, Record
-from assistant.text.words import words
-from assistant.vault.access import RecordReader, RecordWriter
+from assistant.memory.people import person
+from assistant.memory.reinstating import changes_to, unretired
+from assistant.memory.rivals import News, Rival, Rivals, is_plan, is_same_wording
+from assistant.memory.timelines import Timelines, value_stems
+from assistant.records import Change, DateOrder, Fact, Message, Record, new_id
+from assistant.text.words import stems
+from assistant.vault.access import RecordWriter
 
-CHANGES_FROM = 0.55
-_PLANS_CHANGE_SOONER = 0.2  # They fade anyway, and asking after one that is off is the worse mistake.
-_CHANGES_UNAIDED_FROM = 0.8  # Where the write gate saw no fact.
-_REPEATS_FROM = 0.7
-_COMPARED = 5
-_CLOSE_ENOUGH = -0.05
-_CLOSE_BETWEEN_PEOPLE = 0.45
-_MOST_COMPARED_CHARACTERS = 260
-_HOW: tuple[Literal["replaces", "ends", "reports"], ...] = ("replaces", "ends", "reports")
+How = Literal["replaces", "ends", "reports"]
 
-
-@dataclass(frozen=True)
-class News:
-    """A stretch of one message, and the facts in it."""
-
-    text: str
-    vector: Floats
-    facts: Sequence[tuple[Fact, Floats]]
-    unaided: bool = False  # Its one fact is worth keeping only if it changes another.
-    at_hand: Sequence[str] = ()  # Facts that it may mean without naming them.
+BY_A_DOUBTFUL_FACT = 0.9
+_REPEATS_FROM = 0.6
+_HOW: tuple[How, ...] = ("replaces", "ends", "reports")
 
 
 class Revision:
     """Changes to facts, which later statements of the same batch can see before they are stored."""
 
-    def __init__(self, store: RecordWriter, neighbours: Neighbours, caution: float) -> None:
+    def __init__(self, store: RecordWriter, timelines: Timelines, caution: float, order: DateOrder | None) -> None:
+        self.order = order
         self._store = store
-        self._neighbours = neighbours
+        self._timelines = timelines
+        self._rivals = Rivals(timelines, self.get)
         self._caution = caution
         self._as_read: dict[str, Fact | None] = {}
-        self.facts: dict[str, Fact] = {}
-        self.changes: list[Change] = []
+        self._facts: dict[str, Fact] = {}
+        self._changes: dict[str, Change] = {}
+        self._discarded: dict[str, str | None] = {}  # For a fact, the message that stands in for it.
 
-    def take(self, news: News, stopped: Stopped = bool) -> list[Fact]:
-        """Return the facts that now hold these words."""
-        lead = news.facts[0][0]
-        others = self._compared_with(news, lead)
-        text = news.text[:_MOST_COMPARED_CHARACTERS]
-        pairs = [(_said(o), text) if o.quotes[0].at <= lead.at else (text, _said(o)) for o in others]
-        relations = shared_encoder.relate(pairs, stopped)
-        new = {fact.id: fact for fact, _ in news.facts}
-        held = []
-        for other, relation in zip(others, relations, strict=True):
-            if not new:
-                break
-            fact = max(new.values(), key=lambda f: (len(stems(f.text) & stems(other.text)), f.confidence))
-            if not news.unaided and _repeats(fact, other, relation) and not self._has_changed_any(fact):
-                held.append(self._write(_merged(other, new.pop(fact.id))))
-            elif fact.status == "kept" and (how := self._how(other, relation, news.unaided)):
-                new[fact.id] = self._change(other, fact, how)
-        for fact, vector in news.facts:
-            if fact.id in new and (not news.unaided or self._has_changed_any(fact)):
-                held.append(self._write(new[fact.id]))
-                self._neighbours.add(held[-1], vector)
-        return held
+    def get(self, fact_id: str) -> Fact | None:
+        if fact_id in self._discarded:
+            return None
+        return self._facts.get(fact_id) or self._as_read.setdefault(fact_id, self._store.get(fact_id, Fact))
+
+    def facts_from(self, message_id: str) -> list[Fact]:
+        ids = dict.fromkeys([*(fact.id for fact in self._store.derived(message_id, Fact)), *self._facts])
+        return [fact for fact in map(self.get, ids) if fact and message_id in fact.message_ids]
+
+    def write(self, fact: Fact) -> Fact:
+        self._facts[fact.id] = fact
+        self._timelines.add(fact)
+        return fact
+
+    def drop(self, fact: Fact) -> None:
+        self._discarded[fact.id] = fact.message_ids[0]
+
+    def take(self, news: News, stopped: Stopped = bool) -> Fact | None:
+        """Return the fact that now holds these words, if any."""
+        fact, rivals = news.fact, self._rivals.of(news)
+        relations = judge.relate([_pair(news, rival.facts[0]) for rival in rivals], stopped)
+        judged = sorted(zip(rivals, relations, strict=True), key=lambda pair: pair[0].facts[0].since)
+        has_changed = False
+        for rival, relation in judged:
+            if (how := self._how(news, rival, relation)) is None:
+                continue
+            for other in filter(None, (self.get(other.id) for other in rival.facts)):
+                if other.since > fact.since:
+                    if not fact.outdated(other.since):  # An import brought it, and it is history at once.
+                        fact, has_changed = self._retire(fact, how, other), True
+                elif news.only is None or other.id in news.only:
+                    fact, has_changed = self._change(other, fact, how, is_correction=rival.at_hand), True
+        if has_changed:
+            return self.write(replace(fact, status="kept", confidence=max(fact.confidence, KEPT_FROM)))
+        repeated = (o for rival, relation in judged for o in rival.facts if _repeats(fact, o, relation["repeats"]))
+        if not (news.hint or news.lasting_id) and (old := next(repeated, None)):
+            return self.write(_merged(old, fact))
+        return None if news.hint else self.write(fact)
+
+    def correct(self, old: Fact, fact: Fact) -> Fact:
+        """On the user's word, whatever the judge would say."""
+        self.write(self._retire(replace(old, status="kept"), "replaces", fact, asked_for=True))
+        return self.write(_successor(fact, old, self.order, is_correction=True))
+
+    def _change(self, old: Fact, fact: Fact, how: How, *, is_correction: bool) -> Fact:
+        """Retire the old one, and return the new one as its successor."""
+        if old.at > fact.at:  # There and back again.
+            if old.edited:
+                return fact
+            old, again = self._parted(old, fact)
+            fact = self._retire(fact, "replaces", again)
+        self.write(self._retire(old, how, fact))
+        if how == "replaces":
+            return _successor(fact, old, self.order, is_correction)
+        # "Friday is off" names a day, but is no plan for it.
+        return replace(fact, over_on=None, kind="event") if old.over_on and fact.on in (old.on, None) else fact
+
+    def undo_changes_by(self, fact_ids: Iterable[str]) -> frozenset[str]:
+        """Return the ids of the facts that these had retired."""
+        by = set(fact_ids)
+        stored = (change for fact_id in by for change in self._store.derived(fact_id, Change))
+        known = {change.id: change for change in stored} | self._changes
+        changes = [c for c in known.values() if c.by in by and not c.asked_for and c.id not in self._discarded]
+        for change in changes:
+            if fact := self.get(change.fact):
+                self.write(unretired(fact, self._changes_to(fact.id), {change.id}))
+            self._discarded[change.id] = None
+        return frozenset(change.fact for change in changes)
+
+    @contextmanager
+    def whole_or_not_at_all(self) -> Iterator[None]:
+        before = dict(self._facts), dict(self._changes), dict(self._discarded)
+        try:
+            yield
+        except BaseException:
+            touched = list(self._facts)
+            self._facts, self._changes, self._discarded = before
+            self._refile(touched)
+            raise
 
     def store(self, *records: Record) -> bool:
         """Store nothing if the user has meanwhile changed one of these facts."""
@@ -80,137 +127,89 @@ class Revision:
             try:
                 if any(self._store.get(fact_id, Fact) is not fact for fact_id, fact in self._as_read.items()):
                     return False
-                self._store.put(*self.facts.values(), *self.changes, *records)
+                facts = (
+                    f for f in self._facts.values() if f.id not in self._discarded and f != self._as_read.get(f.id)
+                )
+                changes = (c for c in self._changes.values() if self._discarded.keys().isdisjoint((c.id, *c.sources)))
+                stale = [record_id for record_id in self._discarded if self._store.get(record_id, Record)]
+                self._store.discard(stale, put=[*facts, *changes, *self._redirected(), *records])
                 return True
             finally:
-                for fact_id in self.facts:
-                    if not self._store.get(fact_id, Fact):
-                        self._neighbours.remove(fact_id)
+                touched, self._facts, self._as_read = list(self._facts), {}, {}
+                self._refile(touched)
 
-    def _get(self, fact_id: str) -> Fact | None:
-        return self.facts.get(fact_id) or self._as_read.setdefault(fact_id, self._store.get(fact_id, Fact))
+    def _refile(self, fact_ids: Iterable[str]) -> None:
+        for fact_id in fact_ids:
+            self._timelines.remove(fact_id)
+            if fact := self.get(fact_id):
+                self._timelines.add(fact)
 
-    def _write(self, fact: Fact) -> Fact:
-        self.facts[fact.id] = fact
-        return fact
+    def _redirected(self) -> Iterator[Message]:
+        """A reply that was given a dropped fact must still be found when its words are forgotten."""
+        moved = {key: message_id for key, message_id in self._discarded.items() if message_id}
+        for reply in self._store.all(Message) if moved else ():
+            if reply.recalled and not moved.keys().isdisjoint(reply.recalled):
+                yield replace(reply, recalled=tuple(dict.fromkeys(moved.get(key, key) for key in reply.recalled)))
 
-    def _has_changed_any(self, fact: Fact) -> bool:
-        return any(change.by == fact.id for change in self.changes)
+    def _changes_to(self, fact_id: str) -> list[Change]:
+        known = {change.id: change for change in changes_to(self._store, fact_id)} | self._changes
+        return [change for change in known.values() if change.fact == fact_id and change.id not in self._discarded]
 
-    def _compared_with(self, news: News, lead: Fact) -> list[Fact]:
-        own = {fact.id for fact, _ in news.facts}
-
-        def open_to_change(ids: Iterable[str]) -> Iterator[Fact]:
-            for fact in map(self._get, ids):
-                if (
-                    fact
-                    and fact.id not in own
-                    and fact.status == "kept"
-                    and fact.holds(lead.at)
-                    and fact.speaker == lead.speaker
-                    and fact.project in ("", lead.project)
-                    # Within one message, only the same words can be a repeat, and nothing is a change.
-                    and (set(fact.message_ids).isdisjoint(lead.message_ids) or _same_words(fact, lead))
-                ):
-                    yield fact
-
-        floor = _CLOSE_BETWEEN_PEOPLE if lead.speaker else _CLOSE_ENOUGH
-        near = (i for i, closeness in self._neighbours.nearest(news.text, news.vector) if closeness >= floor)
-        count = 2 if lead.speaker else 3 if news.unaided else _COMPARED
-        # Tastes are many, and seldom changed by anything but another taste.
-        closest = enumerate(islice(open_to_change(near), 8 * count))
-        likely = (fact for n, fact in closest if n == 0 or fact.kind != "preference" or lead.kind == "preference")
-        chosen = (*islice(likely, count), *islice(open_to_change(news.at_hand), 3))
-        return list({fact.id: fact for fact in chosen}.values())
-
-    def _how(
-        self, other: Fact, relation: Mapping[str, float], unaided: bool
-    ) -> Literal["replaces", "ends", "reports"] | None:
-        is_plan = other.kind == "plan" or other.over_on is not None
-        possible = _HOW if is_plan else _HOW[:2]
-        needed = (_CHANGES_UNAIDED_FROM if unaided else CHANGES_FROM) - _PLANS_CHANGE_SOONER * is_plan
+    def _how(self, news: News, rival: Rival, relation: Mapping[str, float]) -> How | None:
+        earlier = min(rival.facts[0], news.fact, key=lambda fact: fact.since)
+        if is_plan(earlier):
+            possible = _HOW
+        else:  # Only a correction replaces what is on another timeline.
+            possible = _HOW[:2] if rival.on_timeline or rival.at_hand or rival.by_its_words else _HOW[1:2]
+        needed = rival.needed if news.fact.status == "kept" else max(rival.needed, BY_A_DOUBTFUL_FACT)
         needed += (1 - needed) * 2 * self._caution
-        if sum(relation[how] for how in possible) < needed:
+        if sum(relation[how] for how in possible) < needed or (news.fact.status != "kept" and earlier is news.fact):
             return None
         return max(possible, key=relation.__getitem__)
 
-    def _change(self, other: Fact, fact: Fact, how: Literal["replaces", "ends", "reports"]) -> Fact:
-        """An import may bring news that is older than what is known, and so is history at once."""
-        if other.quotes[0].at > fact.at:
-            first = other.quotes[0]
-            self.changes.append(Change(fact=fact.id, how=how, by=other.id, at=first.at, message_id=first.message_id))
-            return _retired(fact, first.at)
-        if other.at > fact.at:
-            return fact  # The old fact was said again since.
-        quote = fact.quotes[0]
-        self.changes.append(Change(fact=other.id, how=how, by=fact.id, at=quote.at, message_id=quote.message_id))
-        self._write(_retired(other, quote.at))
-        return _successor(fact, other) if how == "replaces" else _without_follow_up(fact, other)
+    def _retire(self, fact: Fact, how: How, by: Fact, *, asked_for: bool = False) -> Fact:
+        source = by.quotes[0].message_id
+        change = Change(fact=fact.id, how=how, by=by.id, at=by.since, message_id=source, asked_for=asked_for)
+        self._changes[change.id] = change
+        return replace(fact, valid_until=min(by.since, fact.valid_until or by.since))
+
+    def _parted(self, fact: Fact, between: Fact) -> tuple[Fact, Fact]:
+        """What was said of it before something else held, and what after."""
+        before = tuple(quote for quote in fact.quotes if quote.at <= between.since)
+        again = replace(fact.resting_on(fact.quotes[len(before) :]), id=new_id())
+        for change in self._changes_to(fact.id):
+            self._changes[change.id] = replace(change, fact=again.id)
+        return replace(fact, quotes=before, valid_until=None), self.write(again)
 
 
-def reinstated(
-    store: RecordReader, gone: Sequence[Record], rewritten: Mapping[str, Record] | None = None
-) -> list[Fact | Change]:
-    """The facts that these records had retired, as they stand without them. History stays so while anything ends it."""
-    ids = {record.id for record in gone}
-    records: list[Fact | Change] = []
-    for fact_id in {record.fact for record in gone if isinstance(record, Change)} - ids:
-        fact = (rewritten or {}).get(fact_id) or store.get(fact_id, Fact)
-        if isinstance(fact, Fact) and (fact := fact if ids.isdisjoint(fact.sources) else fact.without(ids)):
-            changes = _changes_to(store, fact_id)
-            outcomes = [_outcome(store, change, ids) if change.id in ids else change for change in changes]
-            ends = [outcome.at if isinstance(outcome, Change) else outcome for outcome in outcomes if outcome]
-            if fact.valid_until and all(fact.valid_until < change.at for change in changes):
-                ends.append(fact.valid_until)
-            records.append(replace(fact, valid_until=min(ends, default=None)))
-            records += (outcome for outcome in outcomes if isinstance(outcome, Change) and outcome not in changes)
-    return records
+def _pair(news: News, other: Fact) -> tuple[str, str]:
+    same_chat = not news.chat.isdisjoint(other.message_ids)
+    if other.since > news.fact.since:
+        return as_pair(_told(news.fact), _told(other), same_chat=False)
+    return as_pair(_told(other), _told(news.fact, news.message), same_chat=same_chat)
 
 
-def _outcome(store: RecordReader, lost: Change, gone: Set[str]) -> Change | datetime | None:
-    """What takes a lost change's place: one by the next fact in line that stays, or a time if only that is known."""
-    line, seen = [lost], {lost.by}
-    for change in line:
-        if (by := store.get(change.by, Fact)) is None:
-            continue
-        if by.id not in gone:
-            quote = next((q for q in by.quotes if q.message_id not in gone), replace(by.quotes[0], message_id=None))
-            return Change(fact=lost.fact, how=change.how, by=by.id, at=quote.at, message_id=quote.message_id)
-        later = _changes_to(store, by.id)
-        if by.valid_until and not later:  # What ended it has gone with retention.
-            return by.valid_until
-        line += (next_one for next_one in later if next_one.by not in seen)
-        seen.update(next_one.by for next_one in later)
-    return None
+def _told(fact: Fact, message: str = "") -> Told:
+    return Told(str(fact.who or ""), fact.attribute or "", fact.edited or fact.quotes[0].text, fact.value, message)
 
 
-def _changes_to(store: RecordReader, fact_id: str) -> list[Change]:
-    return sorted((c for c in store.derived(fact_id, Change) if c.fact == fact_id), key=lambda change: change.at)
-
-
-def _said(fact: Fact) -> str:
-    return fact.text[:_MOST_COMPARED_CHARACTERS]
-
-
-def _same_words(one: Fact, other: Fact) -> bool:
-    return words(one.text) == words(other.text)
-
-
-def _repeats(fact: Fact, other: Fact, relation: Mapping[str, float]) -> bool:
+def _repeats(fact: Fact, other: Fact, odds: float) -> bool:
     """Only the first wording is recalled, so a repeat must add next to nothing."""
-    if (fact.on, fact.project) != (other.on, other.project) or fact.status != "kept":
+    if (fact.on, fact.former, fact.status) != (other.on, other.former, "kept"):
         return False
-    added = stems(fact.text) - stems(other.text)
-    adds_little = len(added) <= len(stems(fact.text)) // 3 and not any(c.isdigit() for stem in added for c in stem)
-    return _same_words(fact, other) or (relation["repeats"] >= _REPEATS_FROM and adds_little)
+    first, second = sorted((other, fact), key=lambda one: one.since)
+    added = stems(second.text) - stems(first.text)
+    adds_little = len(added) <= len(stems(second.text)) // 3 and not any(c.isdigit() for stem in added for c in stem)
+    same_value = value_stems(second) <= stems(first.text) and fact.attribute == other.attribute
+    return is_same_wording(fact, other) or (odds >= _REPEATS_FROM and adds_little and same_value)
 
 
 def _merged(old: Fact, repeat: Fact) -> Fact:
     quote = repeat.quotes[0]
     known = quote.message_id in old.message_ids
+    quotes = old.quotes if known else tuple(sorted((*old.quotes, quote), key=lambda q: q.at))
     return replace(
-        old,
-        quotes=old.quotes if known else tuple(sorted((*old.quotes, quote), key=lambda q: q.at)),
+        old.resting_on(quotes),
         confidence=max(old.confidence, repeat.confidence),
         fades_at=old.fades_at and repeat.fades_at and max(old.fades_at, repeat.fades_at),
         pinned=old.pinned or repeat.pinned,
@@ -218,23 +217,20 @@ def _merged(old: Fact, repeat: Fact) -> Fact:
     )
 
 
-def _retired(fact: Fact, at: datetime) -> Fact:
-    return replace(fact, valid_until=min(at, fact.valid_until or at))
-
-
-def _successor(fact: Fact, old: Fact) -> Fact:
+def _successor(fact: Fact, old: Fact, order: DateOrder | None, is_correction: bool) -> Fact:
     """What replaces a fact is of its sort, however it was put: a new date for a plan, a new name for a name."""
-    fact = replace(fact, pinned=fact.pinned or old.pinned, muted=old.muted, delicate=fact.delicate or old.delicate)
+    fact = replace(fact, pinned=fact.pinned or old.pinned, muted=fact.muted or old.muted)
+    fact = replace(fact, delicate=fact.delicate or old.delicate)
     first = old.quotes[0]
-    if first.message_id and fact.at - old.at < timedelta(hours=1) and len(stems(fact.text)) <= 4:
-        fact = replace(fact, about=replace(first, codes=()))
+    is_bare = len(stems(fact.quotes[0].text) - stems(fact.value)) <= 2 and not fact.edited
+    if is_correction and is_bare and first.message_id:
+        fact = replace(fact, context=replace(first, codes=()))
+    if first.message_id and old.who and fact.who and not person(fact.who).is_known:
+        fact = replace(fact, who=old.who, who_from=old.who_from or first.message_id)
+    if old.attribute in ATTRIBUTES and (fact.subject, fact.who is None) == (old.subject, old.who is None):
+        fact = replace(fact, attribute=old.attribute)
     if old.over_on:
-        return timed(replace(fact, kind="plan"), {"plan": 1}, near=old.on)
-    if old.kind == "name" or (old.fades_at is None and fact.kind == "event"):
-        return replace(fact, kind=old.kind, subject=old.subject, fades_at=None)
-    return fact
-
-
-def _without_follow_up(fact: Fact, old: Fact) -> Fact:
-    """ "Friday is off" names a day, but is no plan for it."""
-    return replace(fact, over_on=None, kind="event") if old.over_on and fact.on in (old.on, None) else fact
+        return timed(replace(fact, kind="plan"), {"plan": 1}, order, near=old.on)
+    if old.kind == "name" or (old.fades_at is None and fact.kind in ("event", "state")):
+        return replace(fact, kind=old.kind, fades_at=None)
+    return replace(fact, fades_at=None) if old.fades_at is None and fact.kind == "plan" else fact

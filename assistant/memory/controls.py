@@ -1,45 +1,50 @@
 """What the user decides about facts."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, MessageTooLong
-from assistant.memory.changes import reinstated
+from assistant.memory.bars import bars, is_barred, is_quote_barred
 from assistant.memory.danger import refuse_danger
-from assistant.memory.extraction import OwnWords
+from assistant.memory.extraction import KEPT_FROM
 from assistant.memory.fact_dates import timed
-from assistant.memory.feedback import UserFeedback
 from assistant.memory.learner import Learner
 from assistant.memory.model_wording import supports
-from assistant.memory.words import masked, place_in_chat, stems
+from assistant.memory.own_wording import from_own_words, reread
+from assistant.memory.reinstating import changes_to, reinstated
+from assistant.memory.relearning import disputes
+from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen
-from assistant.records import Change, Conversation, Fact, Feedback, Message, Quote
+from assistant.records import LEARNER, Conversation, Fact, Feedback, Message, Quote, Record, Someone, Studied, Verdict
 from assistant.text.codes import find_codes
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
-from assistant.vault.access import RecordEraser
+from assistant.text.words import stems
+from assistant.vault.access import RecordEraser, facts_behind
 
 MAX_FACT_CHARACTERS = 2000
-_READ_FROM_THE_WORDS = ("kind", "subject", "delicate", "on", "over_on", "fades_at")
 
 
 class Controls:
-    def __init__(self, store: RecordEraser, screen: DangerScreen, learner: Learner, tuning: UserFeedback) -> None:
+    def __init__(self, store: RecordEraser, screen: DangerScreen, learner: Learner) -> None:
         self._store = store
         self._screen = screen
         self._learner = learner
-        self._tuning = tuning
 
-    def remember(self, text: str, now: datetime, message: Message | None = None) -> Fact:
-        """Kept word for word, secrets included. It fades only if it names its own end."""
-        fact = self._learner.gate.whole(_checked(text)).fact(now, message.id if message else None)
-        ends = fact.over_on or fact.kind == "temporary" or fact.on
-        chat = self._store.get(message.conversation, Conversation) if message else None
-        project = chat.project if chat and fact.kind != "name" else ""
-        fades_at = fact.fades_at if ends else None
-        return self._learner.add(replace(fact, project=project, fades_at=fades_at, screened=True, added=True))
+    def remember(
+        self, text: str, now: datetime, message: Message | None = None, instead_of: Sequence[Fact] = ()
+    ) -> Fact:
+        """Kept word for word, secrets included."""
+        source = message.id if message else None
+        fact = from_own_words(self._learner.extractor, _checked(text), now, source, self._learner.orders.usual())
+        if instead_of and instead_of[0].attribute != fact.attribute:
+            fact = _in_the_place_of(fact, instead_of[0])
+        project = instead_of[0].project if instead_of else self._project(fact, message)
+        fact = replace(fact, project=project, screened=True, added=True)
+        return self._learner.add(fact, [old.id for old in instead_of])
 
     def propose(self, text: str, at: datetime) -> Fact | None:
         text = shorten(mask(text, find_secrets(text)), MAX_FACT_CHARACTERS)
@@ -47,7 +52,7 @@ class Controls:
         refuse_danger(text)
         with self._store.lock:
             known = any(fact.quotes[0].text == text for fact in self._store.all(Fact))
-            if known or not text or self._tuning.is_barred(quote):
+            if known or not text or is_quote_barred(self._store, quote):
                 return None
             self._store.put(fact := Fact(quotes=(quote,), status="review", confidence=0.5, screened=True))
             return fact
@@ -56,26 +61,23 @@ class Controls:
         """What is saved is the user's own sentence. The model only points at it."""
         if not self._screen.admits(message):
             return False
-        said = OwnWords(masked(*place_in_chat(self._store, message)))
-        self._learner.gate.read([said])
-        for statement in said.statements:
-            kinds = statement.reading.kinds
-            if statement.asserted and kinds["question"] + kinds["request"] < 0.5 and supports(statement.text, claim):
-                fact = replace(statement.fact(message.at, message.id), status="kept")
-                if not self._tuning.is_barred(fact.quotes[0]):
-                    project = self._store.require(message.conversation, Conversation).project
-                    self._learner.add(replace(fact, project="" if fact.kind == "name" else project))
-                    return True
+        text = masked(*place_in_chat(self._store, message))
+        for statement in self._learner.extractor.read(text).statements:
+            if supports(statement.text, claim) and not is_barred(
+                self._store, message.at, text, statement.reading.value
+            ):
+                fact = statement.fact(message.at, message.id, self._learner.orders.usual())
+                self._learner.add(replace(fact, status="kept", project=self._project(fact, message)))
+                return True
         return False
 
     def keep(self, fact_id: str) -> Fact:
         fact = self._store.require(fact_id, Fact)
-        self._store.put(*_feedback(fact, kept=True))
+        self._store.discard(self._called_wrong(fact), put=_feedback(fact, kept=True))
         if fact.status == "kept":
             return self.change(fact_id, confidence=1.0)
-        if not fact.message_ids:  # Proposed by an import, and not read yet.
-            read = self._learner.gate.whole(fact.text).fact(fact.at)
-            fact = replace(read, id=fact.id, quotes=fact.quotes, edited=fact.edited, screened=fact.screened)
+        if fact.learner != LEARNER:
+            fact = reread(self._learner.extractor, fact, self._learner.orders.usual())
         held = self._learner.add(replace(fact, status="kept", confidence=1.0))
         if held.id != fact_id:
             self._store.discard([fact_id])
@@ -85,42 +87,81 @@ class Controls:
         with self._store.lock:
             fact = self._store.require(fact_id, Fact)
             gone, _ = self._store.cascade([fact_id])
-            put = [*reinstated(self._store, gone), *self._tuning.bars(fact.quotes), *_feedback(fact, kept=False)]
+            put = [*reinstated(self._store, gone), *bars(self._store, fact.quotes), *_feedback(fact, kept=False)]
             # Words that were given to `remember` are held nowhere else, so they must leave the disk.
             self._store.erase([fact_id], put=put)
 
     def restore(self, fact_id: str) -> Fact:
         with self._store.lock:
             fact = replace(self._store.require(fact_id, Fact), valid_until=None, fades_at=None)
-            changes = [change for change in self._store.derived(fact_id, Change) if change.fact == fact_id]
+            changes = changes_to(self._store, fact_id)
             undone = [
                 Feedback(message_id=c.message_id, text="", kept=True, undid_change=True)
                 for c in changes
                 if c.message_id
             ]
-            self._store.discard([change.id for change in changes], put=[fact, *undone])
+            self._store.discard([change.id for change in changes], put=[fact, *undone, *_feedback(fact, kept=True)])
             return fact
 
     def edit(self, fact_id: str, text: str) -> Fact:
-        text = _checked(text)
-        statement = self._learner.gate.whole(text)
+        text, order = _checked(text), self._learner.orders.usual()
+        before = self._store.require(fact_id, Fact)
+        read = reread(self._learner.extractor, replace(before, edited=text), order)
+        # Words that share little with the old ones are no correction, and may be another sort of fact.
+        if len(stems(text) & stems(before.text)) * 2 >= len(stems(before.text)) and "plan" in (before.kind, read.kind):
+            dated = replace(before, quotes=(Quote(text, before.at),))
+            dated = timed(dated, {before.kind: 1}, order, near=before.on)
+            fades_at = dated.fades_at if before.fades_at else None
+            read = replace(read, kind=dated.kind, on=dated.on, over_on=dated.over_on, fades_at=fades_at)
         with self._store.lock:
             fact = self._store.require(fact_id, Fact)
-            # Words that share little with the old ones are no correction, and may be another sort of fact.
-            is_correction = len(stems(text) & stems(fact.text)) * 2 >= len(stems(fact.text))
-            read = replace(fact, quotes=(Quote(text, fact.at),)) if is_correction else statement.fact(fact.at)
-            read = timed(read, {read.kind: 1}, near=fact.on if is_correction else None)
             # References are read from the quotes, and the old ones may be just what was wrong.
             first, *rest = (replace(quote, codes=()) for quote in fact.quotes)
             quotes = (replace(first, codes=tuple(find_codes(text))), *rest)
-            meaning = {name: getattr(read, name) for name in _READ_FROM_THE_WORDS}
-            self.change(fact_id, edited=text, quotes=quotes, screened=True, **meaning)
+            standing = {name: getattr(fact, name) for name in ("pinned", "muted", "valid_until", "project", "asked")}
+            self._store.put(replace(read, quotes=quotes, screened=True, **standing))
         return self.keep(fact_id)
+
+    def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
+        """What is called wrong waits for review, where it can be corrected."""
+        with self._store.lock:
+            self._store.require(memory_id, Record)
+            if self._store.is_unsaved(question_id):
+                raise BadInput("This chat is incognito, so it changes nothing. Mark that memory in another chat.")
+            doubted = [replace(fact, status="review") for fact in facts_behind(self._store, memory_id) if wrong]
+            self._store.put(Verdict(question=question_id, memory=memory_id, wrong=wrong), *doubted)
+
+    def unmark(self, question_id: str, memory_id: str) -> None:
+        with self._store.lock:
+            marks = [verdict for verdict in self._store.derived(question_id, Verdict) if verdict.memory == memory_id]
+            undone = {mark.id for mark in marks}
+            cleared = [f for f in facts_behind(self._store, memory_id) if set() < set(self._called_wrong(f)) <= undone]
+            self._store.discard(undone, put=[replace(f, status="kept") for f in cleared if f.confidence >= KEPT_FROM])
+
+    def start_relearning(self) -> None:
+        with self._store.lock:
+            learned: list[Fact | Studied] = [*self._store.all(Fact), *self._store.all(Studied)]
+            self._store.put(*(replace(record, learner=0) for record in learned if record.learner))
 
     def change(self, fact_id: str, **fields: Any) -> Fact:
         with self._store.lock:
             self._store.put(fact := replace(self._store.require(fact_id, Fact), **fields))
             return fact
+
+    def _called_wrong(self, fact: Fact) -> list[str]:
+        return [verdict.id for verdict in disputes(self._store, fact)]
+
+    def _project(self, fact: Fact, message: Message | None) -> str:
+        chat = self._store.get(message.conversation, Conversation) if message else None
+        return chat.project if chat and not fact.is_own_name else ""
+
+
+def _in_the_place_of(fact: Fact, old: Fact) -> Fact:
+    """A bare "York" takes its meaning from what it corrects."""
+    if len(stems(fact.text) - stems(fact.value)) > 1:
+        return fact
+    fact = replace(fact, kind=old.kind, subject=old.subject, who=old.who and Someone(), sense=old.sense, former=False)
+    return replace(fact, attribute=old.attribute_within(fact.text), names=None)
 
 
 def _checked(text: str) -> str:

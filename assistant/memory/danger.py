@@ -8,7 +8,7 @@ from assistant.errors import BadInput
 from assistant.inference.classifiers.triage import triage_all
 from assistant.inference.protocol import Stopped
 from assistant.memory.backlog import studied_record
-from assistant.memory.changes import reinstated
+from assistant.memory.reinstating import reinstated
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Change, Conversation, Embedding, Episode, Fact, Feedback, Message, Reflection, Title
 from assistant.vault.access import RecordEraser

@@ -9,12 +9,14 @@ from hashlib import blake2b
 from msgspec.structs import replace
 
 from assistant.inference.encoders import Floats
-from assistant.memory.words import masked, stems
+from assistant.memory.reinstating import across_walls
+from assistant.memory.words import masked
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Episode, Fact, Message, Outlined, Record, Title
 from assistant.text.sentences import shorten, split_sentences
-from assistant.vault.access import RecordReader
+from assistant.text.words import stems
+from assistant.vault.access import RecordReader, facts_from
 
 SUMMARY_CHARACTERS = 330
 _EARLIER_CHARACTERS = 700
@@ -49,10 +51,10 @@ class Episodes:
         chosen = [message for message in chosen if not message.is_aside]
         shown = self._screen.fit(chosen)
         digest = blake2b(f"{chat.teaches}{[message.id for message in shown]}".encode(), digest_size=8).hexdigest()
-        moved = self._moved_facts(chat, shown)
+        crossing, moved = across_walls(self._store, self._moved_facts(chat, shown))
         outlined = self._store.derived(chat.id, Outlined)
         if not shown or any(record.digest == digest for record in outlined):
-            return [], moved, True
+            return crossing, [*moved], True
         everything = self._store.derived(chat.id, Message)
         old = {e.message_ids[0]: e for message in everything for e in self._store.derived(message.id, Episode)}
         kept, start = _settled(old, shown) if chat.teaches else ([], len(shown))
@@ -74,7 +76,7 @@ class Episodes:
                 stale += titles
                 new += [title] if title else []
             new.append(Outlined(id=f"outlined-{chat.id}", conversation=chat.id, digest=digest))
-        return stale, [*moved, *new], done
+        return [*crossing, *stale], [*moved, *new], done
 
     def summary_before(self, key: str, position: int) -> str:
         """Of the turns that have left the window, the latest that fit."""
@@ -89,10 +91,10 @@ class Episodes:
             lines.append(episode.summary if episode and whole else self._summary(stretch))
         return "\n".join(line for line in reversed(lines) if line)
 
-    def _moved_facts(self, chat: Conversation, shown: Sequence[Message]) -> list[Record]:
+    def _moved_facts(self, chat: Conversation, shown: Sequence[Message]) -> list[Fact]:
         """Facts follow their chat into a project, and out of it."""
         facts = (f for m in shown for f in self._store.derived(m.id, Fact) if f.message_ids[:1] == (m.id,))
-        return [replace(f, project=chat.project) for f in facts if f.project != chat.project and f.kind != "name"]
+        return [replace(f, project=chat.project) for f in facts if f.project != chat.project and not f.is_own_name]
 
     def _stretches(self, messages: Sequence[Message]) -> Iterator[list[Message]]:
         if len(messages) <= 2:
@@ -122,7 +124,7 @@ class Episodes:
         )
 
     def _is_overtaken(self, message: Message) -> bool:
-        return any(f.muted or f.edited or f.valid_until for f in self._store.derived(message.id, Fact))
+        return any(f.muted or f.edited or f.valid_until for f in facts_from(self._store, message.id))
 
     def _summary(self, stretch: Sequence[Message]) -> str:
         """Decisions first, then other facts, the opening request and what is most central. In their own order."""

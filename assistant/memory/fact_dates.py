@@ -6,25 +6,28 @@ from datetime import date, datetime, time, timedelta
 
 from msgspec.structs import replace
 
-from assistant.records import Fact
+from assistant.records import DateOrder, Fact
 from assistant.text.dates import When, find_date, find_duration
 
 ASKED_WITHIN = timedelta(days=14)
 _LIFETIMES = {"state": timedelta(days=21), "temporary": timedelta(days=7), "plan": timedelta(days=180)}
+FADING = tuple(_LIFETIMES)
 _PAST_TENSE = re.compile(
     r"\b(?:was|were|had|went|did|ago|ran|met|saw|took|won|bought|sold|left|came|began|since|\w{2,}[^e\W]ed)\b", re.I
 )
 
 
-def timed(fact: Fact, kinds: Mapping[str, float], around: str = "", near: date | None = None) -> Fact:
+def timed(
+    fact: Fact, kinds: Mapping[str, float], order: DateOrder | None, around: str = "", near: date | None = None
+) -> Fact:
     """Dates count from the quote's own time and zone. `around` is searched if an event's own words name no day."""
     quote = fact.quotes[-1]
     today = quote.at.date()
     planned, happened = kinds.get("plan", 0), kinds.get("event", 0)
     ahead = fact.kind != "event" and (planned > happened or not _PAST_TENSE.search(quote.text))
-    when = find_date(quote.text, today, ahead=ahead, near=near)
+    when = find_date(quote.text, today, ahead=ahead, near=near, order=order)
     if when is None and fact.kind in ("plan", "event"):
-        when = find_date(around, today, ahead=ahead, near=near)
+        when = find_date(around, today, ahead=ahead, near=near, order=order)
     if when and fact.kind == "event" and when.first > today:
         fact = replace(fact, kind="plan")
     try:

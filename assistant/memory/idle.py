@@ -21,6 +21,7 @@ from assistant.vault.access import R, RecordEraser
 
 _MESSAGES_A_STEP = 32
 _MESSAGES_BEFORE_A_TURN = 3
+_LONGEST_BEFORE_A_TURN = 4000  # Characters. Nothing interrupts that reading.
 _CHATS_A_STEP = 200
 _RECORDS_A_STEP = 60
 
@@ -41,13 +42,15 @@ class IdleWork:
     def unstudied(self) -> int:
         return len(self._backlog.unstudied)
 
+    @property
+    def outdated(self) -> int:
+        return len(self._backlog.outdated)
+
     def step(self, learn: bool, model: ChatModel | None, stopped: Stopped) -> bool:
-        if self._switch_versions() or self._reread(self._backlog.suspect, stopped) or self._tuning.step():
+        if self._switch_versions() or self._reread(stopped) or self._tuning.step():
             return True
         if messages := self._backlog.oldest(_MESSAGES_A_STEP):
             self._study(messages, learn, stopped)
-            return True
-        if self._reread(self._backlog.unscreened, stopped):
             return True
         return self._outline(stopped) or self._reflect() or (model is not None and self._polish(model, stopped))
 
@@ -56,6 +59,7 @@ class IdleWork:
         self._switch_versions()
         waiting = self._backlog.last_added(_MESSAGES_BEFORE_A_TURN + 1)
         fresh = [m for m in waiting if m.conversation == key or abs(now - m.at) < timedelta(days=1)]
+        fresh = [message for message in fresh if len(message.text) <= _LONGEST_BEFORE_A_TURN]
         if fresh:
             last = self._store.messages(key)[-1:]
             if answered := [message for message in fresh if message not in last and not can_wait(message.text)]:
@@ -68,7 +72,7 @@ class IdleWork:
         with self._store.lock:
             return dict(self._backlog.set_aside)
 
-    def _study(self, messages: Sequence[Message], learn: bool, stopped: Stopped = bool) -> None:
+    def _study(self, messages: Sequence[Message | Fact], learn: bool, stopped: Stopped = bool) -> None:
         self._guarded(messages, lambda some: self._learner.study(some, learn, stopped))
         self._may_reflect = True
 
@@ -91,7 +95,8 @@ class IdleWork:
                 switch(self._store, self._store.require(message_id, Message))
             return bool(switched)
 
-    def _reread(self, waiting: dict[str, None], stopped: Stopped) -> bool:
+    def _reread(self, stopped: Stopped) -> bool:
+        waiting = self._backlog.suspect
         with self._store.lock:
             ids = list(islice(reversed(waiting), _MESSAGES_A_STEP))
             batch = [r for i in ids if isinstance(r := self._store.get(i, Record), Message | Fact)]

@@ -8,23 +8,26 @@ from msgspec.structs import replace
 
 from assistant.inference.protocol import ChatModel, Stopped
 from assistant.memory import model_wording
-from assistant.memory.changes import reinstated
+from assistant.memory.about import page_of
+from assistant.memory.bars import bars
 from assistant.memory.controls import Controls
 from assistant.memory.episodes import Episodes
-from assistant.memory.fact_view import view
+from assistant.memory.fact_view import FactViews
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.idle import IdleWork
 from assistant.memory.learner import Learner
 from assistant.memory.plain_words import Meant, PlainWords
+from assistant.memory.reinstating import forerunners, reinstated
 from assistant.memory.standing_facts import StandingFacts
+from assistant.memory.timelines import Timelines
 from assistant.memory.words import place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
 from assistant.records import Change, Conversation, Episode, Fact, Message, Record, Reflection, Studied, aware
 from assistant.settings import Settings
 from assistant.text.secrets import find_secrets
-from assistant.vault.access import RecordEraser
-from assistant.views.memories import ChangeView, FactView, Why
+from assistant.vault.access import RecordEraser, facts_from
+from assistant.views.memories import AboutPage, ChangeView, FactView, Why
 
 Now = datetime | None
 
@@ -43,9 +46,12 @@ class Memory:
         screen = DangerScreen(store)
         self._standing = StandingFacts(store, screen)
         self._episodes = Episodes(store, recall, screen)
-        learner = Learner(store, recall, screen, self._tuning, self._standing)
-        self._controls = Controls(store, screen, learner, self._tuning)
-        self.plain_words = PlainWords(store, recall, screen, learner.gate)
+        timelines = Timelines(store)
+        self._views = FactViews(store, timelines, self._standing)
+        learner = Learner(store, screen, self._tuning, self._standing, timelines, recall.date_orders)
+        self._extractor = learner.extractor
+        self._controls = Controls(store, screen, learner)
+        self.plain_words = PlainWords(store, recall, screen, self._standing, learner.extractor)
         self._idle = IdleWork(store, screen, learner, self._tuning, self._episodes)
 
     @staticmethod
@@ -62,7 +68,15 @@ class Memory:
     def progress(self) -> tuple[int, int]:
         """How many of the user's messages have been studied, and how many there are."""
         studied = self._store.count(Studied)
-        return studied, studied + self._idle.unstudied
+        return max(0, studied - self._idle.outdated), studied + self._idle.unstudied
+
+    def start_relearning(self) -> None:
+        """Have idle work read everything anew, unless it has yet to finish doing so."""
+        if not self._idle.outdated:
+            self._controls.start_relearning()
+
+    def drop_words(self) -> None:
+        self._extractor.drop_words()
 
     def catch_up(self, key: str, now: datetime) -> None:
         """Learn from the last few answered messages, so that a correction holds in the next reply."""
@@ -79,7 +93,7 @@ class Memory:
     def markers(self, erased: Sequence[Record], rewritten: Mapping[str, Record]) -> list[Record]:
         """What to store with an erasure: bars on learning its facts again, and the facts that it had retired."""
         quotes = (quote for record in erased if isinstance(record, Fact) for quote in record.quotes)
-        return [*self._tuning.bars(quotes), *reinstated(self._store, erased, rewritten)]
+        return [*bars(self._store, quotes), *reinstated(self._store, erased, rewritten)]
 
     # For a turn
 
@@ -89,10 +103,10 @@ class Memory:
     def summary(self, key: str, before: int) -> str:
         return self._episodes.summary_before(key, before)
 
-    def opening(self, now: datetime) -> str | None:
-        """The question that opens a new chat. Each is given once."""
-        due = self._standing.follow_ups(now) if self.settings.follow_ups else []
-        return self._standing.ask_after(due[0]) if due else None
+    def opening(self, project: str, now: datetime) -> tuple[str, str] | None:
+        """The question that opens a new chat, and the id of its fact. Each is given once."""
+        due = self._standing.follow_ups(now, project) if self.settings.follow_ups else []
+        return (self._standing.ask_after(due[0]), due[0].id) if due else None
 
     def referred_to(self, what: str, key: str, now: datetime) -> Meant:
         """What "forget that…" or "don't bring this up" means, which may have been said just now."""
@@ -111,12 +125,16 @@ class Memory:
     def facts(self, history: bool = False, now: Now = None) -> list[FactView]:
         """Oldest first. Facts that wait for review are not among them."""
         kept = (fact for fact in self._store.all(Fact) if fact.status == "kept")
-        views = _views(sorted(kept, key=lambda fact: fact.quotes[0].at), now)
+        views = self._views.all(sorted(kept, key=lambda fact: fact.quotes[0].at), now)
         return views if history else [fact for fact in views if fact.current]
+
+    def about(self, who: str = "", now: Now = None) -> AboutPage:
+        kept = [fact for fact in self._store.all(Fact) if fact.status == "kept"]
+        return page_of(who, kept, self._views, aware(now))
 
     def review_queue(self, now: Now = None) -> list[FactView]:
         doubtful = (fact for fact in self._store.all(Fact) if fact.status == "review")
-        return _views(sorted(doubtful, key=lambda fact: fact.at, reverse=True), now)
+        return self._views.all(sorted(doubtful, key=lambda fact: fact.at, reverse=True), now)
 
     def to_review(self) -> list[FactView | Reflection]:
         """What waits for the user's word before it shapes a reply."""
@@ -124,17 +142,26 @@ class Memory:
 
     def profile_views(self) -> list[FactView | Reflection]:
         now = aware(None)
-        return [item if isinstance(item, Reflection) else view(item, now) for item in self.profile("", now)]
+        items = [*self.profile("", now), *self._standing.crowded_out(now)]
+        return [item if isinstance(item, Reflection) else self._views.one(item, now) for item in items]
+
+    def crowded_out(self) -> int:
+        """How many pinned facts the profile has no room for."""
+        return len(self._standing.crowded_out(aware(None)))
 
     def upcoming(self, now: Now = None) -> list[FactView]:
-        return _views(self._standing.upcoming(aware(now)), now)
+        return self._views.all(self._standing.upcoming(aware(now)), now)
 
     def follow_ups(self, now: Now = None) -> list[FactView]:
         self._store.require_open()
-        return _views(self._standing.follow_ups(aware(now)), now) if self.settings.follow_ups else []
+        return self._views.all(self._standing.follow_ups(aware(now)), now) if self.settings.follow_ups else []
 
     def learned_from(self, message_id: str, now: Now = None) -> list[FactView]:
-        return _views((f for f in self._store.derived(message_id, Fact) if message_id in f.message_ids), now)
+        return self._views.all(facts_from(self._store, message_id), now)
+
+    def retired_by(self, message_id: str, now: Now = None) -> list[ChangeView]:
+        with self._store.lock:
+            return self._change_views(self._store.derived(message_id, Change), now)
 
     def secrets_in(self, message_id: str) -> int:
         """How many secrets of this message are masked in facts, summaries and recall."""
@@ -151,7 +178,9 @@ class Memory:
         with self._store.lock:
             fact = self._store.require(fact_id, Fact)
             changes = self._change_views(self._store.derived(fact_id, Change), now)
-            return Why(view(fact, aware(now)), fact.quotes, tuple(changes))
+            direct = {change.old.id for change in changes}
+            earlier = [old for old in forerunners(self._store, fact) if old.id not in direct]
+            return Why(self._views.one(fact, now), fact.quotes, tuple(changes), tuple(self._views.all(earlier, now)))
 
     def episodes(self) -> list[Episode]:
         return sorted(self._store.all(Episode), key=lambda episode: episode.at, reverse=True)
@@ -161,16 +190,24 @@ class Memory:
 
     # The user's decisions
 
-    def remember(self, text: str, now: Now = None, message: Message | None = None) -> FactView:
-        return view(self._controls.remember(text, aware(now), message), aware(now))
+    def remember(
+        self, text: str, now: Now = None, message: Message | None = None, instead_of: Sequence[Fact] = ()
+    ) -> FactView:
+        return self._views.one(self._controls.remember(text, aware(now), message, instead_of), now)
+
+    def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
+        self._controls.mark(question_id, memory_id, wrong=wrong)
+
+    def unmark(self, question_id: str, memory_id: str) -> None:
+        self._controls.unmark(question_id, memory_id)
 
     def propose(self, text: str, at: Now = None) -> FactView | None:
         """Put another assistant's memory up for review, unless it is known or was rejected."""
         fact = self._controls.propose(text, aware(at))
-        return view(fact, aware(None)) if fact else None
+        return self._views.one(fact) if fact else None
 
     def keep(self, fact_id: str) -> FactView:
-        return view(self._controls.keep(fact_id), aware(None))
+        return self._views.one(self._controls.keep(fact_id))
 
     def reject(self, fact_id: str) -> None:
         """Drop the fact and undo what it changed. Its message stays."""
@@ -178,17 +215,17 @@ class Memory:
 
     def restore(self, fact_id: str) -> FactView:
         """Make a replaced or faded fact current again."""
-        return view(self._controls.restore(fact_id), aware(None))
+        return self._views.one(self._controls.restore(fact_id))
 
     def edit(self, fact_id: str, text: str) -> FactView:
-        return view(self._controls.edit(fact_id, text), aware(None))
+        return self._views.one(self._controls.edit(fact_id, text))
 
     def pin(self, fact_id: str, pinned: bool = True) -> FactView:
         kept = self._controls.keep(fact_id).id if pinned else fact_id
-        return view(self._controls.change(kept, pinned=pinned), aware(None))
+        return self._views.one(self._controls.change(kept, pinned=pinned))
 
     def mute(self, fact_id: str, muted: bool = True) -> FactView:
-        return view(self._controls.change(fact_id, muted=muted), aware(None))
+        return self._views.one(self._controls.change(fact_id, muted=muted))
 
     def approve(self, reflection_id: str) -> None:
         self._judge(reflection_id, "approved")
@@ -202,13 +239,8 @@ class Memory:
 
     def _change_views(self, changes: Iterable[Change], now: Now) -> list[ChangeView]:
         def shown(fact_id: str) -> FactView:
-            return view(self._store.require(fact_id, Fact), aware(now))
+            return self._views.one(self._store.require(fact_id, Fact), now)
 
         whole = (c for c in changes if self._store.get(c.fact, Fact) and self._store.get(c.by, Fact))
         newest_first = sorted(whole, key=lambda change: change.at, reverse=True)
         return [ChangeView(shown(change.fact), shown(change.by), change.how, change.at) for change in newest_first]
-
-
-def _views(facts: Iterable[Fact], now: Now) -> list[FactView]:
-    moment = aware(now)
-    return [view(fact, moment) for fact in facts]

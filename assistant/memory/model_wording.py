@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from assistant.inference.classifiers import shared_encoder
 from assistant.inference.protocol import ChatModel, Stopped, Turn
 from assistant.memory.episodes import SUMMARY_CHARACTERS, author, dated
-from assistant.memory.words import masked, stems
+from assistant.memory.words import masked
 from assistant.records import Episode, Fact, Message
 from assistant.text.sentences import split_sentences
-from assistant.text.words import words
+from assistant.text.words import stems, words
 from assistant.vault.access import RecordWriter
 
 CAPABLE_FROM = 1_500_000_000  # Parameters.

@@ -6,19 +6,23 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from assistant.memory.extraction import Extractor
+from assistant.inference.classifiers.fact_inputs import lead_up
+from assistant.memory.extraction import REVIEWED_FROM, Extractor
 from assistant.memory.requests import MemoryRequest, meant, split
-from assistant.memory.words import masked, place_in_chat, stems
+from assistant.memory.standing_facts import StandingFacts
+from assistant.memory.timelines import value_stems
+from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
 from assistant.records import Fact, Message, Quote, Record
 from assistant.text.secrets import MASK
 from assistant.text.sentences import shorten
-from assistant.text.words import content_words
-from assistant.vault.access import RecordWriter
+from assistant.text.words import content_words, stems
+from assistant.vault.access import RecordWriter, facts_behind, facts_from
 from assistant.views.memories import Recalled
 
 _MOST_MESSAGES = 50
+_LONGEST_CORRECTION = 300
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,14 @@ class Meant:
 
 
 class PlainWords:
-    def __init__(self, store: RecordWriter, recall: Recall, screen: DangerScreen, gate: Extractor) -> None:
+    def __init__(
+        self, store: RecordWriter, recall: Recall, screen: DangerScreen, standing: StandingFacts, extractor: Extractor
+    ) -> None:
         self._store = store
         self._recall = recall
         self._screen = screen
-        self._gate = gate
+        self._standing = standing
+        self._extractor = extractor
 
     def read(self, text: str) -> tuple[MemoryRequest, int] | None:
         """The request that opens a message, and where the rest starts."""
@@ -54,12 +61,36 @@ class PlainWords:
             return Meant(meant(what, self._store.all(Fact)), [m for m in found if m and m.request != "forget"])
         shown = [message for message in self._store.messages(key) if not message.is_aside]
         asked = [message for message in shown if message.role == "user"][-1:]
-        told = [fact for message in asked for fact in self._store.derived(message.id, Fact)]
+        told = [fact for message in asked for fact in facts_from(self._store, message.id)]
         # Otherwise it is what the last reply brought up.
         brought_up = [r for message in shown[-1:] for i in message.recalled if (r := self._store.get(i, Record))]
         if told or not brought_up:
             return Meant(told, asked)
         return Meant([r for r in brought_up if isinstance(r, Fact)], [r for r in brought_up if isinstance(r, Message)])
+
+    def disputed(self, key: str, now: datetime) -> Fact | None:
+        """The fact that the chat's last reply rested on, if it did on one."""
+        reply = next(reversed(self._store.messages(key)), None)
+        if reply is None or reply.role != "assistant" or reply.request:
+            return None
+        given = [*reply.recalled, *(item.id for item in self._standing.profile("", now))]
+        facts = [fact for memory_id in given for fact in facts_behind(self._store, memory_id)]
+        question = self._store.get(reply.answers, Message)
+        said = stems(reply.text) - stems(question.text if question else "")
+        repeated = [fact for fact in facts if fact.holds(now) and fact.status == "kept" and said & value_stems(fact)]
+        return max(repeated, key=lambda fact: len(said & value_stems(fact)) / len(value_stems(fact)), default=None)
+
+    def corrected_by(self, text: str, key: str) -> Fact | None:
+        """The fact that the app has just offered to correct, if this text says what is right."""
+        offer = next(reversed(self._store.messages(key)), None)
+        if not (offer and offer.role == "assistant" and offer.request == "dispute" and offer.recalled):
+            return None
+        if not (fact := self._store.get(offer.recalled[0], Fact)) or "?" in text or len(text) > _LONGEST_CORRECTION:
+            return None
+        # The reader knows a short answer by the question before it.
+        asked = f"What is {'your' if fact.who is None else f'the {fact.who}’s'} {fact.attribute or 'news'}?"
+        found = self._extractor.read(text, lead_up([(True, fact.text), (False, asked)])).statements
+        return fact if any(statement.sure >= REVIEWED_FROM for statement in found) else None
 
     def mute(self, found: Meant) -> list[Fact]:
         # Words of danger are never brought up anyway, and get no fact.
@@ -85,8 +116,7 @@ class PlainWords:
         return [memory for message_id in dict.fromkeys(ids) if (memory := self._recall.unmasked(message_id))]
 
     def _asking(self, text: str) -> float:
-        kinds = self._gate.whole(text).reading.kinds
-        return kinds["question"] + kinds["request"]
+        return self._extractor.manner(text).asks
 
     def _as_fact(self, message: Message) -> Fact:
         """Muting is a mark on a fact, so a message that yielded none gets one."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from assistant.memory.words import own_words, stems
+from assistant.memory.words import own_words
 from assistant.records import Fact, MemoryAction, Message
 from assistant.text.sentences import split_sentences
+from assistant.text.words import stems
 
 _LONGEST = 2000
 _MOST_JOINTS = 16
@@ -30,6 +31,12 @@ _MUTE = re.compile(
     rf"{_ASKING}(?:{_DO_NOT}|not|stop) (?:bring(?:ing)? (?:up (?P<a>.+)|(?P<b>.+) up)|mention(?:ing)? (?P<c>.+))", re.I
 )
 _REVEAL = re.compile(rf"{_ASKING}(?:reveal|unmask)(?: (?P<what>.+))?", re.I)
+_DISPUTE = re.compile(
+    r"(?:(?:no+|nope|um+|hm+|wait|sorry|actually)\W{1,3}){0,2}(?:(?:that|this|it|you)(?:['’]?s| is|['’]?re| are) )?"
+    r"(?:(?:all |just |totally |completely )?(?:wrong|incorrect|false|mistaken|out ?of ?date|outdated)"
+    r"|(?:(?:that |this |it )?(?:is ?n['’]?t|not)|no longer) (?:quite )?(?:right|true|correct))(?: any ?more| now)?",
+    re.I,
+)
 _TRAILING_WORDS = ("please", "again", "anymore", "any more")
 _THE_LAST_THING = ("this", "that", "it", "")
 _JOINT = re.compile(
@@ -80,6 +87,8 @@ def _stands_before(request: MemoryRequest, opening: str, rest: str) -> bool:
     """Before something else, each kind of request may be a turn of phrase."""
     if request.action == "forget":  # "Forget that, tell me a joke."
         return request.certain
+    if request.action == "dispute":  # What follows says what is right, and is learned like any other message.
+        return False
     if request.action == "mute":  # "Don't mention the price. Write an advert."
         return bool(_FOR_GOOD.search(opening))
     if request.action == "remember" and "?" in rest:  # "Remember that film with the robot, what was it called?"
@@ -96,6 +105,8 @@ def parse(text: str) -> MemoryRequest | None:
         reminiscing = "?" in what or re.match(r"(?:time|day|night|one|thing) (?:when|we|i|you|that)\b", what, re.I)
         return None if reminiscing or not stems(what) else MemoryRequest("remember", what[0].upper() + what[1:])
     said = "\n".join(" ".join(line.split()) for line in text.strip().splitlines()).rstrip(".!? \n")
+    if _DISPUTE.fullmatch(said):
+        return MemoryRequest("dispute", "")
     bare = _without_trailing_words(said)
     if match := _FORGET.fullmatch(bare):
         if (what := match["what"].strip()).lower() in _THE_LAST_THING:

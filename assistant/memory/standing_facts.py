@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from assistant.memory.fact_dates import ASKED_WITHIN
-from assistant.memory.words import stems
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Fact, Record, Reflection
 from assistant.text.sentences import shorten
+from assistant.text.words import stems
 from assistant.vault.access import RecordWriter
 
 PROFILE_CHARACTERS = 800
+PINNED_CHARACTERS = 2400  # Beside those.
 _SURE_ENOUGH_FOR_EVERY_CHAT = 0.6
 _PLANS_AT_HAND = 2
+_Item = TypeVar("_Item", bound=Fact | Reflection)
 
 
 class StandingFacts:
@@ -28,28 +31,30 @@ class StandingFacts:
             store.subscribe(self._follow)
 
     def profile(self, project: str, now: datetime) -> list[Fact | Reflection]:
-        """If not all fits, the name comes first, then what was pinned, then the newest."""
-        with self._store.lock:
-            facts = [f for f in self._profile.values() if f.holds(now) and f.project in ("", project) and not f.muted]
-        facts.sort(key=lambda fact: (fact.kind == "name", fact.pinned, fact.at, fact.id), reverse=True)
+        """The name, then what was pinned, then the newest of the rest that fit."""
+        facts = self._standing(project, now)
+        pinned = _fitting([fact for fact in facts if fact.pinned], PINNED_CHARACTERS)
         approved = [r for r in self._store.all(Reflection) if r.status == "approved" and not self._muted(r)]
-        chosen: list[Fact | Reflection] = []
-        room = PROFILE_CHARACTERS
-        items: list[Fact | Reflection] = [*facts, *approved]
-        for item in items:
-            if len(item.text) <= room and self._screen.admits(item):
-                chosen.append(item)
-                room -= len(item.text)
-        return chosen
+        rest: list[Fact | Reflection] = [fact for fact in reversed(facts) if not fact.pinned]
+        rest += filter(self._screen.admits, approved)
+        rest = _fitting(sorted(rest, key=_is_name, reverse=True), PROFILE_CHARACTERS)
+        return sorted([*pinned, *rest], key=_is_name, reverse=True)
+
+    def crowded_out(self, now: datetime) -> list[Fact]:
+        """The pinned facts for which the profile has no room."""
+        pinned = [fact for fact in self._standing("", now) if fact.pinned]
+        shown = _fitting(pinned, PINNED_CHARACTERS)
+        return [fact for fact in pinned if fact not in shown]
 
     def upcoming(self, now: datetime) -> list[Fact]:
         coming = [fact for fact in self._open_plans(now) if fact.over_on and fact.over_on >= now.date()]
         return sorted(filter(self._screen.admits, coming), key=lambda fact: fact.on or fact.over_on or now.date())
 
-    def follow_ups(self, now: datetime) -> list[Fact]:
-        """The most recent first."""
+    def follow_ups(self, now: datetime, project: str = "") -> list[Fact]:
+        """The most recent first. Those of a project are for its own chats."""
         today = now.date()
         passed = [f for f in self._open_plans(now) if f.over_on and timedelta() < today - f.over_on <= ASKED_WITHIN]
+        passed = [fact for fact in passed if fact.holds_in(project)]
         due = [fact for fact in passed if not (fact.asked or fact.muted) and self._screen.admits(fact)]
         return sorted(due, key=lambda fact: (fact.over_on, fact.at), reverse=True)
 
@@ -70,6 +75,12 @@ class StandingFacts:
         days = {f.id: abs((f.over_on - at.date()).days) for f in self._open_plans(at) if f.over_on and f.at <= at}
         return [fact_id for fact_id in sorted(days, key=days.__getitem__)[:_PLANS_AT_HAND] if days[fact_id] <= 21]
 
+    def _standing(self, project: str, now: datetime) -> list[Fact]:
+        """Oldest first."""
+        with self._store.lock:
+            facts = [f for f in self._profile.values() if f.holds(now) and f.holds_in(project) and not f.muted]
+        return sorted(filter(self._screen.admits, facts), key=lambda fact: (fact.since, fact.id))
+
     def _open_plans(self, now: datetime) -> list[Fact]:
         with self._store.lock:
             return [fact for fact in self._plans.values() if fact.holds(now)]
@@ -87,6 +98,19 @@ class StandingFacts:
                     self._profile[fact.id] = fact
                 if fact.speaker is None and fact.over_on:
                     self._plans[fact.id] = fact
+
+
+def _is_name(item: Fact | Reflection) -> bool:
+    return isinstance(item, Fact) and item.is_own_name
+
+
+def _fitting(items: Sequence[_Item], room: int) -> list[_Item]:
+    chosen = []
+    for item in items:
+        if len(item.text) <= room:
+            chosen.append(item)
+            room -= len(item.text)
+    return chosen
 
 
 def _same_event(one: Fact, other: Fact) -> bool:

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from assistant.memory.backlog import studied_record
-from assistant.memory.changes import reinstated
-from assistant.records import Change, Fact, Message, Record, Studied
-from assistant.vault.access import RecordEraser
+from assistant.memory.reinstating import reinstated
+from assistant.records import Change, Message, Record, Studied
+from assistant.vault.access import RecordEraser, facts_from
 
 
 def switch(store: RecordEraser, message: Message) -> None:
@@ -15,7 +15,7 @@ def switch(store: RecordEraser, message: Message) -> None:
 
 
 def _withdraw(store: RecordEraser, message: Message, studied: Studied) -> None:
-    taught = [fact for fact in store.derived(message.id, Fact) if message.id in fact.message_ids]
+    taught = facts_from(store, message.id)
     is_reworded = any(m.parent == message.parent for m in store.messages(message.conversation))
     # What the user asked to have remembered outlasts an edit further up the chat.
     standing = {fact.id for fact in taught if fact.added and not is_reworded}
@@ -26,12 +26,12 @@ def _withdraw(store: RecordEraser, message: Message, studied: Studied) -> None:
     gone, _ = store.cascade(roots)
     # What the gate can find again need not be kept.
     decided = (f for f in taught if rests[f.id] is None and (f.added or f.edited or f.pinned or f.muted or f.asked))
-    own_work = tuple(replace(fact, about=None) for fact in decided)
+    own_work = tuple(fact.unborrowed(set(fact.sources)) for fact in decided)
     put: list[Record] = [*reinstated(store, gone), *(rest for rest in rests.values() if rest)]
     store.discard(roots, put=[*put, replace(studied, withdrawn=True, set_aside=own_work)])
 
 
 def _restore(store: RecordEraser, message: Message, studied: Studied) -> None:
     """Without its Studied record, the message is read again, and its words join the facts that come back."""
-    facts = [replace(fact, valid_until=None, about=None) for fact in studied.set_aside]
+    facts = [replace(fact.unborrowed(set(fact.sources)), valid_until=None) for fact in studied.set_aside]
     store.discard([studied.id], put=[*facts, message])

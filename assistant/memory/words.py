@@ -1,36 +1,26 @@
-"""Small measures of text that the parts of memory share."""
+"""A message's own words: without other people's text, and with secrets masked."""
 
 import re
 from collections.abc import Sequence
 
 from assistant.records import Message
 from assistant.text.secrets import find_secrets, mask
-from assistant.text.words import content_words
 from assistant.vault.access import RecordReader
 
 _NEIGHBOURS = 2
 _MOST_READ = 20_000
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _NOT_OWN_WORDS = re.compile(r"(?s:(([`~])\2{2,}+).*?(?:(?<!\2)\1|\Z))|^[ \t]*>[ \t].*", re.M)
-
-
-def stem(word: str) -> str:
-    return _ENDING.sub("", word)
-
-
-def stems(text: str) -> set[str]:
-    return set(map(stem, content_words(text)))
 
 
 def own_words(text: str) -> str:
     """Without fenced blocks and quoted lines, which hold files and other people's text."""
-    return _NOT_OWN_WORDS.sub("\n", text).strip()[:_MOST_READ]
+    return _NOT_OWN_WORDS.sub("\n", text).strip()
 
 
-def masked(messages: Sequence[Message], place: int) -> str:
-    """A message's own words. A secret is often known for one only by the turns around it."""
+def masked(messages: Sequence[Message], place: int, *, whole: bool = False) -> str:
+    """A secret is often known for one only by the turns around it. Unless `whole`, a very long text loses its end."""
     near = [m.text[:_MOST_READ] for m in messages[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1]]
-    own = own_words(messages[place].text)
+    own = own_words(messages[place].text)[: None if whole else _MOST_READ]
     secrets = [secret for n, text in enumerate(near) for secret in find_secrets(text, near[:n])]
     return mask(own, secrets + (find_secrets(own) if own not in near else []))
 

@@ -29,8 +29,8 @@ _UNREAD = -4.25
 _MOST_BELOW_THE_BEST = 6.0
 _FOR_FULL_COVERAGE = 5.0
 _FOR_BEING_FAVOURED = 5.0
-# By whether the encoder is multilingual: the cosine that says nothing either way, and the logits for each 1.0 above it.
-_COSINE_SCALES = {False: (0.85, 80.0), True: (0.83, 60.0)}
+_NEUTRAL_COSINE = 0.83  # It says nothing either way.
+_LOGITS_A_COSINE = 60.0
 
 
 @dataclass(frozen=True)
@@ -89,16 +89,13 @@ class Ranker:
 
     def _candidates(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[_Candidate]:
         """The most promising first, and none that stands out no more than one would by chance among so many."""
-        vector = self._encoder.queries([text])[0]
-        neutral, slope = _COSINE_SCALES[self._encoder.multilingual]
-        if in_other_script(text) and not self._encoder.multilingual:
-            slope = 0
+        vector = self._encoder.encode([text])[0]
         favoured_ids = {document.id for document in favoured}
         with self._store.lock:
             rows: Rows = np.array([row for d in documents for row in self._index.rows_of(d.id)], np.intp)
             if not len(rows):
                 return []
-            closeness = np.nan_to_num(slope * (self._index.cosines(vector, rows) - neutral))
+            closeness = np.nan_to_num(_LOGITS_A_COSINE * (self._index.cosines(vector, rows) - _NEUTRAL_COSINE))
             bm25, coverage = (scores[rows] for scores in self._by_keywords(text))
             is_favoured = np.isin(rows, [row for key in favoured_ids for row in self._index.rows_of(key)])
             order = np.argsort(-(closeness + 6 * bm25 / max(bm25.max(), 1e-9) + _FOR_BEING_FAVOURED * is_favoured))

@@ -107,7 +107,7 @@ class DocumentRecall:
         self._index.close()
 
     def _embeddings(self, passages: Sequence[Passage]) -> list[Embedding]:
-        vectors = self._encoder.passages([with_heading(passage) for passage in passages])
+        vectors = self._encoder.encode([with_heading(passage) for passage in passages])
         return [
             Embedding(of=passage.id, encoder=self._index.label, vectors=pack(vector[None]))
             for passage, vector in zip(passages, vectors, strict=True)

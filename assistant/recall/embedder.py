@@ -39,7 +39,7 @@ class Embedder:
         for start in range(0, len(records), _RECORDS_AT_ONCE):
             batch = records[start : start + _RECORDS_AT_ONCE]
             pieces = list(map(_texts, batch))
-            vectors = self._encoder.passages([text for texts in pieces for text in texts])
+            vectors = self._encoder.encode([text for texts in pieces for text in texts])
             for record, texts in zip(batch, pieces, strict=True):
                 own, vectors = vectors[: len(texts)], vectors[len(texts) :]
                 embeddings.append(self._embedding(record, pack(own)))
@@ -93,7 +93,7 @@ class Embedder:
                 self._long = _LongText(record, _texts(record))
         if long := self._long:
             texts = long.texts[long.done : long.done + passage_at(characters)]
-            long.vectors.append(pack(self._encoder.passages(texts)))
+            long.vectors.append(pack(self._encoder.encode(texts)))
             long.done += len(texts)
             if long.done == len(long.texts):
                 self._long = None

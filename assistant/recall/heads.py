@@ -79,8 +79,8 @@ class Heads:
 
 
 @cache
-def load_heads(encoder_name: str) -> Heads:
-    with files("assistant.models").joinpath(f"read-gate-{encoder_name}.npz").open("rb") as file:
+def load_heads() -> Heads:
+    with files("assistant.models").joinpath("read-gate.npz").open("rb") as file:
         return Heads({name: array.astype(np.float32) for name, array in np.load(file).items()})
 
 

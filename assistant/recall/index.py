@@ -174,7 +174,9 @@ class Index:
         if isinstance(record, Fact):
             columns["kind"][row] = Kind.FACT
             columns["on"][row] = record.on.toordinal() if record.on else 0
-            columns["project"][row] = self.projects.setdefault(record.project, len(self.projects))
+            columns["project"][row] = self.projects.setdefault(
+                "" if record.pinned else record.project, len(self.projects)
+            )
         else:
             columns["kind"][row] = Kind.MESSAGE if isinstance(record, Message) else Kind.EPISODE
             columns["chat"][row] = self.chats.setdefault(record.conversation, len(self.chats) + 1)

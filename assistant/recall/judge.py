@@ -56,7 +56,7 @@ class Judge:
         self, query: Query, wish: Wish, scope: Scope, period: Period | None = None, unsaved: Sequence[Message] = ()
     ) -> list[Judged]:
         """Best first. An incognito chat's messages are in no index, so they are handed in."""
-        heads = load_heads(self._encoder.name)
+        heads = load_heads()
         with self._store.lock:
             records = [*self._shortlist(query, wish, scope, period), *unsaved]
             successors = {r.id: new for r in records if (new := self._presenter.successor(r, scope.now)) and not period}
@@ -70,7 +70,7 @@ class Judge:
         if not records:
             return []
         lacking = np.flatnonzero(~vectors.any(axis=1))
-        vectors[lacking] = self._encoder.passages([memories[n].text for n in lacking])
+        vectors[lacking] = self._encoder.encode([memories[n].text for n in lacking])
         texts = [f"{m.speaker}: {m.text}" if m.speaker else m.text for m in memories]
         given = signals(heads, query.text, query.vector, wish, texts, vectors)
         likeness = heads.likeness(query.vector, vectors)
@@ -78,10 +78,10 @@ class Judge:
         in_english = np.array([not (query.foreign or in_other_script(text)) for text in texts])
         for n, text in enumerate(texts):
             if not in_english[n]:
-                # An English encoder sees all texts in one other language as alike, so it only breaks ties.
+                # The judge was fitted on English, and the cross-encoder reads nothing else.
                 by_words = score_by_words(query.text, text, closest=likeness[n] == likeness.max() > 0.3)
                 by_words += 3 * (likeness[n] - likeness.max())
-                logits[n] = max(by_words, 14 * (likeness[n] - 0.5)) if self._encoder.multilingual else by_words
+                logits[n] = max(by_words, 14 * (likeness[n] - 0.5))
                 priors[n] = max(priors[n], -0.5) if priors[n] > -2 else priors[n]  # The write gate is unsure here too.
             elif any(self.reranker.pieces(word) > 2 for word in shared_words(query.text, text)[0]):
                 priors[n] += 2  # A shared name or code is seldom chance.
@@ -109,7 +109,7 @@ class Judge:
         return sorted(judged, key=lambda one: -one.score)
 
     def _shortlist(self, query: Query, wish: Wish, scope: Scope, period: Period | None) -> list[Indexed]:
-        found = find_candidates(self._index, load_heads(self._encoder.name), query, wish, scope, period)
+        found = find_candidates(self._index, load_heads(), query, wish, scope, period)
         advice = wish.intents["advice"] > 0.5
         reviews = share_reviewing(query, wish) > REVIEWS_FROM
         episodes = (

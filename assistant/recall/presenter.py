@@ -16,7 +16,7 @@ from assistant.records import Change, Episode, Fact, Message, Record, Verdict
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import content_words
-from assistant.vault.access import RecordReader
+from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Recalled
 
 MEMORY_CHARACTERS = 400
@@ -64,14 +64,14 @@ class Presenter:
     def is_outdated(self, record: Indexed, now: datetime) -> bool:
         if isinstance(record, Fact):
             return not record.holds(now)
-        facts = self._store.derived(record.id, Fact)
+        facts = facts_from(self._store, record.id)
         return any(fact.edited or not fact.holds(now) for fact in facts if fact.kind not in ("plan", "event")) or any(
             fact.outdated(now) for fact in facts
         )
 
     def successor(self, record: Indexed, now: datetime) -> Fact | None:
         """The latest fact in the line of those that replaced or ended this memory."""
-        facts = [record] if isinstance(record, Fact) else self._store.derived(record.id, Fact)
+        facts = [record] if isinstance(record, Fact) else facts_from(self._store, record.id)
         first = latest = next((fact for fact in facts if fact.outdated(now)), None)
         for _ in range(_LONGEST_LINE):
             changes = self._store.derived(latest.id, Change) if latest and latest.outdated(now) else []

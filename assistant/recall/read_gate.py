@@ -113,8 +113,8 @@ class ReadGate:
         return query, (replace(wish, intents=_only("memory")) if query.speaker or query.foreign else wish)
 
     def _read_anew(self, text: str) -> tuple[Floats, Wish]:
-        vector = self._encoder.queries([text])[0]
-        return vector, load_heads(self._encoder.name).wish(text, vector)
+        vector = self._encoder.encode([text])[0]
+        return vector, load_heads().wish(text, vector)
 
     def _in_period(self, period: Period, scope: Scope) -> tuple[list[Recalled], bool]:
         """What was said then about the subject or, if the question names none that shows, whatever was said."""

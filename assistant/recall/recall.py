@@ -9,6 +9,7 @@ import numpy as np
 
 from assistant.errors import BadInput, StorageError
 from assistant.inference.encoders import Encoder, Floats
+from assistant.recall.date_order import DateOrders
 from assistant.recall.documents import DocumentRecall
 from assistant.recall.embedder import Embedder
 from assistant.recall.index import Index, Indexed
@@ -17,23 +18,19 @@ from assistant.recall.passages import LONG, WHOLE_CHARACTERS
 from assistant.recall.presenter import Presenter
 from assistant.recall.read_gate import ReadGate
 from assistant.recall.search import Searcher
-from assistant.records import Embedding, Message, Record, Verdict
-from assistant.settings import Settings
+from assistant.records import Embedding, Message, Record
 from assistant.vault.access import RecordWriter
 from assistant.views.memories import Hit, Recalled
 
 _MOST_CHOOSINGS = 8  # Each but the last has turned up words of danger that were not yet known.
-ENCODERS = {
-    "english": Encoder("e5-small-v2", "query: ", "passage: "),
-    "multilingual": Encoder("granite-embedding-97m-multilingual-r2", multilingual=True),
-}
 
 
 class Recall:
-    def __init__(self, store: RecordWriter, settings: Settings) -> None:
+    def __init__(self, store: RecordWriter) -> None:
         self.has_models = False
+        self.date_orders = DateOrders(store)
         self._store = store
-        self._encoder = ENCODERS[settings.encoder]
+        self._encoder = Encoder()
         self._index = Index(store, self._encoder.name)
         self._embedder = Embedder(store, self._index, self._encoder)
         self.documents = DocumentRecall(store, self._encoder)
@@ -87,12 +84,6 @@ class Recall:
             message = self._store.get(message_id, Message)
             return self._presenter.unmasked(message) if message else None
 
-    def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
-        self._store.require(memory_id, Record)
-        if self._store.is_unsaved(question_id):
-            raise BadInput("This chat is incognito, so it changes nothing. Mark that memory in another chat.")
-        self._store.put(Verdict(question=question_id, memory=memory_id, wrong=wrong))
-
     def is_quick_to_embed(self, record: Indexed) -> bool:
         """The others wait for idle work, and keywords find them meanwhile."""
         return len(record.text) <= LONG
@@ -102,7 +93,7 @@ class Recall:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors that compare with those of stored records."""
-        return self._encoder.passages(texts)
+        return self._encoder.encode(texts)
 
     def vectors(self, record_ids: Sequence[str]) -> Floats:
         with self._store.lock:

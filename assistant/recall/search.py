@@ -35,7 +35,7 @@ class Searcher:
 
     def candidates(self, text: str, count: int, now: datetime) -> tuple[list[Message], dict[str, Floats]]:
         """The shortlist, and all that is known for and against each of its messages."""
-        query = understand(text, self._encoder.queries([clipped(text)])[0], now, list(self._index.speakers))
+        query = understand(text, self._encoder.encode([clipped(text)])[0], now, list(self._index.speakers))
         with self._store.lock:
             allowed = self._index.visible(Kind.MESSAGE, None)
             best = ranking.shortlist(self._index, query, ranking.gather(self._index, query), allowed, count)

@@ -12,7 +12,7 @@ from assistant.chat.turns import Turns
 from assistant.erasure.eraser import Eraser
 from assistant.erasure.preview import Preview
 from assistant.erasure.retention import Retention
-from assistant.inference.classifiers import shared_encoder
+from assistant.inference.classifiers import facts, shared_encoder
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import Stopped
 from assistant.memory.memory import Memory
@@ -34,7 +34,7 @@ class Core:
         self.queue = ModelQueue()
         self.models = ChatModels(settings)
         self.chats = Chats(self.store, lambda: self.settings.learn)
-        self.recall = Recall(self.store, settings)
+        self.recall = Recall(self.store)
         self.store.load()
         self.memory = Memory(self.store, self.recall, settings, self.models.for_idle_work)
         preview = Preview(self.store, lambda key: self.chats.summary(key).title, vault.copies)
@@ -51,7 +51,6 @@ class Core:
         return self.models.settings
 
     def apply(self, settings: Settings) -> None:
-        """A new `encoder` takes effect at the next unlock."""
         if (before := self.settings) == settings:
             return
         self.models.settings = self.memory.settings = settings
@@ -67,6 +66,7 @@ class Core:
             self.models.get(self.chats.get_or_new(key, aware(None)).model or asker.model)
             self.recall.load_models()
             shared_encoder.load()
+            facts.load()
 
     def learn_from(self, key: str) -> None:
         """Inside a claim: learn from one chat's new messages, and apply retention."""
@@ -117,4 +117,5 @@ class Core:
     def _clear_caches(self) -> None:
         self.turns.clear()
         self.recall.clear_cache()
+        self.memory.drop_words()
         self.queue.once_free(self.models.clear)

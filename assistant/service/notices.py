@@ -7,6 +7,7 @@ from assistant.errors import FiresideError
 from assistant.records import Conversation, Record
 from assistant.service.core import Core
 from assistant.settings import settings_notices
+from assistant.text.display import counted
 
 _MOST_NAMED = 5
 
@@ -15,6 +16,11 @@ def notices(core: Core) -> Iterator[str]:
     with suppress(FiresideError):  # Whoever loads the settings says what is wrong with them.
         yield from settings_notices()
     yield from core.retention.notices()
+    if count := core.memory.crowded_out():
+        yield (
+            f"The profile has no room for {counted(count, 'pinned fact')}, which only recall can now bring up. "
+            "`fireside memory list` marks which. Unpin or shorten some."
+        )
     if core.vault.purge_failure:
         yield core.vault.purge_failure
     for copy in core.vault.copies():

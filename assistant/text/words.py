@@ -58,6 +58,14 @@ def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in FUNCTION_WORDS]
 
 
+def stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word)
+
+
+def stems(text: str) -> set[str]:
+    return set(map(stem, content_words(text)))
+
+
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """Python sorts the marks on a letter in quadratic time, so it is given a heap of them in parts."""
     return "".join(unicodedata.normalize(form, part) for part in _HEAP_OF_MARKS.split(text))

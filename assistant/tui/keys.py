@@ -37,7 +37,7 @@ CHAT = (
     Command("edit", "", "Edit your last message"),
     Command("copy", "", "Copy the last reply"),
     Command("code", "", "Copy a code block of the last reply"),
-    Command("undo", "", "Undo the last thing remembered in this chat"),
+    Command("undo", "f8", "Undo the last thing remembered or retired in this chat"),
     Command("messages", "ctrl+up", "Select a message or a memory"),
     Command("incognito", "ctrl+g", "Start or leave a chat that stores nothing"),
     Command("remember", "", "Add a fact to memory", argument="fact"),
@@ -74,7 +74,7 @@ SELECTED = (
     Command("wrong", "w", "Mark the memory as wrong", "Wrong"),
     Command("irrelevant", "i", "Mark the memory as irrelevant here", "Irrelevant"),
     Command("keep_learned", "k", "Keep a doubtful fact", "Keep"),
-    Command("unlearn", "u", "Undo what was remembered", "Undo"),
+    Command("unlearn", "u", "Undo what was remembered, retired or marked", "Undo"),
     Command("forget_message", "d", "Erase the message", "Forget"),
 )
 CHAT_LIST = (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
-from assistant.records import Message, Record
+from assistant.records import Fact, Message, Record
 
 R = TypeVar("R", bound=Record)
 Listener = Callable[[Sequence[Record], Sequence[Record]], None]
@@ -58,3 +58,13 @@ class RecordEraser(RecordWriter, Protocol):
 
     def erase_everything(self) -> None:
         """At once, and on a full disk too."""
+
+
+def facts_from(store: RecordReader, message_id: str) -> list[Fact]:
+    """Those that the message states, and not those that only borrow a name or a question from it."""
+    return [fact for fact in store.derived(message_id, Fact) if message_id in fact.message_ids]
+
+
+def facts_behind(store: RecordReader, memory_id: str) -> list[Fact]:
+    """For a memory, which is a fact or a message."""
+    return [fact] if (fact := store.get(memory_id, Fact)) else facts_from(store, memory_id)

@@ -16,7 +16,9 @@ from assistant.vault.seals import new_key
 
 # Append only. MIGRATIONS[n] turns a record's JSON of format n + 1 into that of the next format. They are applied as
 # records are read, and a vault of an older format is rewritten when it is unlocked.
-MIGRATIONS: list[Callable[[bytes], bytes]] = []
+MIGRATIONS: list[Callable[[bytes], bytes]] = [
+    lambda json: json,  # Format 2 only adds, but a program that knows format 1 would miss the additions when it erases.
+]
 
 HEADER = "vault.json"
 RUN_REPAIR = "Run `fireside vault repair`."

@@ -98,7 +98,8 @@ class Vault:
                 return None
             vault = cls(folder, Generation.open(folder.path, header, keys))
             if header.format < current_format():
-                vault._writer.rewrite()
+                with suppress(OSError, StorageError, VaultDamaged):  # It can be read, and a commit tries again.
+                    vault._writer.rewrite()
             # A full disk or a damaged row must not lock the user out. `purge_pending` then stays true.
             with suppress(OSError):
                 vault._writer.sweep()

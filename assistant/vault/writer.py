@@ -13,7 +13,7 @@ from assistant.vault import files
 from assistant.vault.codec import Item
 from assistant.vault.folder import Folder, kept_folders
 from assistant.vault.generation import Generation
-from assistant.vault.header import Header
+from assistant.vault.header import Header, current_format
 from assistant.vault.keys import Keys, SecretSlot
 from assistant.vault.lance_table import TableError
 from assistant.vault.scan import Scan
@@ -95,7 +95,7 @@ class Writer:
         failing = partial(
             files.storage_errors, "Nothing was erased" if erase else "Nothing was saved", self.folder.path
         )
-        if self.generation.is_void:
+        if self.generation.is_void or self.generation.header.format < current_format():
             with failing():
                 self.rewrite()
         with self._lock, failing():

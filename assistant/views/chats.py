@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from assistant.records import Message
-from assistant.views.memories import FactView, Recalled, Source
+from assistant.views.memories import ChangeView, FactView, Recalled, Source
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ class ShownMessage:
     versions: tuple[str, ...] = ()  # The ids of all that were written in its place, if there are several.
     learned: tuple[FactView, ...] = ()
     has_secret: bool = False
+    retired: tuple[ChangeView, ...] = ()
     memories: tuple[Recalled, ...] = ()
     marks: dict[str, bool] = field(default_factory=dict)  # By memory: True if called wrong, False if irrelevant.
     sources: tuple[Source, ...] = ()

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from assistant.records import FactKind, Quote, Role
 
+YOU = "you"
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -49,6 +51,10 @@ class Source:
 class FactView(Struct, frozen=True, tag=True):
     id: str
     text: str
+    about: str
+    attribute: str | None
+    value: str | None
+    confidential: bool
     message_ids: tuple[str, ...]
     current: bool
     on: date | None
@@ -61,6 +67,7 @@ class FactView(Struct, frozen=True, tag=True):
     confidence: float
     codes: tuple[tuple[str, str], ...]
     pinned: bool
+    crowded_out: bool  # It is pinned, but the profile has no room for it.
     muted: bool
     project: str
 
@@ -80,3 +87,32 @@ class Why:
     fact: FactView
     quotes: tuple[Quote, ...]
     changes: tuple[ChangeView, ...]
+    earlier: tuple[FactView, ...] = ()  # What those that it replaced had replaced, newest first.
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One attribute of one person. Each list is newest first."""
+
+    heading: str
+    attribute: str | None
+    current: tuple[FactView, ...]
+    history: tuple[FactView, ...]
+
+
+class PersonView(Struct, frozen=True, tag=True):
+    id: str  # What finds their page.
+    name: str
+    relation: str
+    facts: int  # Current ones.
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.relation})" if self.relation and self.relation != self.name else self.name
+
+
+@dataclass(frozen=True)
+class AboutPage:
+    person: PersonView
+    timelines: tuple[Timeline, ...]
+    others: tuple[PersonView, ...]  # Everyone else who has a page.

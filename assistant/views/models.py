@@ -30,7 +30,6 @@ class ModelEntry:
     repository: str = ""
     revision: str = "main"
     recommend: bool = True
-    only_for: str | None = None  # The value of the `encoder` setting that needs it.
     # The maker's advice: any of temperature, top_p, top_k and min_p.
     sampling: Mapping[str, float] = field(default_factory=dict, hash=False)
     quantization: Quantization = "Q8_0"  # What safetensors are converted to.

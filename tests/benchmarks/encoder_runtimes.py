@@ -16,8 +16,7 @@ import onnxruntime
 import torch
 from onnxruntime.quantization import quantize_dynamic
 
-from assistant.inference.encoders import Reranker
-from assistant.recall.recall import ENCODERS
+from assistant.inference.encoders import Encoder, Reranker
 from tests.benchmarks.corpus import lines
 
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
@@ -71,7 +70,7 @@ def main():
         options = {"padding": True, "return_tensors": "pt", "return_token_type_ids": True}
         return [tokenizer(*sample[:columns][::-1], **options) for sample in samples]
 
-    reranker, encoder = Reranker("answers").load(), ENCODERS["english"].load()
+    reranker, encoder = Reranker("answers").load(), Encoder().load()
     with tempfile.TemporaryDirectory() as folder:
         compare("cross-encoder", reranker.model, [batches(reranker.tokenizer, n, 2) for n in (6, 30)], Path(folder))
         compare("e5", encoder[0].auto_model, [batches(encoder.tokenizer, n, 1) for n in (1, 32)], Path(folder))

@@ -21,8 +21,8 @@ from time import process_time
 
 import psutil
 
+from assistant.inference.encoders import Encoder
 from assistant.recall.passages import texts_to_embed
-from assistant.recall.recall import ENCODERS
 from assistant.records import Message
 from assistant.service.session import Session
 from tests.history.exports import START, gpt_chat, gpt_message
@@ -83,8 +83,8 @@ def memory(folder):
 
 
 def speed(folder):
-    encoder = ENCODERS["english"]
-    encoder.passages(["Warming up."] * 64)
+    encoder = Encoder()
+    encoder.encode(["Warming up."] * 64)
     with Session.create(folder / "vault", PASSPHRASE) as session:
         started = process_time()
         session.files.import_history([folder / "export.zip"])
@@ -92,7 +92,7 @@ def speed(folder):
         ours = process_time() - started
         texts = [text for message in session._core.store.all(Message) for text in texts_to_embed(message.text, None)]
     started = process_time()
-    encoder.passages(texts)
+    encoder.encode(texts)
     alone = process_time() - started
     print(f"{len(texts):,} texts. Import and embedding: {ours:.1f} s of CPU. The encoder alone: {alone:.1f} s.")
     print(f"{alone / ours:.0%} of the encoder's speed.")

@@ -11,12 +11,20 @@ from pathlib import Path
 import psutil
 
 from assistant import NewMessage
-from assistant.records import Fact, Quote, aware
+from assistant.inference.classifiers.fact_labels import SENSE_WIDTH
+from assistant.records import LEARNER, Fact, Quote, aware
 from assistant.service.session import Session
-from models.labelled import change_pairs, gate_lines
+from models.lives import lives
 from tests.conftest import idle_step
 
-PLACES = ("at home", "in town", "these days", "as it happens", "since last year", "by the way", "of course", "still")
+
+def as_fact(label, at):
+    """As none of these has been retired, every timeline is far more crowded than a real one."""
+    quote = Quote(label.turn.text[slice(*label.quote)], at)
+    sense = bytes(random.randrange(-27, 28) % 256 for _ in range(SENSE_WIDTH))
+    return Fact(
+        quotes=(quote,), attribute=label.attribute, value=label.words, sense=sense, learner=LEARNER, screened=True
+    )
 
 
 def main():
@@ -25,12 +33,12 @@ def main():
     parser.add_argument("--messages", type=int, default=100)
     args = parser.parse_args()
     random.seed(1)
-    known = [line.text for line in gate_lines(held_back=False) if line.kept and len(line.text) < 120]
-    texts = random.sample([f"{text.rstrip('.')}, {place}." for text in known for place in PLACES], args.facts)
-    unseen = [line.text for line in gate_lines(held_back=True)] + [pair.later for pair in change_pairs(held_back=True)]
+    labels = [label for life in lives(held_back=False) for label in life.labels if label.who is None]
+    turns = (turn for life in lives(held_back=True) for chat in life.chats for turn in chat)
+    unseen = [turn.text for turn in turns if turn.sort == "U"]
     long_ago = aware(None) - timedelta(days=400)
     with tempfile.TemporaryDirectory() as scratch, Session.create(Path(scratch, "vault"), "a passphrase") as session:
-        facts = [Fact(quotes=(Quote(text, long_ago),)) for text in texts]
+        facts = [as_fact(label, long_ago) for label in random.choices(labels, k=args.facts)]
         session._core.store.put(*facts, *session._core.recall.embeddings_for(facts))
         seconds, processor = [], []
         for text in ["I keep bees.", *random.sample(unseen, args.messages)]:

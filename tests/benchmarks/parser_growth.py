@@ -20,11 +20,12 @@ from time import process_time
 from assistant.chat import evidence, sentence_gate, truth
 from assistant.errors import FiresideError
 from assistant.history.formats import chatgpt, claude, json_stream, openwebui
+from assistant.inference.classifiers.fact_inputs import excerpts
 from assistant.inference.gguf_header import looks_like_chat_model, read_header
 from assistant.inference.reply_reader import ReplyReader
 from assistant.inference.tool_calls import parse_calls
-from assistant.memory import extraction, reflection, requests
-from assistant.memory.words import own_words, stems
+from assistant.memory import reflection, requests
+from assistant.memory.words import own_words
 from assistant.recall import chat_topics, query
 from assistant.records import Message
 from assistant.text.codes import find_codes
@@ -33,7 +34,7 @@ from assistant.text.periods import find_period
 from assistant.text.relatives import relatives_in
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import words
+from assistant.text.words import stems, words
 from tests.fuzz import files, fragments
 
 SIZES = (3000, 24_000, 96_000)
@@ -131,7 +132,7 @@ PARSERS = {
     "query": Parser(
         each(query.subject_words, chat_topics.points_back, chat_topics.carries_words), fragments.STATEMENTS
     ),
-    "extraction": Parser(lambda text: list(extraction._windows(extraction.OwnWords(text))), fragments.STATEMENTS),
+    "extraction": Parser(lambda text: list(excerpts(text, "")), fragments.STATEMENTS),
     "reflection": Parser(lambda text: list(reflection._noticed(text)), fragments.STATEMENTS),
     # It reads nothing longer than 2,000 characters.
     "requests": Parser(

@@ -18,9 +18,8 @@ import numpy as np
 import psutil
 
 from assistant import records
-from assistant.inference.encoders import DIMENSIONS
+from assistant.inference.encoders import DIMENSIONS, Encoder
 from assistant.memory.backlog import studied_id
-from assistant.recall.recall import ENCODERS
 from assistant.recall.vectors import pack
 from assistant.service.session import Session
 from assistant.settings import models_folder
@@ -40,7 +39,7 @@ def text():
 
 def vectors(record, count):
     random = _chance.standard_normal((count, DIMENSIONS), np.float32) / DIMENSIONS**0.5
-    return records.Embedding(of=record.id, encoder=ENCODERS["english"].name, vectors=pack(random))
+    return records.Embedding(of=record.id, encoder=Encoder().name, vectors=pack(random))
 
 
 def turn(number):

@@ -127,3 +127,21 @@ def test_users_text_is_neither_markup_nor_control_codes(fireside, opened, monkey
     exact = fireside("search", "red", "--json")
     assert exact.out.isascii()
     assert exact.json[0]["text"] == HOSTILE
+
+
+def test_about_shows_a_page_and_a_retirement_can_be_undone(fireside, told):
+    fireside("memory", "relearn")
+    hint = fireside("ask", "My sister has moved to Braga.").err
+    assert "No longer true: My sister lives in Porto." in hint
+    page = fireside("memory", "about", "my", "sister", "--json").json
+    ((current,), (past,)) = (page["timelines"][0][part] for part in ("current", "history"))
+    assert (page["about"], current["attribute"], current["value"], past["value"]) == (
+        "sister",
+        "home",
+        "Braga",
+        "Porto",
+    )
+    own = fireside("memory", "about")
+    assert (own.out.split("\t")[:2], own.err.strip()) == (["allergy", "peanuts"], "Other pages: sister.")
+    fireside("memory", "restore", past["id"])
+    assert facts(fireside)["My sister lives in Porto."]["current"]

@@ -66,7 +66,7 @@ def test_init_run_again_finishes_the_download_and_keeps_the_vault(bare, reachabl
     assert (profile_folder() / "vault.json").read_bytes() == header
 
 
-@pytest.mark.parametrize("name", ["no-such-model", "e5-small-v2", __file__])
+@pytest.mark.parametrize("name", ["no-such-model", "ms-marco-MiniLM-L6-v2", __file__])
 def test_init_makes_nothing_for_a_name_that_is_no_chat_model(bare, name):
     assert bare("init", "--model", name).code == 1
     assert not profile_folder().exists()

@@ -12,7 +12,6 @@ from assistant.inference.model_store import inventory
 from assistant.inference.model_store import store as store_module
 from assistant.inference.model_store.catalogue import STARTER, catalogue
 from assistant.inference.model_store.store import ModelStore
-from assistant.settings import save_settings
 from tests.inference.hub import ENCODER, FILES, contents, stop_halfway
 from tests.inference.tiny import write_tiny
 from tests.other_apps import put
@@ -88,13 +87,11 @@ def test_adding_refuses_what_is_not_a_whole_model(model_store, hub, tmp_path):
     assert not model_store.installed("small-encoder")
 
 
-def test_what_is_missing_follows_the_encoder_setting(tmp_path):
+def test_the_encoders_are_missing_before_any_chat_model(tmp_path):
     model_store = ModelStore(tmp_path)
-    english = ["e5-small-v2", "ms-marco-MiniLM-L6-v2", "nli-deberta-v3-xsmall"]
-    assert [entry.name for entry in model_store.missing(STARTER)] == [*english, STARTER]
-    save_settings(encoder="multilingual")
-    own = str(write_tiny(tmp_path / "own.gguf"))
-    assert [entry.name for entry in model_store.missing(own)] == [*english, "granite-embedding-97m-multilingual-r2"]
+    encoders = ["ms-marco-MiniLM-L6-v2", "nli-deberta-v3-xsmall", "granite-embedding-97m-multilingual-r2"]
+    assert [entry.name for entry in model_store.missing(STARTER)] == [*encoders, STARTER]
+    assert [entry.name for entry in model_store.missing(str(write_tiny(tmp_path / "own.gguf")))] == encoders
 
 
 @pytest.mark.parametrize(

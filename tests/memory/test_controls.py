@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.errors import BadInput, NotFound
-from assistant.memory.extraction import Extractor, OwnWords
+from assistant.memory.extraction import Extractor
 from assistant.memory.requests import MemoryRequest, parse
 from assistant.records import Barred
 from assistant.service.session import Session
@@ -78,8 +78,7 @@ def test_rejecting_undoes_a_change_and_restoring_makes_the_gate_more_careful(dia
 
 def test_rejections_tune_the_gate_for_sentences_like_them(diary, session):
     def keep(text):
-        Extractor(diary.memory._tuning).read([said := OwnWords(text)])
-        return said.statements[0].keep
+        return max((statement.sure for statement in Extractor(diary.memory._tuning).read(text).statements), default=0)
 
     diary.tell("I like jazz.", "I like reggae.")
     assert keep("I like techno.") > 0.5

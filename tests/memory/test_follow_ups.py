@@ -11,8 +11,8 @@ def test_a_passed_event_is_asked_after_once(diary):
     diary.tell(PLAN)
     assert [fact.text for fact in diary.memory.upcoming(diary.day(1))] == [PLAN]
     assert (due(diary, 3), due(diary, 4), due(diary, 60)) == ([], [PLAN], [])
-    assert PLAN in diary.memory.opening(diary.day(4))
-    assert diary.memory.opening(diary.day(4)) is None
+    assert PLAN in diary.memory.opening("", diary.day(4))[0]
+    assert diary.memory.opening("", diary.day(4)) is None
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_not_if_it_was_cancelled_told_or_moved(diary, news, day):
 
 def test_a_sad_matter_is_not_named(diary):
     diary.tell("My grandfather's funeral is on Thursday.")
-    question = diary.memory.opening(diary.day(4))
+    question, _ = diary.memory.opening("", diary.day(4))
     assert "Thursday" in question
     assert "funeral" not in question
     assert "How did it go" not in question
@@ -41,7 +41,7 @@ def test_a_sad_matter_is_not_named(diary):
 def test_the_setting_and_muting_turn_it_off(diary, session):
     diary.tell(PLAN)
     session.settings.change(follow_ups=False)
-    assert (due(diary, 4), diary.memory.opening(diary.day(4))) == ([], None)
+    assert (due(diary, 4), diary.memory.opening("", diary.day(4))) == ([], None)
     session.settings.change(follow_ups=True)
     assert due(diary, 4) == [PLAN]
     diary.memory.mute(diary.fact("interview").id)

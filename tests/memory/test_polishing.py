@@ -3,9 +3,9 @@ import pytest
 from assistant.inference.protocol import Dialogue, Sampling, ToolCall, Turn
 from assistant.memory import model_wording
 from assistant.memory.model_wording import supports
-from assistant.memory.words import stems
 from assistant.records import Fact
 from assistant.service.session import Session
+from assistant.text.words import stems
 from tests.conftest import PASSPHRASE
 from tests.memory.conftest import Diary
 from tests.memory.test_episodes import KITCHEN

@@ -62,8 +62,8 @@ def test_a_message_that_cannot_be_studied_is_set_aside_reported_and_tried_again(
 
 
 def test_a_very_long_message_is_found_at_once_and_embedded_in_small_steps(session, monkeypatch):
-    passages, sizes = Encoder.passages, []
-    monkeypatch.setattr(Encoder, "passages", lambda *given: sizes.append(sum(map(len, given[1]))) or passages(*given))
+    encode, sizes = Encoder.encode, []
+    monkeypatch.setattr(Encoder, "encode", lambda *given: sizes.append(sum(map(len, given[1]))) or encode(*given))
     log = "The pump was greased and the filter was changed. " * (LONG // 90)
     (message,) = session.add_messages([NewMessage("log", f"{log}The valve's serial is Quokka. {log}")])
     assert [hit.message_id for hit in session.search("Quokka")] == [message.id]

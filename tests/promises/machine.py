@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from assistant.memory.words import stems
 from assistant.records import new_id
 from assistant.service import profiles
+from assistant.text.words import stems
 from assistant.views.chats import ChatOptions
 from assistant.views.erasure import Choice
 from tests.conftest import PASSPHRASE, edited, regenerated
@@ -23,6 +23,7 @@ STATEMENTS = (
     "I now work at {}.",
     "call me {}",
     "I'm allergic to {}. My sister lives in {}.",
+    "She works at {}.",
     "Remember that my locker is at {}.",
     "Keep in mind my doctor is {}. Suggest a dessert.",
 )
@@ -33,6 +34,7 @@ QUESTIONS = (
     "Write a line about my work.",
     "What did you say about my sister?",
     "Don't bring this up.",
+    "That's wrong.",
 )
 picks = st.integers(0, 1000)
 statements = st.sampled_from(STATEMENTS)
@@ -295,6 +297,10 @@ class Promises(RuleBasedStateMachine):
         self.session.consolidate()
 
     @rule()
+    def start_relearning(self):
+        self.session.memory.start_relearning()
+
+    @rule()
     def reopen(self):
         self.session.close()
         self.world.open()
@@ -340,6 +346,7 @@ class Promises(RuleBasedStateMachine):
             session.chats.sent_before(),
             session.memory.episodes(),
             session.memory.profile(),
+            session.memory.about(),
         ]
         shown += [session.chats.shown(chat.id) for chat in session.chats.listing()]
         assert expected.forgotten.isdisjoint(marked_words(repr(shown) + "".join(self.world.model.cache)))

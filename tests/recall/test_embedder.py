@@ -1,21 +1,24 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from assistant.inference.encoders import DIMENSIONS
 from assistant.recall.vectors import Vectors, pack
 from assistant.records import Embedding
 from assistant.service.session import Session
 from assistant.settings import save_settings
-from tests.conftest import PASSPHRASE, fetched, idle_step
+from tests.conftest import PASSPHRASE, idle_step
 
 
-def test_a_change_of_encoder_embeds_again_and_survives_interruption(session, tell, vault_path, smallest):
+def test_a_change_of_encoder_embeds_again_and_survives_interruption(session, tell, vault_path):
     stored = tell("Mi hermana cría caballos.", *(f"Note {n}: " + "nothing much happened, " * 20 for n in range(8)))
+    store = session._core.store
+    store.put(*(replace(vectors, encoder="an earlier one") for vectors in store.all(Embedding)))
     session.close()
-    save_settings(encoder="multilingual", learn=False)
-    fetched(smallest)
+    save_settings(encoder="multilingual")
     with Session.open(vault_path, PASSPHRASE) as interrupted:
+        assert "`encoder` is no longer a setting" in interrupted.vault.notices()[0]
         assert interrupted._core.recall.progress() == (0, 9)
         idle_step(interrupted)
         done, _ = interrupted._core.recall.progress()

@@ -3,8 +3,7 @@ from threading import Event
 
 import pytest
 
-from assistant.inference.encoders import Reranker
-from assistant.recall.recall import ENCODERS
+from assistant.inference.encoders import Encoder, Reranker
 from assistant.service import scheduler
 from assistant.service.session import Session
 from assistant.settings import profile_folder
@@ -23,7 +22,7 @@ def no_pauses(monkeypatch):
 @pytest.fixture(scope="session")
 def loaded_encoders(encoders):
     """Loaded up front, so that no test's wait has to cover it."""
-    ENCODERS["english"].load()
+    Encoder().load()
     Reranker().load()
 
 

@@ -154,3 +154,23 @@ async def test_everything_is_erased_only_with_the_passphrase(chatting, vault):
         await user.enter(PASSPHRASE)
         await user.in_chat()
         assert (facts(user), user.session.chats.listing()) == ([], [])
+
+
+async def test_a_retirement_is_shown_and_undone_and_each_person_has_a_page(chatting, vault):
+    with vault() as session:
+        session.add_messages(NewMessage(text, text) for text in ("I live in Graz.", "My sister Ana works as a vet."))
+        session.consolidate()
+    async with chatting(learning=True) as user:
+        await user.send("I have moved to Linz.")
+        await user.sees("no longer true: I live in Graz.")
+        await user.press("ctrl+t")
+        await user.sees("home Linz", "it replaced: “I live in Graz.”", "→ Ana (sister)")
+        await user.press("end", "enter")
+        await user.sees("About Ana", "occupation vet")
+        await user.press("escape")
+        await user.sees("home Linz")
+        await user.press("escape")
+        await user.in_chat()
+        await user.press("f8")
+        await user.misses("no longer true")
+        assert {"I live in Graz.", "I have moved to Linz."} <= set(facts(user))

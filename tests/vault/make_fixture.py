@@ -26,6 +26,7 @@ HISTORY = [
     "I moved to Bristol last week, so I live in Bristol now.",
     "I am allergic to peanuts.",
     "I play the oboe in an orchestra.",
+    "My brother Timo was born on 25/01/1990. He works as a welder.",
     "I am worried about my thesis.",
     "I am still anxious about my thesis.",
 ]
@@ -46,6 +47,7 @@ def live_a_little(session, folder):
     session.memory.reject(next(fact.id for fact in session.facts() if "oboe" in fact.text))
     session.memory.pin(session.remember("My order number is 7731-AB.").id)
     (notes := folder / "notes.md").write_text("# Lease\n\nThe deposit is 900 euros.\n")
+    session.erasure.set_retention(36_500)
     session.files.add_documents([notes])
     session.files.export(folder / "export.json", format="json")
     session.consolidate()

@@ -1,12 +1,14 @@
 import os
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from assistant.errors import WrongPassphrase
 from assistant.vault import files
 from assistant.vault.backup import restore
+from assistant.vault.folder import read_header
 from assistant.vault.repair import repair, verify
 from assistant.vault.table import Table
 from assistant.vault.vault import Vault
@@ -91,6 +93,17 @@ def test_create_leaves_a_whole_vault_or_none_at_every_step(path, crash_images):
         if not Vault.exists(image):
             Vault.create(image, PASSPHRASE).close()
         assert reopened(image) == {}
+
+
+def test_an_old_vault_is_whole_at_every_step_of_its_migration(path, tmp_path, crash_images):
+    with ZipFile(Path(__file__).with_name("fixtures") / "format-1.zip") as archive:
+        archive.extractall(tmp_path / "old")
+    shutil.copytree(tmp_path / "old" / "vault", path)
+    images = crash_images(lambda: Vault.open(path, PASSPHRASE).close())
+    assert {read_header(image).format for image in images} == {1, 2}
+    for image in images:
+        assert reopened(image) == reopened(path)
+        assert (read_header(image).format, len(list(image.glob("gen-*")))) == (2, 1)
 
 
 def test_a_repair_can_be_run_again_from_every_step(vault, path, crash_images):

@@ -1,5 +1,6 @@
 """Vaults of other formats. tests/vault/fixtures/ holds one for each format that was released, and never changes."""
 
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -7,15 +8,15 @@ from zipfile import ZipFile
 
 import pytest
 
-from assistant.errors import FiresideError
+from assistant.errors import FiresideError, StorageError
 from assistant.records import Message
-from assistant.vault import header
+from assistant.vault import files, header
 from assistant.vault.backup import restore
 from assistant.vault.codec import encode_json
 from assistant.vault.folder import read_header
 from assistant.vault.repair import repair, verify
 from assistant.vault.vault import Vault
-from tests.vault.helpers import PASSPHRASE, reopened, snapshot
+from tests.vault.helpers import PASSPHRASE, contents, message, reopened, snapshot
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -53,6 +54,33 @@ def test_an_old_vault_still_remembers(old, encoders):
     with Assistant.open(old / "vault", PASSPHRASE) as assistant:
         assert "peanuts" in assistant.search("Which food makes me ill?", k=1)[0].text
         assert {fact.id for fact in assistant.facts()} >= set(expected(old)["lasting_facts"])
+        assistant.consolidate()
+        known = {fact.value: fact for fact in assistant.facts(history=True)}
+        assert {fact.id for fact in known.values() if fact.current} >= set(expected(old)["lasting_facts"])
+        assert [(known[town].attribute, known[town].current) for town in ("Leeds", "Bristol")] == [
+            ("home", False),
+            ("home", True),
+        ]
+        assert not any("oboe" in fact.text for fact in assistant.facts(history=True))  # It was rejected.
+
+
+def test_an_old_vault_that_cannot_be_rewritten_is_read_and_takes_no_change(path, monkeypatch):
+    with ZipFile(FIXTURES / "format-1.zip") as archive:
+        archive.extractall(path)
+
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as full:
+        full.setattr(files, "require_space", no_room)
+        vault = Vault.open(path / "vault", PASSPHRASE)
+        assert len(contents(vault)) == len(expected(path)["records"])
+        with pytest.raises(StorageError, match="Nothing was saved"):
+            vault.commit([message(1)])
+        assert read_header(path / "vault").format == 1
+    with vault:
+        vault.commit([message(1)])
+    assert read_header(path / "vault").format == header.current_format()
 
 
 def test_a_migration_rewrites_a_vault_once_and_applies_to_backups_too(old, path):

@@ -1,1 +1,1 @@
-"""Small trained classifiers on one shared encoder."""
+"""Small trained classifiers: adapters and heads on frozen encoders."""

@@ -1,4 +1,4 @@
-"""One frozen encoder with a set of low-rank adapters for each task. Importing this module imports torch."""
+"""The entailment encoder, with an adapter for each classifier. Importing this module imports torch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,20 +8,10 @@ import torch
 from tokenizers import Encoding, Tokenizer
 from transformers import AutoModelForSequenceClassification
 
-RANK = 16
-FIRST_ADAPTED_LAYER = 3
+from assistant.inference.adapters import Adapters, Weights
+
 MOST_TOKENS = 192
 _REACH = 64
-_ADAPTED = (
-    "attention.self.query_proj",
-    "attention.self.value_proj",
-    "attention.output.dense",
-    "intermediate.dense",
-    "output.dense",
-)
-
-Weights = dict[str, Any]
-Span = tuple[int, int]
 
 
 class Network:
@@ -31,54 +21,33 @@ class Network:
         self.tokenizer.enable_truncation(MOST_TOKENS)
         self.model = AutoModelForSequenceClassification.from_pretrained(folder, local_files_only=True)
         self.model.eval().requires_grad_(False)
-        self._weights: Weights = {}
         self._shorten_reach()
-        self.adapted = {
-            f"{number}.{name}": layer.get_submodule(name)
-            for number, layer in enumerate(self.model.deberta.encoder.layer)
-            for name in _ADAPTED
-            if number >= FIRST_ADAPTED_LAYER
-        }
-        for name, linear in self.adapted.items():
-            linear.register_forward_hook(lambda _, inputs, output, name=name: self._adapt(name, inputs[0], output))
+        self.adapters = Adapters(self.model)
 
     def encode(self, first: str, second: str) -> Encoding:
         return self.tokenizer.encode(first, second)
 
-    def sentences(
-        self, weights: Weights, batch: Sequence[Encoding], spans: Sequence[Sequence[Span]]
-    ) -> tuple[Any, Any]:
-        """Logits and features for each span of characters in the second text of each encoding."""
-        states = self._states(weights, batch)
-        features = []
-        for row, (encoding, wanted) in enumerate(zip(batch, spans, strict=True)):
-            places = enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True))
-            ends = [(n, end) for n, (text, (_, end)) in places if text == 1]
-            for start, stop in wanted:
-                tokens = [n for n, end in ends if start < end <= stop] or [0]
-                features.append(states[row, tokens].mean(0))
-        stacked = torch.stack(features)
-        return torch.nn.functional.linear(stacked, weights["head"], weights["bias"]), stacked
+    def by_mean(self, head: Weights, batch: Sequence[Encoding]) -> Any:
+        """Logits from the mean of the second text's tokens."""
+        states = self._states(batch)
+        tokens = ([n for n, text in enumerate(encoding.sequence_ids) if text == 1] or [0] for encoding in batch)
+        means = torch.stack([states[row, own].mean(0) for row, own in enumerate(tokens)])
+        return torch.nn.functional.linear(means, head["head"], head["bias"])
 
-    def pairs(self, weights: Weights, batch: Sequence[Encoding]) -> Any:
-        pooled = self.model.pooler(self._states(weights, batch))
-        return torch.nn.functional.linear(pooled, weights["head"], weights["bias"])
+    def pairs(self, head: Weights, batch: Sequence[Encoding]) -> Any:
+        pooled = self.model.pooler(self._states(batch))
+        return torch.nn.functional.linear(pooled, head["head"], head["bias"])
 
     def entailment(self, encoding: Encoding) -> float:
         """The encoder's own task, with no adapter."""
-        logits = self.model.classifier(self.model.pooler(self._states({}, [encoding])))
+        self.adapters.use(None)
+        logits = self.model.classifier(self.model.pooler(self._states([encoding])))
         return float(logits.softmax(1)[0, self.model.config.label2id["entailment"]])
 
-    def _states(self, weights: Weights, batch: Sequence[Encoding]) -> Any:
-        self._weights = weights
+    def _states(self, batch: Sequence[Encoding]) -> Any:
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(encoding.ids) for encoding in batch], batch_first=True)
         mask = torch.arange(ids.shape[1]) < torch.tensor([[len(encoding.ids)] for encoding in batch])
         return self.model.deberta(ids, attention_mask=mask.long()).last_hidden_state
-
-    def _adapt(self, name: str, given: Any, output: Any) -> Any:
-        if not self._weights:
-            return output
-        return output + given @ self._weights[f"{name}.down"] @ self._weights[f"{name}.up"]
 
     def _shorten_reach(self) -> None:
         """Every pass projects the whole table of relative positions, and short texts need only its middle."""

@@ -1,12 +1,9 @@
-"""The trained classifiers that share one encoder: what a sentence is, how it bears on a fact, and others by name."""
+"""Runs the classifiers of danger, of questions and of replies, which share one entailment encoder."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any
@@ -22,67 +19,15 @@ from assistant.inference.threads import torch_threads
 if TYPE_CHECKING:
     from tokenizers import Encoding
 
-    from assistant.inference.classifiers.network import Network, Weights
+    from assistant.inference.adapters import Weights
+    from assistant.inference.classifiers.network import Network
 
 Floats = NDArray[np.float32]
 Reader = Callable[["Network", "Weights", Sequence["Encoding"]], Any]
 
 BASE = "nli-deberta-v3-xsmall"
-KEPT_KINDS = (
-    *("name", "health", "fact", "preference", "decision", "instruction"),
-    *("temporary", "state", "plan", "event", "reference"),
-)
-PASSED_KINDS = ("chat", "question", "request", "general", "hypothetical", "fiction", "pasted")
-KINDS = KEPT_KINDS + PASSED_KINDS
-OTHER, DELICATE = len(KINDS), len(KINDS) + 1
-RELATIONS = ("beside", "repeats", "replaces", "ends", "reports")
 _TOKENS_A_BATCH = 256
 _lock = RLock()
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """Some sentences of a message, as spans of its characters, and the turns that led up to them."""
-
-    context: str
-    text: str
-    spans: tuple[tuple[int, int], ...]
-
-
-@dataclass(frozen=True)
-class SentenceReading:
-    """The probabilities for one sentence."""
-
-    kinds: dict[str, float]
-    other: float
-    delicate: float
-    features: Floats
-
-    @property
-    def keep(self) -> float:
-        return sum(self.kinds[kind] for kind in KEPT_KINDS)
-
-
-def read(passages: Sequence[Excerpt], stopped: Callable[[], bool] = bool) -> list[list[SentenceReading]]:
-    readings: list[list[SentenceReading]] = [[] for _ in passages]
-    if not passages:
-        return readings
-    with _running() as network:
-        encodings = [network.encode(passage.context, passage.text) for passage in passages]
-        for batch in _batches(encodings, stopped):
-            spans = [passages[n].spans for n in batch]
-            logits, features = network.sentences(_weights("gate"), [encodings[n] for n in batch], spans)
-            owners = [n for n in batch for _ in passages[n].spans]
-            for n, row, vector in zip(owners, logits, features, strict=True):
-                kinds = dict(zip(KINDS, row[:OTHER].softmax(0).tolist(), strict=True))
-                other, delicate = row[OTHER:].sigmoid().tolist()
-                readings[n].append(SentenceReading(kinds, other, delicate, vector.numpy()))
-    return readings
-
-
-def relate(pairs: Sequence[tuple[str, str]], stopped: Callable[[], bool] = bool) -> list[dict[str, float]]:
-    """For each (earlier, later) pair, the probability of each of RELATIONS."""
-    return classify("change", RELATIONS, [(later, earlier) for earlier, later in pairs], stopped)
 
 
 def classify(
@@ -98,8 +43,7 @@ def by_first_token(network: "Network", weights: "Weights", batch: Sequence["Enco
 
 
 def by_mean(network: "Network", weights: "Weights", batch: Sequence["Encoding"]) -> Any:
-    """From the mean of the second text's tokens."""
-    return network.sentences(weights, batch, [[(0, sys.maxsize)]] * len(batch))[0]
+    return network.by_mean(weights, batch)
 
 
 def logits(
@@ -110,8 +54,8 @@ def logits(
     if pairs:
         with _running() as network:
             encodings = [network.encode(first, second) for first, second in pairs]
-            for batch in _batches(encodings, stopped):
-                outputs = reader(network, _weights(task), [encodings[n] for n in batch])
+            for batch in batches(encodings, stopped):
+                outputs = reader(network, network.adapters.use(task), [encodings[n] for n in batch])
                 rows.update(zip(batch, outputs.numpy(), strict=True))
     return [rows[n] for n in range(len(pairs))]
 
@@ -133,7 +77,7 @@ def load() -> None:
         pass
 
 
-def _batches(encodings: Sequence[Any], stopped: Callable[[], bool]) -> Iterator[list[int]]:
+def batches(encodings: Sequence[Any], stopped: Callable[[], bool]) -> Iterator[list[int]]:
     """Of like length, to waste little on padding, and small, so that a stop is soon heard."""
     waiting = sorted(range(len(encodings)), key=lambda n: -len(encodings[n]))
     while waiting:
@@ -174,11 +118,3 @@ def _network(folder: Path) -> "Network":
         ) from error
     release_freed_memory()
     return network
-
-
-@cache
-def _weights(task: str) -> dict[str, Any]:
-    from safetensors.torch import load
-
-    stored = load(files("assistant.models").joinpath(f"{task}.safetensors").read_bytes())
-    return {name: tensor.float() for name, tensor in stored.items()}

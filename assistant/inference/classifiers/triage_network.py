@@ -12,7 +12,8 @@ from tokenizers import Encoding
 from torch.nn.functional import conv1d, dropout, layer_norm, linear
 from torch.nn.utils.rnn import pad_sequence
 
-from assistant.inference.classifiers.network import Network, Weights
+from assistant.inference.adapters import Weights
+from assistant.inference.classifiers.network import Network
 from assistant.inference.classifiers.shared_encoder import by_mean
 
 

@@ -72,8 +72,7 @@ class ModelStore:
 
     def missing(self, chat_model: str | None) -> list[ModelEntry]:
         """What must still be pulled before a chat with this model: the encoders first."""
-        wanted = (None, load_settings().encoder)
-        needed = [entry for entry in catalogue().values() if entry.kind == "encoder" and entry.only_for in wanted]
+        needed = [entry for entry in catalogue().values() if entry.kind == "encoder"]
         if chat_model:
             needed.append(self.entry(chat_model))
         return [entry for entry in needed if not self._inventory.place(entry)]

@@ -1,5 +1,6 @@
 """The work between turns: telling the scheduler what a window does, or doing the work now."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from assistant.records import aware
@@ -33,21 +34,22 @@ class IdleCalls(Calls):
     @call
     def index_backlog(self, watcher: Watcher = UNWATCHED) -> None:
         """Embed all that lacks vectors, in larger steps than idle work takes."""
-        recall, watcher, more = self._core.recall, self._watched(watcher, _STOPPED), True
-        before, _ = recall.progress()
-        while more:
-            with self._claim(watcher):
-                more = recall.step(in_bulk=True)
-            done, total = recall.progress()
-            watcher.tell(done - before, total - before)
+        self._work_through(lambda _: self._core.recall.step(in_bulk=True), self._core.recall.progress, watcher)
 
     @call
     def finish(self, now: datetime | None = None, watcher: Watcher = UNWATCHED) -> None:
         """All the idle work, taking turns with the other clients."""
-        memory, watcher, more = self._core.memory, self._watched(watcher, _STOPPED), True
-        before, _ = memory.progress()
+        self._work_through(
+            lambda stopped: self._core.idle_step(aware(now), stopped), self._core.memory.progress, watcher
+        )
+
+    def _work_through(
+        self, step: Callable[[Callable[[], bool]], bool], progress: Callable[[], tuple[int, int]], watcher: Watcher
+    ) -> None:
+        watcher, more = self._watched(watcher, _STOPPED), True
+        before, _ = progress()
         while more:
             with self._claim(watcher) as stopped:
-                more = self._core.idle_step(aware(now), stopped)
-            done, total = memory.progress()
+                more = step(stopped)
+            done, total = progress()
             watcher.tell(done - before, total - before)

@@ -2,10 +2,22 @@
 
 from assistant.records import Episode, Reflection
 from assistant.service.calls.base import Calls, call
-from assistant.views.memories import FactView, Why
+from assistant.text.limits import check_text
+from assistant.views.memories import AboutPage, ChangeView, FactView, Why
 
 
 class MemoryCalls(Calls):
+    @call
+    def about(self, who: str = "") -> AboutPage:
+        """The page of the user, or of someone by name or relation."""
+        check_text(who)
+        return self._core.memory.about(who)
+
+    @call
+    def start_relearning(self) -> None:
+        with self._claim():
+            self._core.memory.start_relearning()
+
     @call
     def review_queue(self) -> list[FactView]:
         return self._core.memory.review_queue()
@@ -35,6 +47,10 @@ class MemoryCalls(Calls):
     @call
     def learned_from(self, message_id: str) -> list[FactView]:
         return self._core.memory.learned_from(message_id)
+
+    @call
+    def retired_by(self, message_id: str) -> list[ChangeView]:
+        return self._core.memory.retired_by(message_id)
 
     @call
     def has_secret(self, message_id: str) -> bool:
@@ -76,6 +92,11 @@ class MemoryCalls(Calls):
 
     @call
     def mark(self, reply_id: str, memory_id: str, *, wrong: bool) -> None:
-        """A wrong memory is never recalled again; an irrelevant one not for messages like this."""
+        """A wrong memory is not recalled until kept or corrected; an irrelevant one not for messages like this."""
         reply = self._core.chats.message(reply_id)
-        self._core.recall.mark(reply.answers or reply.id, memory_id, wrong=wrong)
+        self._core.memory.mark(reply.answers or reply.id, memory_id, wrong=wrong)
+
+    @call
+    def unmark(self, reply_id: str, memory_id: str) -> None:
+        reply = self._core.chats.message(reply_id)
+        self._core.memory.unmark(reply.answers or reply.id, memory_id)

@@ -5,7 +5,7 @@ from rich.style import Style
 from rich.text import Text
 
 from assistant.text.display import counted, printable
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Said
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Retired, Said
 from assistant.tui.chat.markdown import Line, Typesetter
 from assistant.tui.common.words import day_and_time, one_line, recent_day
 
@@ -22,9 +22,10 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
             lead = Text.assemble(
                 ("↳ recalled from ", colours.memory), when, " (outdated): " if memory.outdated else ": "
             )
-            return [
-                _fitted(typesetter, lead, memory.text, Text(entry.mark and f"  marked {entry.mark}", colours.warning))
-            ]
+            mark = Text.assemble(
+                (f"  marked {entry.mark}  ", colours.warning), _clickable("undo", "unlearn", colours.muted)
+            )
+            return [_fitted(typesetter, lead, memory.text, mark if entry.mark else Text())]
         case Cited():
             label = _clickable(one_line(entry.label, 60), "source", colours.memory)
             return [_fitted(typesetter, Text.assemble(("↳ from ", colours.memory), label, ": "), entry.text, Text())]
@@ -37,6 +38,10 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
             choices = {"keep": "keep_learned", "reject": "unlearn"} if entry.doubtful else {"undo": "unlearn"}
             links = (part for choice in choices.items() for part in ("  ", _clickable(*choice, colours.muted)))
             return [_fitted(typesetter, lead, entry.text, Text.assemble(*links))]
+        case Retired():
+            lead = Text("✓ done: " if entry.is_done else "✗ no longer true: ", colours.memory)
+            undo = Text.assemble("  ", _clickable("undo", "unlearn", colours.muted))
+            return [_fitted(typesetter, lead, entry.text, undo)]
         case Notice():
             colour = colours.error if entry.failure else colours.warning
             lines = typesetter.lines(Text(printable(entry.text), colour), indent=2)

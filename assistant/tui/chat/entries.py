@@ -64,13 +64,21 @@ class Learned:
 
 
 @dataclass(frozen=True)
+class Retired:
+    id: str
+    fact_id: str
+    text: str
+    is_done: bool  # It was a plan, and has happened.
+
+
+@dataclass(frozen=True)
 class Notice:
     id: str
     text: str
     failure: bool = False
 
 
-Entry = Said | Recollected | Cited | More | Learned | Notice
+Entry = Said | Recollected | Cited | More | Learned | Retired | Notice
 
 
 @dataclass
@@ -110,11 +118,13 @@ def commands_for(entry: Entry) -> set[str]:
             }
             return {command for command, is_possible in possible.items() if is_possible}
         case Recollected():
-            return {"source"} if entry.mark else {"source", "wrong", "irrelevant"}
+            return {"source", "unlearn"} if entry.mark else {"source", "wrong", "irrelevant"}
         case Cited() | More():
             return {"source"}
         case Learned():
             return {"unlearn", "keep_learned"} if entry.doubtful else {"unlearn"}
+        case Retired():
+            return {"unlearn"}
         case Notice():
             return set()
 
@@ -178,4 +188,7 @@ def _drawn_on(shown: ShownMessage, unfolded: bool) -> list[Entry]:
 def _learned_from(shown: ShownMessage) -> list[Entry]:
     message = shown.message.id
     entries: list[Entry] = [Learned(f"{message}-{f.id}", f.id, f.text, f.state == "review") for f in shown.learned]
+    entries += (
+        Retired(f"{message}-{c.old.id}-retired", c.old.id, c.old.text, c.how == "reports") for c in shown.retired
+    )
     return [*entries, Notice(f"{message}-secret", _SECRET)] if shown.has_secret else entries

@@ -194,10 +194,10 @@ class ChatPane(Vertical):
         self.post_message(self.Changed())
         await off_thread(self.session.idle.opened, key)
         if shown.summary is None:
-            self._ask_how_things_went(key)
+            self.ask_how_things_went(key)
 
     @task
-    async def _ask_how_things_went(self, key: str) -> None:
+    async def ask_how_things_went(self, key: str) -> None:
         opening = None if self.turns else await off_thread(self.session.turns.open_with_follow_up, key)
         if opening:
             self.prepare()

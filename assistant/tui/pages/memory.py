@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static, Tab, Tabs
 
+from assistant.errors import NotFound
 from assistant.records import Reflection
 from assistant.service.session import Session
 from assistant.text.words import fold
@@ -18,14 +19,15 @@ from assistant.tui.common.boxes import LineBox
 from assistant.tui.common.dialogs import Ask, Confirm
 from assistant.tui.common.erasure import erase_if_confirmed
 from assistant.tui.common.form import Field
-from assistant.tui.common.rows import Rows
+from assistant.tui.common.rows import Row, Rows
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import Throttled, off_thread, task
+from assistant.tui.common.words import one_line, plain
 from assistant.tui.pages import memory_items
-from assistant.tui.pages.memory_items import SECTIONS, Item
+from assistant.tui.pages.memory_items import ABOUT, SECTIONS, Item
 from assistant.tui.pages.page import Page
 from assistant.views.events import Event, MemoryChanged, WordsErased
-from assistant.views.memories import FactView
+from assistant.views.memories import YOU, FactView, PersonView
 
 
 class MemoryPage(Page):
@@ -36,7 +38,7 @@ class MemoryPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "turn(1)", show=False),
         Binding("left", "turn(-1)", show=False),
-        Binding("enter", "source", "Source", priority=True),
+        Binding("enter", "source", "Open", priority=True),
         Binding("down", "to_list", show=False),
         *keys.bindings(keys.MEMORY, "request('{}')"),
     ]
@@ -46,11 +48,12 @@ class MemoryPage(Page):
         self._add_documents = add_documents  # Its work outlives this screen.
         self._relisting = Throttled(self, self._relist)
         self._session = session
-        self._section = section or "facts"
+        self._section = section or ABOUT
+        self._person: PersonView | None = None  # Whose page is open, if not the user's.
         self._items: Sequence[Item] = ()
         self._tabs = Tabs(*(Tab(section.label, id=name) for name, section in SECTIONS.items()), active=self._section)
         self._search = LineBox(placeholder="Search this list", id="search")
-        self._rows: Rows[Item] = Rows(memory_items.row, one_click=False)
+        self._rows: Rows[Item] = Rows(self._row, one_click=False)
         self._details = Static(id="details")
         self._tabs.can_focus = False
 
@@ -68,7 +71,7 @@ class MemoryPage(Page):
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
         if event.tab.id and event.tab.id != self._section:
-            self._section = event.tab.id
+            self._section, self._person = event.tab.id, None
             self._rows.show((), 0)
             self.relist()
 
@@ -79,6 +82,8 @@ class MemoryPage(Page):
         if self._search.display:
             self._search.value, self._search.display = "", False
             self._rows.focus()
+        elif self._person:
+            self._open_page(None)
         else:
             super().action_back()
 
@@ -102,14 +107,17 @@ class MemoryPage(Page):
 
     @on(Rows.Chosen)
     def action_source(self) -> None:
-        if (source := memory_items.source_of(self._rows.current)) is None:
+        if isinstance(person := self._rows.current, PersonView):
+            self._open_page(None if person.id == YOU else person)
+        elif (source := memory_items.source_of(self._rows.current)) is None:
             self.notify("This did not come from a chat, so there is no message to go to.")
         elif self.is_active:
             self.dismiss(source)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "source":
-            return self._rows.has_focus and memory_items.source_of(self._rows.current) is not None
+            item = self._rows.current
+            return self._rows.has_focus and (isinstance(item, PersonView) or memory_items.source_of(item) is not None)
         possible = memory_items.commands_for(self._rows.current) | {"add_fact", "find_fact"}
         return action != "request" or parameters[0] in possible
 
@@ -128,6 +136,14 @@ class MemoryPage(Page):
     async def relist(self) -> None:
         await self._relist()
 
+    def _row(self, item: Item) -> Row:
+        return memory_items.row_on_page(item) if self._section == ABOUT else memory_items.row(item)
+
+    def _open_page(self, person: PersonView | None) -> None:
+        self._person, self._search.value = person, ""
+        self._rows.show((), 0)
+        self.relist()
+
     def _hear(self, event: Event) -> None:
         if isinstance(event, WordsErased):
             self.relist()
@@ -135,10 +151,16 @@ class MemoryPage(Page):
             self._relisting.request()
 
     async def _relist(self) -> None:
-        section = self._section
-        items = await off_thread(SECTIONS[section].read, self._session)
+        section, person = self._section, self._person
+        try:
+            items = await off_thread(memory_items.listing, self._session, section, person)
+        except NotFound:  # The last fact about them has gone.
+            self._open_page(None)
+            return
         waiting = len(await off_thread(self._session.memory.to_review))
-        if section == self._section:
+        if (section, person) == (self._section, self._person):
+            label = f"About {one_line(person.name, 12)}" if person else SECTIONS[ABOUT].label
+            self._tabs.query_one(f"#{ABOUT}", Tab).label = plain(label)
             self._items = items
             self._tabs.query_one("#review", Tab).label = f"Review ({waiting})" if waiting else "Review"
             self._show()

@@ -1,7 +1,7 @@
 """What each tab of the memory screen lists, and how an item is worded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from textual.content import Content
@@ -12,9 +12,11 @@ from assistant.text.display import counted
 from assistant.tui.common.rows import Row
 from assistant.tui.common.words import day, one_line, plain
 from assistant.views.files import DocumentView
-from assistant.views.memories import ChangeView, FactView
+from assistant.views.memories import YOU, AboutPage, ChangeView, FactView, PersonView
 
-Item = FactView | Reflection | Episode | DocumentView
+_LABEL = 22
+
+Item = FactView | Reflection | Episode | DocumentView | PersonView
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Section:
     label: str
     read: Callable[[Session], Sequence[Item]]
     empty: str
+
+
+def on_page(page: AboutPage) -> list[Item]:
+    """A person's current values, or the last of a timeline that has none. Then the ways to the other pages."""
+    values = (fact for line in page.timelines for fact in line.current or line.history[: line.attribute is not None])
+    return [*values, *(other for other in page.others if other.facts)]
 
 
 def _facts(session: Session) -> list[Item]:
@@ -33,7 +41,13 @@ def _history(session: Session) -> list[Item]:
     return [*sorted(past, key=lambda fact: fact.valid_until or fact.at, reverse=True)]
 
 
+ABOUT = "about"
 SECTIONS = {
+    ABOUT: Section(
+        "About me",
+        lambda session: on_page(session.memory.about()),
+        "Nothing yet. What you tell Fireside about yourself and your people is laid out here.",
+    ),
     "facts": Section("Facts", _facts, "Nothing yet. Tell Fireside about yourself in a chat, or add a fact here."),
     "profile": Section(
         "Profile",
@@ -64,8 +78,18 @@ SECTIONS = {
 }
 
 
+def listing(session: Session, section: str, person: PersonView | None) -> Sequence[Item]:
+    return on_page(session.memory.about(person.id)) if person else SECTIONS[section].read(session)
+
+
 def words_of(item: Item) -> str:
-    return item.name if isinstance(item, DocumentView) else item.text
+    match item:
+        case FactView():
+            return f"{item.text} {item.attribute or ''} {item.about if item.about != YOU else ''}"
+        case PersonView():
+            return item.title
+        case _:
+            return item.name if isinstance(item, DocumentView) else item.text
 
 
 def commands_for(item: Item | None) -> set[str]:
@@ -78,6 +102,8 @@ def commands_for(item: Item | None) -> set[str]:
             return {"restore_fact", "forget_fact"}
         case Reflection():
             return {"keep_fact", "reject_fact"} if item.status == "proposed" else {"reject_fact"}
+        case PersonView():
+            return set()
         case _:
             return {"forget_fact"} if item else set()
 
@@ -93,14 +119,24 @@ def row(item: Item) -> Row:
         case FactView():
             state = {"replaced": "replaced", "faded": "faded"}.get(item.state, "muted" if item.muted else "")
             when = f"on {day(item.on)}" if item.on and item.on >= date.today() else day(item.valid_until or item.at)
-            aside = " · ".join(filter(None, (item.project, state, when)))
+            aside = " · ".join(filter(None, (item.project, "left out" * item.crowded_out, state, when)))
             return Row(item.text, aside, lead="★ " if item.pinned else "", faint=item.muted)
         case Reflection():
             return Row(item.text, "noticed")
+        case PersonView():
+            return Row(item.title, counted(item.facts, "fact"), lead="→ ")
         case Episode():
             return Row(item.title, counted(len(item.message_ids), "message"), lead=f"{day(item.at):>6}  ")
         case DocumentView():
             return Row(item.name, f"{'in one chat · ' if item.conversation else ''}{day(item.at)}")
+
+
+def row_on_page(item: Item) -> Row:
+    if not isinstance(item, FactView):
+        return row(item)
+    plain_row, label = row(item), one_line(item.attribute or "other", _LABEL - 2)
+    lead = f"{label:{_LABEL}}{plain_row.lead}"
+    return replace(plain_row, text=item.value or item.text, lead=lead, faint=item.muted or not item.current)
 
 
 def details(session: Session, item: Item) -> Content:
@@ -108,10 +144,13 @@ def details(session: Session, item: Item) -> Content:
         case FactView():
             why = session.memory.why(item.id)
             lines = [_about(item), *(_change(item, c) for c in why.changes), *map(_quote, why.quotes)]
+            lines += (f"{day(old.at)}, before that: “{one_line(old.text)}”" for old in why.earlier)
             text = item.text
         case Reflection():
             use = "It shapes replies only if you keep it." if item.status == "proposed" else "It holds in every chat."
             text, lines = item.text, [f"Noticed across your chats. {use}", *map(_quote, item.evidence)]
+        case PersonView():
+            text, lines = item.title, ["Enter opens this page, and Esc comes back."]
         case Episode():
             text, lines = item.summary, []
         case DocumentView():
@@ -121,12 +160,14 @@ def details(session: Session, item: Item) -> Content:
 
 def _about(fact: FactView) -> str:
     parts = [
-        f"{fact.kind.capitalize()} about {'you' if fact.subject == 'user' else 'someone else'}",
+        one_line(f"{(fact.attribute or fact.kind).capitalize()}, about {fact.about}"),
+        "a confidence" * fact.confidential,
         f"on {fact.on:%a} {day(fact.on)}" if fact.on else "",
         *(one_line(f"{label} {code}") for label, code in fact.codes),
         f"{fact.confidence:.0%} sure",
         "not used until you keep it" if fact.state == "review" else "",
-        "pinned: holds in every chat" if fact.pinned else "",
+        "pinned: holds in every chat" if fact.pinned and not fact.crowded_out else "",
+        "pinned, but the profile has no room for it: unpin or shorten some" * fact.crowded_out,
         "muted: never brought up" if fact.muted else "",
     ]
     return " · ".join(filter(None, parts))

@@ -26,7 +26,6 @@ SETTINGS = {
     "Memory": [
         ("learn", "Learn from chats", 'When off, only "remember that…" adds facts. Chats are still recalled.'),
         ("follow_ups", "Ask how things went", "After an event that you mentioned, a new chat asks about it once."),
-        ("encoder", "Language of recall", "From the next unlock, memory is indexed again in the background."),
     ],
     "Replies": [
         ("temperature", "Temperature", "0 to 2. Higher is more varied, and less exact."),
@@ -40,7 +39,7 @@ SETTINGS = {
     ],
     "Vault": [("lock_after_minutes", "Minutes until it locks", "Without a key press or the mouse. 0 never locks.")],
 }
-_OTHER = {"dark": "light", "light": "dark", "english": "multilingual", "multilingual": "english"}
+_OTHER = {"dark": "light", "light": "dark"}
 _IN_WORDS = {
     ("temperature", ""): "as the model's maker advises",
     ("top_p", ""): "as the model's maker advises",

@@ -88,6 +88,7 @@ class ChatCommands(CommandGroup):
         await off_thread(chats.set_options, key, replace(await off_thread(chats.options, key), project=name))
         self.notify("What you say in this chat is recalled only within its project.")
         self.pane.refresh_all()
+        self.pane.ask_how_things_went(key)
 
     @task
     async def action_options(self) -> None:

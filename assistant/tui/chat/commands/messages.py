@@ -2,7 +2,7 @@
 
 from assistant.text.display import counted, printable
 from assistant.tui.chat.commands.group import STILL_ANSWERING, CommandGroup
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Said, commands_for
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Retired, Said, commands_for
 from assistant.tui.chat.markdown import code_blocks
 from assistant.tui.common.dialogs import Dialog, Pick
 from assistant.tui.common.erasure import erase_if_confirmed
@@ -74,8 +74,13 @@ class MessageCommands(CommandGroup):
                     self.pane.drop_copies()
             case "wrong" | "irrelevant", Recollected():
                 await off_thread(session.memory.mark, entry.reply, entry.memory.id, wrong=command == "wrong")
-                scope = "again" if command == "wrong" else "for messages like this"
+                scope = "until you keep or correct it under Review" if command == "wrong" else "for messages like this"
                 self.notify(f"Marked as {command}: it won't be recalled {scope}.")
+            case "unlearn", Recollected():
+                await off_thread(session.memory.unmark, entry.reply, entry.memory.id)
+            case "unlearn", Retired():
+                await off_thread(session.memory.restore, entry.fact_id)
+                self.notify("Undone. It is among the current facts again.")
             case "keep_learned", Learned():
                 await off_thread(session.memory.keep, entry.fact_id)
             case "unlearn", Learned():
