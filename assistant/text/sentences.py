@@ -2,24 +2,44 @@
 
 import re
 
-_BREAK = re.compile(
+from sentencex import segment
+
+_GAP = re.compile(
     r"(?<=[.!?…])\s+|(?<=[.!?…][\"'”’)\]])\s+|(?<=[。！？])(?![。！？」』”])\s*"
     r"|(?<!\s)[^\S\n]*+\n\s*"  # Tried only where a gap starts, so that a long one is read once.
 )
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:mr|mrs|ms|dr|prof|st|mt|vs|approx|e\.g|i\.e|jr|sr)|\b(?-i:[A-HJ-Z])|^\d+)\.$", re.I
-)
+_LONGEST_ABBREVIATION = 12
+_WORD_AND_STOP = re.compile(r"(?<![\w.'’])(\w+(?:\.\w+)*)\.$")
+_NEXT_WORD = re.compile(r"[^\w\s]{0,3}(\w{0,20})")
+# The library takes these for Maine, Oklahoma and so on. In a chat they are plain words.
+_PLAIN_WORDS = frozenset({"i", "u", "me", "no", "ok", "may", "ill", "id", "miss", "mass", "wash", "btw"})
 
 
 def split_sentences(text: str) -> list[str]:
     sentences = []
-    start = 0
-    for gap in _BREAK.finditer(text):
-        if "\n" in gap.group() or not _ABBREVIATION.search(text[max(start, gap.start() - 12) : gap.start()]):
+    text, start = text.strip(), 0
+    for gap in _GAP.finditer(text):
+        if "\n" in gap[0] or not _runs_on(text, start, gap):
             sentences.append(text[start : gap.start()].strip())
             start = gap.end()
     sentences.append(text[start:].strip())
     return [sentence for sentence in sentences if sentence]
+
+
+def _runs_on(text: str, start: int, gap: re.Match[str]) -> bool:
+    """The library is shown only the two words at a stop. Given more, it cuts passwords and keeps quotations whole."""
+    last = _WORD_AND_STOP.search(text, max(start, gap.start() - _LONGEST_ABBREVIATION), gap.start())
+    following = _NEXT_WORD.match(text, gap.end())
+    if not last or not following:
+        return False
+    word, following_word = last[1], following[1]
+    if word.isdigit():  # It numbers an item of a list, unless it ends a sentence.
+        return last.start() == start
+    if word.lower() == "no" and following_word.isdigit():
+        return True
+    if following_word == "I" or word.lower() in _PLAIN_WORDS:
+        return False
+    return len(segment("en", f"{word}. {following_word}")) == 1
 
 
 def may_be_whole(draft: str) -> bool:
