@@ -9,13 +9,13 @@ from assistant.text.display import spelled
 from assistant.text.periods import find_period
 from assistant.text.relatives import relatives_in
 from assistant.text.sentences import split_sentences
-from assistant.text.words import content_words
+from assistant.text.words import content_words, stems
 from assistant.views.memories import Recalled
 
 _PASSAGE_CHARACTERS = 400
 _JOINED_CHARACTERS = 560  # With the claim, about as much as the verifier reads.
 _READ_SINGLY = 2
-_STEM = 4
+_STEM_LETTERS = 4  # So that "allergic" is borne out by "allergy".
 _REPORTING = "said told mentioned named called name currently now per both yes"
 _ASKS = re.compile(r"[?？][^\w?？]*+$")
 _FENCE = re.compile(r"^[^\S\n]*+(?:`{3,}|~{3,}).*$", re.MULTILINE)
@@ -175,4 +175,4 @@ def _day_meant(memory: Recalled) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:_STEM] for word in content_words(text)}
+    return {stem[:_STEM_LETTERS] for stem in stems(text)}

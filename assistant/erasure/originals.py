@@ -6,13 +6,15 @@ from datetime import datetime
 from functools import cached_property
 
 from assistant.inference.classifiers.word_ranks import EVERYDAY_BELOW, RARE_FROM, Ranks
-from assistant.memory.words import stem
 from assistant.text.dates_words import MONTHS, WEEKDAYS
 from assistant.text.sentences import split_sentences
-from assistant.text.words import FUNCTION_WORDS, content_words, fold, words
+from assistant.text.words import FUNCTION_WORDS, content_words, fold, stem, words
 
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")
 _ROOT_LETTERS = 6  # So that "allergic" finds "allergy".
+_INFLECTION = re.compile(r".?(?:i?ng|ed|e)?s?")
+_LONE_S = re.compile(r"(?<=\w\w[^s])s$")  # The stemmer keeps some, but people type "manus" for "Manu's".
+_RESPELT = "eily"  # A stem may end in these where its word does not: "hoping" gives "hope".
 _SOUGHT_ONE_BY_ONE = 20
 _SIGNS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _FEWEST_KEYS = 2
@@ -20,7 +22,10 @@ _FEWEST_WORDS_QUOTED = 3
 
 
 def root(word: str) -> str:
+    """Only an inflection is taken off, or "Oliver" would pass for "olive", and "Carly" for "car"."""
     start = stem(word)
+    if start == word or not _INFLECTION.fullmatch(word, len(start)):
+        start = _LONE_S.sub("", word)
     return start[:_ROOT_LETTERS] if start.isalpha() else start
 
 
@@ -33,12 +38,13 @@ class Sieve:
 
     def __init__(self, roots: Set[str]) -> None:
         self._roots = roots
+        self._starts = {root.rstrip(_RESPELT) for root in roots}
         self._seen: set[str] = set()
         self._wanted: dict[str, str] = {}
 
     def __call__(self, text: str) -> set[str]:
         folded = fold(text) if self._roots else ""
-        if len(self._roots) <= _SOUGHT_ONE_BY_ONE and not any(root in folded for root in self._roots):
+        if len(self._roots) <= _SOUGHT_ONE_BY_ONE and not any(start in folded for start in self._starts):
             return set()
         said = set(folded.translate(_SIGNS).split() if folded.isascii() else words(folded))
         if new := said - self._seen:

@@ -5,21 +5,14 @@ from collections.abc import Sequence
 
 from assistant.records import Message
 from assistant.text.secrets import find_secrets, mask
-from assistant.text.words import content_words
+from assistant.text.words import stem, stems
 from assistant.vault.access import RecordReader
+
+__all__ = ["masked", "own_words", "place_in_chat", "stem", "stems"]
 
 _NEIGHBOURS = 2
 _MOST_READ = 20_000
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _NOT_OWN_WORDS = re.compile(r"(?s:(([`~])\2{2,}+).*?(?:(?<!\2)\1|\Z))|^[ \t]*>[ \t].*", re.M)
-
-
-def stem(word: str) -> str:
-    return _ENDING.sub("", word)
-
-
-def stems(text: str) -> set[str]:
-    return set(map(stem, content_words(text)))
 
 
 def own_words(text: str) -> str:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from Stemmer import Stemmer
+
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0dff"  # Their vowel signs are marks, which \w leaves out.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
@@ -56,6 +58,20 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in FUNCTION_WORDS]
+
+
+def stem(word: str) -> str:
+    """Of a folded word. It need not be the start of that word: "baby" and "babies" give "babi"."""
+    return str(_stemmer().stemWord(word))
+
+
+def stems(text: str) -> set[str]:
+    return set(_stemmer().stemWords(content_words(text)))
+
+
+def _stemmer() -> Stemmer:
+    """A new one each time, as threads can't share one. It has no cache, which would keep erased words."""
+    return Stemmer("english", 0)
 
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:

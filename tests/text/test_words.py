@@ -1,9 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.text.display import printable
 from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import content_words, words
+from assistant.text.words import content_words, stems, words
 
 
 def test_case_accents_and_width_are_folded():
@@ -25,6 +26,28 @@ def test_sentences_do_not_break_at_titles_or_decimals():
         "好的。",
         "谢谢",
     ]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "I work at Acme Inc. in Denver as a welder.",
+        "I live at 12 Oak Ave. near the park.",
+        "I work at Acme Inc.| My wife is a nurse.",
+        "I work at Acme Inc.| I weld.",
+        "i moved to leeds.| its cold here.| what coat should i get",
+        "she asked me.| i said no.| thats ok.| we live at no. 5",
+        'He said "go home.| Now."| I stayed (I think.| It rained.',
+        "1. Buy milk.| 2. Ring Mr. Li.| I am 40.| so what",
+        "my password is ab!cD?x.Yz9",
+    ],
+)
+def test_where_sentences_end(marked):
+    assert split_sentences(marked.replace("|", "")) == marked.split("| ")
+
+
+def test_forms_of_a_word_share_a_stem():
+    assert stems("the babies were running") == stems("a baby runs")
 
 
 @given(st.text())
