@@ -14,7 +14,8 @@ from torch.nn import functional
 from assistant.inference.encoders import Reranker
 from assistant.recall.heads import BUCKETS, INTENTS, Heads, buckets
 from assistant.recall.recall import ENCODERS
-from assistant.recall.signals import in_other_script, signals, with_reranker
+from assistant.recall.signals import signals, with_reranker
+from assistant.text.language import in_other_script
 from models.read_examples import FOLDER, SMALL_TALK, load_examples
 
 VAULT_SIZE = 40

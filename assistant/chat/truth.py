@@ -7,6 +7,7 @@ from assistant.chat.evidence import Evidence, Support, is_vague, shared_words
 from assistant.chat.prompt_text import MAY_BE_SCAFFOLDING, is_scaffolding
 from assistant.chat.situation import Asks, Situation
 from assistant.inference.classifiers.claims import claim_in
+from assistant.text.language import may_be_english
 
 # The probability that a sentence makes a kind of claim. A false alarm cuts a good reply, so in passing it takes more.
 _CLAIMS, _CLAIMS_IN_PASSING, _GENERAL = 0.5, 0.85, 0.8
@@ -20,7 +21,6 @@ _PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,40}, (?
 # After a question, the classifier takes any lone word for a bare answer.
 _PLEASANTRY = re.compile(r"(?:sure|certainly|of course|absolutely|ok(?:ay)?|all ?right|hello|hi|hey|i see)\W*", re.I)
 _AFTERTHOUGHT = re.compile(r", (?:which|meaning|so|as|because|since|but) .*|(?<=.{24}), [a-z][^,]*$")
-_ENGLISH = re.compile(r"\b(?:the|you|your|is|are|has|have|and|that|with|for|don.t)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\byour?\b", re.IGNORECASE)
 _AS_THE_USER = re.compile(r"\b(?:([Mm]y|[Oo]ur)|[Ww]e|us)\b")
 _NOT_TO_THE_USER = re.compile(r"\b(?:i|im|the user)\b|^[-\s]*[\"“]", re.IGNORECASE)
@@ -53,7 +53,7 @@ class TruthCheck:
         unasked = () if situation.asks or situation.found.reviews else situation.found.memories
         if is_scaffolding(sentence, unasked) or (situation.in_distress and _DOSE.search(sentence)):
             return self._leave_out()
-        if situation.found.foreign and not _ENGLISH.search(sentence):  # The classifiers can't read it.
+        if situation.found.foreign and not may_be_english(sentence):  # The classifiers can't read it.
             self._waiting = self._strict = False
             return sentence
         if _PLEASANTRY.fullmatch(sentence):

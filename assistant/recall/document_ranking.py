@@ -10,8 +10,9 @@ from assistant.inference.encoders import Encoder, Floats, Reranker
 from assistant.recall.document_index import DocumentIndex
 from assistant.recall.keywords import Rows
 from assistant.recall.query import clipped
-from assistant.recall.signals import in_other_script, shared_words
+from assistant.recall.signals import shared_words
 from assistant.records import Document, Passage
+from assistant.text.language import in_other_script
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import content_words, words
 from assistant.vault.access import RecordReader

@@ -14,8 +14,9 @@ from assistant.recall.index import Index, Indexed
 from assistant.recall.presenter import Presenter
 from assistant.recall.priors import REVIEWS_FROM, asks_about_the_past, prior, share_reviewing
 from assistant.recall.query import Query
-from assistant.recall.signals import in_other_script, score_by_words, shared_words, signals, with_reranker
+from assistant.recall.signals import score_by_words, shared_words, signals, with_reranker
 from assistant.records import Episode, Fact, Message
+from assistant.text.language import in_other_script
 from assistant.text.periods import Period
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words

@@ -16,7 +16,7 @@ from assistant.recall.memories import Recollection
 from assistant.recall.presenter import Presenter
 from assistant.recall.priors import REVIEWS_FROM, share_reviewing
 from assistant.recall.query import Query, clipped, understand
-from assistant.recall.signals import is_foreign, shared_words
+from assistant.recall.signals import shared_words
 from assistant.recall.thresholds import (
     ANSWERS,
     CLEARLY_WANTED,
@@ -31,6 +31,7 @@ from assistant.recall.thresholds import (
     with_sure_answers,
 )
 from assistant.records import Conversation, Message
+from assistant.text.language import is_foreign, load_identifier
 from assistant.text.periods import Period
 from assistant.text.words import content_words
 from assistant.vault.access import RecordReader
@@ -54,6 +55,7 @@ class ReadGate:
 
     def load_models(self) -> None:
         self._judge.reranker.load()
+        load_identifier()
 
     def clear_cache(self) -> None:
         self._read.cache_clear()
@@ -108,7 +110,7 @@ class ReadGate:
     def _understand(self, text: str, now: datetime) -> tuple[Query, Wish]:
         vector, wish = self.read(text)
         query = understand(text, vector, now, list(self._index.speakers))
-        query = replace(query, foreign=is_foreign(query.text, self._judge.reranker.pieces))
+        query = replace(query, foreign=is_foreign(query.text))
         # The intents were learned from one user's English.
         return query, (replace(wish, intents=_only("memory")) if query.speaker or query.foreign else wish)
 

@@ -10,8 +10,8 @@ from assistant.recall.index import Index, Kind
 from assistant.recall.passages import LONG
 from assistant.recall.presenter import Presenter
 from assistant.recall.query import Query, clipped, understand
-from assistant.recall.signals import in_other_script
 from assistant.records import Message
+from assistant.text.language import in_other_script
 from assistant.text.words import words
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Hit

@@ -1,7 +1,7 @@
 """What the read gate's judge is told about a message and a memory."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import log1p
 
 import numpy as np
@@ -9,41 +9,27 @@ import numpy as np
 from assistant.inference.encoders import Floats
 from assistant.recall.heads import Heads, Wish
 from assistant.recall.query import subject_words
-from assistant.text.words import fold, words
+from assistant.text.language import in_other_script
+from assistant.text.words import fold, stem, words
 
-_ENGLISH = frozenset({"the", "my", "what", "whats", "is", "did", "and", "you", "how", "for", "of", "it", "with", "or"})
 _ABOUT_ONESELF = re.compile(r"\b(?:mis?|yo|mon|ma|mes|je|ich|mein\w*|mi[aoe]|meus?|minhas?|eu|mijn|ik|moj\w*|mnie)\b")
-_STEM_LETTERS = 5
-_LAST_LATIN_LETTER = "\u024f"
+_FEWEST_LETTERS_INSIDE = 5
 
 
 def shared_words(query: str, memory: str) -> tuple[list[str], int]:
     """The query's content words that the memory has in some form, and how many it has in all."""
     wanted = subject_words(query)
-    folded, whole_words = fold(memory), {word.removesuffix("s") for word in words(memory)}
+    folded, its_stems = fold(memory), set(map(stem, set(words(memory))))
 
     def present(word: str) -> bool:
-        stem = word.removesuffix("s")
-        if len(stem) < _STEM_LETTERS or any(letter.isdigit() for letter in stem):
-            return stem in whole_words
-        # Inside other words too, for compounds and endings.
-        return stem[: max(_STEM_LETTERS, len(stem) - 3)] in folded
+        if stem(word) in its_stems:
+            return True
+        # The start of a long word counts inside other words too, for compounds and the endings of other languages.
+        singular = word.removesuffix("s")
+        is_long = len(singular) >= _FEWEST_LETTERS_INSIDE and not any(map(str.isdigit, word))
+        return is_long and singular[: max(_FEWEST_LETTERS_INSIDE, len(singular) - 3)] in folded
 
     return [word for word in wanted if present(word)], len(wanted)
-
-
-def in_other_script(text: str) -> bool:
-    """English encoders see such texts as all alike."""
-    letters = [letter for letter in fold(text) if letter.isalpha()]
-    return sum(letter > _LAST_LATIN_LETTER for letter in letters) > 0.3 * len(letters)
-
-
-def is_foreign(text: str, pieces: Callable[[str], int]) -> bool:
-    if in_other_script(text):
-        return True
-    said = [word for word in words(text)[:30] if word.isalpha()]
-    long = [word for word in said if len(word) > 3]
-    return _ENGLISH.isdisjoint(said) and len(said) > 2 and sum(pieces(word) > 1 for word in long) >= 0.6 * len(long) > 0
 
 
 def score_by_words(query: str, memory: str, *, closest: bool) -> float:
