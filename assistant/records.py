@@ -13,6 +13,7 @@ from assistant.errors import BadInput
 
 Role = Literal["user", "assistant"]
 MemoryAction = Literal["remember", "forget", "mute", "reveal"]
+DateOrder = Literal["day first", "month first"]
 FactKind = Literal[
     "name",
     "health",

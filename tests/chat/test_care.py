@@ -4,10 +4,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.chat import helplines
 from assistant.chat.care import care_reply
-from assistant.chat.helplines import directory, keeps_time_of, local_helplines
+from assistant.chat.helplines import directory, local_helplines
 from assistant.inference.classifiers.triage import DANGERS
+from assistant.text.country import _zone_countries, keeps_time_of, usual_date_order
 
 CASES = [(danger, someone_else) for danger in DANGERS for someone_else in (False, True)]
 
@@ -17,9 +17,9 @@ def place(monkeypatch, tmp_path):
     """A computer that shows no sign of where it is, until it is given settings."""
     for name in ("TZ", "LC_ALL", "LC_TELEPHONE", "LANG"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(helplines, "_ZONE_LINK", tmp_path / "localtime")
-    monkeypatch.setattr(helplines, "_ZONE_FILE", tmp_path / "timezone")
-    monkeypatch.setattr(helplines, "_windows_country", lambda: "")
+    monkeypatch.setattr("assistant.text.country._ZONE_LINK", tmp_path / "localtime")
+    monkeypatch.setattr("assistant.text.country._ZONE_FILE", tmp_path / "timezone")
+    monkeypatch.setattr("assistant.text.country._windows_country", lambda: "")
 
     def place(**settings):
         for name, value in settings.items():
@@ -61,6 +61,15 @@ def test_the_system_zone_is_read_from_its_link_before_its_file(tmp_path, folder)
     assert local_helplines().country == "Japan"
 
 
+@pytest.mark.parametrize(
+    ("zone", "order"),
+    [("America/Denver", "month first"), ("Europe/London", "day first"), ("America/Toronto", None), ("UTC", None)],
+)
+def test_the_country_gives_the_usual_order_of_a_date(place, zone, order):
+    place(TZ=zone)
+    assert usual_date_order() == order
+
+
 def test_a_region_setting_is_checked_against_the_clock():
     now = datetime(2026, 1, 5, tzinfo=ZoneInfo("Asia/Kolkata"))
     assert keeps_time_of("IN", now)
@@ -69,7 +78,7 @@ def test_a_region_setting_is_checked_against_the_clock():
 
 
 def test_every_number_has_a_source_and_a_country_that_can_be_found():
-    assert set(directory()) <= set(helplines._zone_countries().values())
+    assert set(directory()) <= set(_zone_countries().values())
     for lines in directory().values():
         assert all(line.name for line in (*lines.crisis, *lines.poison))
         for line in (lines.emergency, *lines.crisis, *lines.poison):
