@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.text.dates import find_date, find_duration
+from assistant.text.dates import find_date, find_duration, order_shown
 
 WEDNESDAY = date(2027, 3, 10)
 CALENDAR_WORDS = "in 999 years next last 31st 29 feb of the month week 0 / - 2/30 9999-12-31 mon"
@@ -70,6 +70,34 @@ def test_a_stretch_has_no_exact_day():
 
 def test_a_correction_stays_near_the_day_that_it_corrects():
     assert find_date("the 9th, not the 7th", WEDNESDAY, near=date(2027, 6, 7)).first == date(2027, 6, 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "order", "day"),
+    [
+        ("booked for 04/05", "day first", "2027-05-04"),
+        ("booked for 05/04", "month first", "2027-05-04"),
+        ("booked for 05/04", None, "2027-04-05"),
+        ("04/03/2028", "month first", "2028-04-03"),
+        ("25/12", "month first", "2027-12-25"),
+        ("04.03.2028", "month first", "2028-03-04"),
+    ],
+)
+def test_figures_are_read_in_the_order_given(text, order, day):
+    assert find_date(text, WEDNESDAY, order=order).first == date.fromisoformat(day)
+
+
+@pytest.mark.parametrize(
+    ("order", "texts"),
+    [
+        ("month first", ["born 01/25/2019", "1/25/19", "we fly on 4/14"]),
+        ("day first", ["25/12", "booked for 14/04", "my birthday is 25/12", "since 31-1-2020"]),
+        (None, ["04/03/2027", "2027-01-25", "25.12.2026", "31/02/2020", "25/12/2026 or 12/25/2026", "on 24/7", "9/11"]),
+        (None, ["50/50", "I got 7/20", "13/10", "on 3/16 inch ply", "BP 120/80", "12/26", "it expires on 12/26"]),
+    ],
+)
+def test_the_order_that_a_text_shows(order, texts):
+    assert [order_shown(text) for text in texts] == [order] * len(texts)
 
 
 def test_durations():

@@ -50,6 +50,18 @@ def test_other_words_give_none(text):
     assert find_period(text, WEDNESDAY) is None
 
 
+@pytest.mark.parametrize(("order", "month"), [(None, 3), ("day first", 3), ("month first", 4)])
+def test_figures_are_read_in_the_order_given(order, month):
+    assert find_period("what did I do on 04/03?", WEDNESDAY, order=order).start.month == month
+
+
+@pytest.mark.parametrize(
+    "question", ["what did I say yesterday about Friday", "what did I say on Tuesday about Easter"]
+)
+def test_when_it_was_said_outranks_what_it_was_about(question):
+    assert find_period(question, WEDNESDAY).start.day == 14
+
+
 def test_the_rest_of_the_question_is_kept():
     assert find_period("Which song did I like in late July?", WEDNESDAY).rest == "which song did i like in ?"
 
