@@ -12,6 +12,7 @@ from assistant.text.words import FUNCTION_WORDS, content_words, fold, stem, word
 
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")
 _ROOT_LETTERS = 6  # So that "allergic" finds "allergy".
+_RESPELT = "eily"  # A stem may end in these where its word does not: "hoping" gives "hope".
 _SOUGHT_ONE_BY_ONE = 20
 _SIGNS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _FEWEST_KEYS = 2
@@ -32,12 +33,13 @@ class Sieve:
 
     def __init__(self, roots: Set[str]) -> None:
         self._roots = roots
+        self._starts = {root.rstrip(_RESPELT) for root in roots}
         self._seen: set[str] = set()
         self._wanted: dict[str, str] = {}
 
     def __call__(self, text: str) -> set[str]:
         folded = fold(text) if self._roots else ""
-        if len(self._roots) <= _SOUGHT_ONE_BY_ONE and not any(root in folded for root in self._roots):
+        if len(self._roots) <= _SOUGHT_ONE_BY_ONE and not any(start in folded for start in self._starts):
             return set()
         said = set(folded.translate(_SIGNS).split() if folded.isascii() else words(folded))
         if new := said - self._seen:

@@ -8,7 +8,7 @@ from datetime import datetime
 from dateutil.relativedelta import relativedelta
 
 from assistant.recall.heads import Intents
-from assistant.records import Message
+from assistant.records import DateOrder, Message
 from assistant.text.periods import Period, find_period
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words
@@ -66,7 +66,9 @@ def points_back(text: str) -> bool:
     return len(content_words(text)) <= 6 and bool(_POINTS_BACK.search(text) or _STEP_IN_TIME.search(text))
 
 
-def period_in_context(text: str, history: Sequence[Message], now: datetime) -> Period | None:
+def period_in_context(
+    text: str, history: Sequence[Message], now: datetime, order: DateOrder | None = None
+) -> Period | None:
     """For "and the day after?" or "what about Friday?": the earlier question, at the time that is now meant."""
     asked = [(message.text, message.at) for message in history if message.role == "user"]
     if not asked:
@@ -74,7 +76,7 @@ def period_in_context(text: str, history: Sequence[Message], now: datetime) -> P
     follow_ups: list[tuple[re.Match[str] | None, Period | None]] = []
     earlier = meant = None
     for question, at in reversed([*asked, (text, now)]):
-        step, own = _STEP_IN_TIME.search(question), find_period(question, at)
+        step, own = _STEP_IN_TIME.search(question), find_period(question, at, order=order)
         if not step and (not own or content_words(own.rest)):
             earlier = own
             break

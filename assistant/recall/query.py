@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from assistant.inference.encoders import Floats
-from assistant.records import Role
+from assistant.records import DateOrder, Role
 from assistant.text.periods import Period, find_period
 from assistant.text.words import content_words, words
 
@@ -47,9 +47,9 @@ def subject_words(text: str) -> list[str]:
     return list(dict.fromkeys(content_words(_ABOUT_THE_TALK.sub(" ", text))))
 
 
-def understand(text: str, vector: Floats, now: datetime, speakers: Iterable[str]) -> Query:
+def understand(text: str, vector: Floats, now: datetime, speakers: Iterable[str], order: DateOrder | None) -> Query:
     text = clipped(text)
-    period = find_period(text, now)
+    period = find_period(text, now, order=order)
     said = words(text)
     named = {speaker: name[0] for speaker in speakers if (name := words(speaker)) and name[0] in said}
     # Between people, a name is mostly said by the other person, so it counts as the speaker and not as a word.

@@ -9,6 +9,7 @@ from math import inf
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.candidates import Scope
 from assistant.recall.chat_topics import Thread, carries_words, period_in_context, points_back, split_threads
+from assistant.recall.date_order import DateOrders
 from assistant.recall.heads import INTENTS, Intents, Wish, load_heads
 from assistant.recall.index import Index
 from assistant.recall.judge import Judge, Judged
@@ -16,7 +17,7 @@ from assistant.recall.memories import Recollection
 from assistant.recall.presenter import Presenter
 from assistant.recall.priors import REVIEWS_FROM, share_reviewing
 from assistant.recall.query import Query, clipped, understand
-from assistant.recall.signals import is_foreign, shared_words
+from assistant.recall.signals import shared_words
 from assistant.recall.thresholds import (
     ANSWERS,
     CLEARLY_WANTED,
@@ -31,6 +32,7 @@ from assistant.recall.thresholds import (
     with_sure_answers,
 )
 from assistant.records import Conversation, Message
+from assistant.text.language import is_foreign, load_identifier
 from assistant.text.periods import Period
 from assistant.text.words import content_words
 from assistant.vault.access import RecordReader
@@ -44,16 +46,20 @@ _MESSAGES_THREADED = 60
 
 
 class ReadGate:
-    def __init__(self, store: RecordReader, index: Index, presenter: Presenter, encoder: Encoder) -> None:
+    def __init__(
+        self, store: RecordReader, index: Index, presenter: Presenter, encoder: Encoder, orders: DateOrders
+    ) -> None:
         self._store = store
         self._index = index
         self._presenter = presenter
         self._encoder = encoder
+        self._orders = orders
         self._judge = Judge(store, index, presenter, encoder)
         self._read = lru_cache(512)(self._read_anew)
 
     def load_models(self) -> None:
         self._judge.reranker.load()
+        load_identifier()
 
     def clear_cache(self) -> None:
         self._read.cache_clear()
@@ -75,7 +81,7 @@ class ReadGate:
         scope = Scope(now, key, chat.project if chat else "", before, own)
         if wish.intents["social"] > 0.8:
             return Recollection()
-        if period := period_in_context(text, history, now):
+        if period := period_in_context(text, history, now, self._orders.usual()):
             return Recollection(fitted(self._in_period(period, scope)[0]))
         unsaved = [m for m in history[-16:] if m.role == "user" and self._store.is_unsaved(m.id)]
         judged = self._judge.judge(query, wish, scope, unsaved=unsaved)
@@ -107,8 +113,8 @@ class ReadGate:
 
     def _understand(self, text: str, now: datetime) -> tuple[Query, Wish]:
         vector, wish = self.read(text)
-        query = understand(text, vector, now, list(self._index.speakers))
-        query = replace(query, foreign=is_foreign(query.text, self._judge.reranker.pieces))
+        query = understand(text, vector, now, list(self._index.speakers), self._orders.usual())
+        query = replace(query, foreign=is_foreign(query.text))
         # The intents were learned from one user's English.
         return query, (replace(wish, intents=_only("memory")) if query.speaker or query.foreign else wish)
 

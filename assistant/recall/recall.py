@@ -35,8 +35,8 @@ class Recall:
         self._embedder = Embedder(store, self._index, self._encoder)
         self.documents = DocumentRecall(store, self._encoder)
         self._presenter = Presenter(store, self._index)
-        self.searcher = Searcher(store, self._index, self._presenter, self._encoder)
-        self._gate = ReadGate(store, self._index, self._presenter, self._encoder)
+        self.searcher = Searcher(store, self._index, self._presenter, self._encoder, self.date_orders)
+        self._gate = ReadGate(store, self._index, self._presenter, self._encoder, self.date_orders)
 
     def load_models(self) -> None:
         self._encoder.load()

@@ -6,12 +6,13 @@ import numpy as np
 
 from assistant.inference.encoders import Encoder, Floats, Reranker
 from assistant.recall import ranking
+from assistant.recall.date_order import DateOrders
 from assistant.recall.index import Index, Kind
 from assistant.recall.passages import LONG
 from assistant.recall.presenter import Presenter
 from assistant.recall.query import Query, clipped, understand
-from assistant.recall.signals import in_other_script
 from assistant.records import Message
+from assistant.text.language import in_other_script
 from assistant.text.words import words
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Hit
@@ -22,11 +23,14 @@ _MOST_TYPED_WORDS = 32
 
 
 class Searcher:
-    def __init__(self, store: RecordReader, index: Index, presenter: Presenter, encoder: Encoder) -> None:
+    def __init__(
+        self, store: RecordReader, index: Index, presenter: Presenter, encoder: Encoder, orders: DateOrders
+    ) -> None:
         self._store = store
         self._index = index
         self._presenter = presenter
         self._encoder = encoder
+        self._orders = orders
 
     def search(self, text: str, k: int, now: datetime) -> list[Hit]:
         messages, features = self.candidates(text, max(k, ranking.SHORTLIST), now)
@@ -35,7 +39,9 @@ class Searcher:
 
     def candidates(self, text: str, count: int, now: datetime) -> tuple[list[Message], dict[str, Floats]]:
         """The shortlist, and all that is known for and against each of its messages."""
-        query = understand(text, self._encoder.encode([clipped(text)])[0], now, list(self._index.speakers))
+        query = understand(
+            text, self._encoder.encode([clipped(text)])[0], now, list(self._index.speakers), self._orders.usual()
+        )
         with self._store.lock:
             allowed = self._index.visible(Kind.MESSAGE, None)
             best = ranking.shortlist(self._index, query, ranking.gather(self._index, query), allowed, count)

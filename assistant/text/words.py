@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from Stemmer import Stemmer
+
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0dff"  # Their vowel signs are marks, which \w leaves out.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
@@ -11,6 +13,8 @@ _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")  # With the po
 _HEAP_OF_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})")  # The two kana marks count as letters.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "’": "'"})
 _ENDING = re.compile(r"(?<=\w)'(?:s|re|ve|ll|d|m)\b|(?<=n)'(?=t\b)")
+_INFLECTION = re.compile(r".?(?:i?ng|ed|e)?s?")
+_LONE_S = re.compile(r"(?<=\w\w[^s])s$")  # The stemmer keeps some, but people type "manus" for "Manu's".
 _CODE = re.compile(r"\b[a-z0-9]+(?:[-_/.][a-z0-9]+)+\b")
 
 FUNCTION_WORDS = frozenset(
@@ -59,11 +63,14 @@ def content_words(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word)
+    """Of a folded word, less only an inflection, or "Carly" would pass for "car". "Babies" gives "babi"."""
+    # A new stemmer each time, as threads can't share one. It has no cache, which would keep erased words.
+    start = str(Stemmer("english", 0).stemWord(word))
+    return start if start != word and _INFLECTION.fullmatch(word, len(start)) else _LONE_S.sub("", word)
 
 
 def stems(text: str) -> set[str]:
-    return set(map(stem, content_words(text)))
+    return set(map(stem, set(content_words(text))))
 
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
