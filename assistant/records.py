@@ -1,4 +1,4 @@
-"""What a vault holds: plain frozen data. Class names and fields are the stored format, so only add to them."""
+"""What a vault holds: plain frozen data. Class names and fields are the stored format."""
 
 from collections.abc import Set
 from dataclasses import dataclass

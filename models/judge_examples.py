@@ -9,7 +9,7 @@ from assistant.text.words import content_words
 from models.adapters import retyped
 from models.labelled import change_pairs
 
-MOST_ALIKE = 5
+MOST_ALIKE = 3
 
 
 def relations(life):
@@ -34,7 +34,9 @@ def from_lives(lives):
                 known = [other for other in earlier if other.turn is not label.turn]
                 holding = [other for other in known if other not in over]
                 stale = [other for other in related[label] if other in known and other not in label.links]
-                chosen = {*_rivals(label, holding, chat), *label.links, *_some(stale, 1)} & set(known)
+                chosen = {*_rivals(label, holding, chat), *label.links, *_some(stale, random.random() < 0.6)} & set(
+                    known
+                )
                 for other in sorted(chosen, key=earlier.index):
                     pair = as_pair(_told(other), _told(label, later=True), same_chat=other.turn in chat)
                     yield pair, related[label].get(other) or _unlinked(other, label)
@@ -54,7 +56,7 @@ def _misfiled(label, holding):
     """The reader sometimes puts a fact on the wrong timeline, so a shared attribute must not be enough."""
     apart = [other for other in holding if other.attribute != label.attribute and other not in label.links]
     akin = [other for other in apart if traits_of(other.attribute).heading == traits_of(label.attribute).heading]
-    for other in _some(random.choice((akin, apart)), random.random() < 0.3):
+    for other in _some(random.choice((akin, apart)), random.random() < 0.2):
         attribute = random.choice((other.attribute, label.attribute))
         earlier, later = (replace(told, attribute=attribute) for told in (_told(other), _told(label, later=True)))
         yield as_pair(earlier, replace(later, who=earlier.who), same_chat=False), "beside"
@@ -70,8 +72,8 @@ def _rivals(label, holding, chat):
     own = [other for other in holding if (other.who is None) == (label.who is None)]
     return [
         *[other for other in own if other.attribute == label.attribute][-MOST_ALIKE:],
-        *_some([other for other in own if traits_of(other.attribute).heading == heading], 1),
-        *_some([other for other in holding if not said.isdisjoint(content_words(other.words))], 2),
+        *_some([other for other in own if traits_of(other.attribute).heading == heading], random.random() < 0.3),
+        *_some([other for other in holding if not said.isdisjoint(content_words(other.words))], 1),
         *_some([other for other in holding if other.turn in chat][-2:], random.random() < 0.5),
         *_some(
             [other for other in holding if "plan" in other.flags][-2:], "event" in label.flags or random.random() < 0.1

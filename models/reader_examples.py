@@ -25,6 +25,7 @@ TASTES = {
     "dislikes",
 }
 PRONOUN = re.compile(r"\b(?:s?he|they|her|his|him|it)(?=s?\b)", re.I)
+PERSONAL = re.compile(r"\b(?:i|im|ive|my|we|our|s?hes?)\b|[^\x00-\x7f’]", re.I)
 # Some of these do tell a fact, or are used to measure other parts.
 NO_NEGATIVES = re.compile(r"calendar|list|reminder|user_name|likeness|quirky")
 
@@ -87,6 +88,15 @@ def from_requests(files):
     rows = (line.split("\t") for file in files for line in file.read_text("utf-8").splitlines())
     texts = (re.sub(r"\[\w+ : ([^]]*)]", r"\1", text) for intent, text in rows if not NO_NEGATIVES.search(intent))
     return [Said(Turn("U", text), passed=("chat", "question", "request")) for text in texts if text.strip()]
+
+
+def is_easy(said):
+    return (
+        said.turn.sort == "U"
+        and not said.turn.labels
+        and "G: " not in said.context
+        and not PERSONAL.search(said.turn.text)
+    )
 
 
 def spliced(said, other):

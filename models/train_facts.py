@@ -10,9 +10,11 @@ import time
 from collections import Counter
 from multiprocessing import Pool
 from pathlib import Path
+from statistics import mean
 
 import torch
-from safetensors.torch import save_file
+from peft import set_peft_model_state_dict
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 from torch.nn.utils.rnn import pad_sequence
@@ -26,28 +28,34 @@ from models.lives import lives
 from models.reader_examples import UNKNOWN
 
 MOST_TOKENS = 256
-REQUESTS_AN_EPOCH = 2500
+REQUESTS_AN_EPOCH = 1200
+SHARE_OF_EASY_TALK = 0.3
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 BATCH = 64 if DEVICE == "cuda" else 24
+
+
+def some(things, share):
+    return [thing for thing in things if random.random() < share]
 
 
 def reader_epoch(tokenizer, known, requests, *, varied):
     written = list(reader_examples.from_lives(known))
     if varied:
         asked = random.sample(requests, min(len(requests), REQUESTS_AN_EPOCH))
-        plain = [said for said in written if said.turn.sort == "U" and len(said.turn.text) < 140]
-        others = asked + [said for said in plain if not said.turn.labels and len(said.turn.text) > 25][::4]
-        facts = [said for said in plain if said.turn.labels and len(said.turn.text) > 20]
-        written += [
-            reader_examples.spliced(said, random.choice(others)) for said in random.sample(facts, len(facts) // 8)
-        ]
-        written = map(reader_examples.retyped, [*written, *asked, *reader_examples.from_lines()])
+        plain = [said for said in written if said.turn.sort == "U" and 20 < len(said.turn.text) < 140]
+        others = asked + some((said for said in plain if not said.turn.labels), 0.25)
+        # Talk with no "I" or "my" in it is soon learned, and would take a third of the time.
+        written = [s for s in written if not reader_examples.is_easy(s) or random.random() < SHARE_OF_EASY_TALK]
+        mixed = (
+            reader_examples.spliced(s, random.choice(others)) for s in some((s for s in plain if s.turn.labels), 0.1)
+        )
+        written = map(reader_examples.retyped, [*written, *mixed, *asked, *some(reader_examples.from_lines(), 0.5)])
     found = (example for said in written for example in reader_examples.examples(said, tokenizer))
     return [(example.encoding, example) for example in found if example.sentences]
 
 
 def judge_epoch(tokenizer, known, _, *, varied):
-    pairs = [*judge_examples.from_lives(known), *(judge_examples.from_lines() if varied else ())]
+    pairs = [*judge_examples.from_lives(known), *some(judge_examples.from_lines(), 0.4 * varied)]
     return [(tokenizer.encode(*pair), RELATIONS.index(relation)) for pair, relation in pairs]
 
 
@@ -142,7 +150,7 @@ def batches_of(task, folder, requests, seed):
     found = epoch(tokenizer, lives(held_back=not seed), reader_examples.from_requests(requests), varied=bool(seed))
     found.sort(key=lambda example: len(example[0]) + 5 * random.random())
     batches = [found[n : n + BATCH] for n in range(0, len(found), BATCH)]
-    return random.sample(batches, len(batches))
+    return random.sample(batches, len(batches) if seed else min(len(batches), 1500 // BATCH))
 
 
 def train(args):
@@ -157,27 +165,41 @@ def train(args):
     adapters.add_blank(args.task, upper, args.rank, args.dropout)
     head = (Reader if args.task == "reader" else Judge)(model.config.hidden_size, lives(held_back=False))
     both = torch.nn.ModuleList([model, head]).to(DEVICE)
-    trained = [parameter for parameter in both.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(trained, args.rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    if args.start:
+        start = load_file(args.start)
+        set_peft_model_state_dict(model, {name: t for name, t in start.items() if ".lora_" in name}, args.task)
+        head.load_state_dict({name: t for name, t in start.items() if ".lora_" not in name}, strict=False)
+    trained = {name: parameter for name, parameter in both.named_parameters() if parameter.requires_grad}
+    # The half of an adapter that starts at random needs smaller steps than the half that starts at zero.
+    halves = ([p for name, p in trained.items() if (".lora_A." in name) == first] for first in (True, False))
+    groups = [{"params": half, "lr": share * args.rate} for half, share in zip(halves, (0.4, 1), strict=True)]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     steps = sum(map(len, epochs))
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 150, 1 - n / steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 80, 1, 1.6 * (1 - n / steps)))
 
     def loss_of(batch, tally=None):
         encodings, wanted = zip(*batch, strict=True)
         with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
             return head.loss(*states_of(model, encodings), wanted, tally)
 
-    started = time.monotonic()
+    def save():
+        weights = adapters.weights(args.task) | {k: v for k, v in head.state_dict().items() if k != "anchors"}
+        save_file({name: tensor.half().cpu().contiguous() for name, tensor in weights.items()}, args.file)
+
+    started, losses = time.monotonic(), []
     for number, epoch in enumerate(epochs, 1):
         both.train()
         for step, batch in enumerate(epoch, 1):
             (loss := loss_of(batch)).backward()
-            if step % 50 == 0 and DEVICE == "cpu":
-                print(f"{step}/{len(epoch)}, {time.monotonic() - started:.0f} s: {loss.item():.2f}", flush=True)
-            torch.nn.utils.clip_grad_norm_(trained, 1.0)
+            losses.append(loss.item())
+            if step % 100 == 0:
+                print(f"{step}/{len(epoch)}, {time.monotonic() - started:.0f} s: {mean(losses[-100:]):.2f}", flush=True)
+                save()
+            torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
             schedule.step()
+        save()
         both.eval()
         tally = Counter()
         with torch.no_grad():
@@ -185,8 +207,6 @@ def train(args):
         shares = {name: tally[name, True] / max(1, tally[name, True] + tally[name, False]) for name, _ in tally}
         figures = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
         print(f"Epoch {number}, {time.monotonic() - started:.0f} s, held back: loss {loss:.3f}, {figures}", flush=True)
-        weights = adapters.weights(args.task) | {k: v for k, v in head.state_dict().items() if k != "anchors"}
-        save_file({name: tensor.half().cpu().contiguous() for name, tensor in weights.items()}, args.file)
 
 
 def main():
@@ -200,6 +220,7 @@ def main():
     parser.add_argument("--rate", type=float, default=1.5e-3)
     parser.add_argument("--dropout", type=float, default=0.1)
     parser.add_argument("--first-layer", type=int, default=0, help="those below it are left as they are")
+    parser.add_argument("--start", type=Path, help="weights of the same shape to go on from")
     args = parser.parse_args()
     args.file = args.file or Path(__file__).with_name(f"{args.task}.safetensors")
     train(args)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from assistant.text.sentences import shorten, split_sentences
+from assistant.text.words import stems
 
 Span = tuple[int, int]
 
@@ -12,7 +13,7 @@ _WINDOW_BYTES = 450  # Bytes, since a character of Chinese is about a token.
 _PIECE = re.compile(r"\S(?:.{0,139}(?=[\s，、]|$)|.{0,139})", re.S)
 _TURNS = (70, 130, 130)  # Characters of each of the turns before a message.
 _OPENING = 110
-_AROUND_A_QUOTE = 100
+_AROUND_A_QUOTE = 80
 _LONGEST_JUDGED = 240
 
 
@@ -45,7 +46,10 @@ class Told:
 
 
 def as_pair(earlier: Told, later: Told, *, same_chat: bool) -> tuple[str, str]:
-    return str(earlier), f"{'Just after' if same_chat else 'Later'}, {later}"
+    """A small network is slow to learn to compare words, so it is told what the two have in common."""
+    old, new = stems(earlier.value), stems(later.value)
+    common = "same" if old and old == new else "akin" if old & new else "named" if old & stems(later.quote) else "new"
+    return str(earlier), f"{'Now' if same_chat else 'Later'} {common} {later}"
 
 
 def lead_up(turns: Sequence[tuple[bool, str]], game: str = "") -> str:
