@@ -230,7 +230,9 @@ class Fact(Record, frozen=True, kw_only=True):
     def cut_loose(self, erased: Set[str]) -> Self:
         """With the words of these messages, but no longer resting on them."""
         quotes = tuple(replace(q, message_id=None) if q.message_id in erased else q for q in self.quotes)
-        return replace(self, quotes=quotes).unborrowed(erased)
+        loose = replace(self, quotes=quotes).unborrowed(erased)
+        who, names = (said and said.within(loose.text) for said in (loose.who, loose.names))  # No more than is shown.
+        return replace(loose, who=who, names=names, attribute=loose.attribute_within(loose.text))
 
     def unborrowed(self, messages: Set[str]) -> Self:
         """Less the words that it took from these earlier messages."""
@@ -244,6 +246,11 @@ class Fact(Record, frozen=True, kw_only=True):
     def attribute_within(self, text: str) -> str | None:
         """One that is not listed is in the user's words, and goes with them."""
         return self.attribute if self.attribute in ATTRIBUTES or (self.attribute or "") in text.lower() else None
+
+    @property
+    def was_asked_for(self) -> bool:
+        """To be remembered. The first release marked that only by a quote with no message."""
+        return self.added or len(self.message_ids) < len(self.quotes)
 
     @property
     def is_own_name(self) -> bool:
@@ -307,7 +314,7 @@ class Barred(Record, frozen=True, kw_only=True):
 class Feedback(Record, frozen=True, kw_only=True):
     """The user kept or rejected a fact, which tunes the gates."""
 
-    message_id: str
+    message_id: str  # For a change that was undone, what made it: that may be a fact with no message.
     text: str
     kept: bool
     undid_change: bool = False

@@ -8,7 +8,7 @@ from datetime import datetime
 from assistant.attributes import ATTRIBUTES, traits_of
 from assistant.errors import BadInput, NotFound
 from assistant.memory.fact_view import FactViews
-from assistant.memory.people import Person, person
+from assistant.memory.people import People, Person, person
 from assistant.records import Fact, Someone
 from assistant.text.words import content_words, fold
 from assistant.views.memories import YOU, AboutPage, FactView, PersonView, Timeline
@@ -30,13 +30,13 @@ class _Page:
 
 
 def page_of(who: str, facts: Sequence[Fact], views: FactViews, now: datetime) -> AboutPage:
-    pages = _pages(facts, views)
+    pages = _pages(facts, views.people())
     page = _find(" ".join(who.split()), pages, now)
     others = sorted((other.view(now) for other in pages if other is not page), key=lambda p: (-p.facts, p.name))
     return AboutPage(page.view(now), _timelines(views.all(page.facts, now)), tuple(others))
 
 
-def _pages(facts: Sequence[Fact], views: FactViews) -> list[_Page]:
+def _pages(facts: Sequence[Fact], people: People) -> list[_Page]:
     """The user's comes first. Someone who is introduced has that fact on their own page too."""
     own, pages = _Page(None), list[_Page]()
     found: dict[Person, _Page] = {}
@@ -51,10 +51,10 @@ def _pages(facts: Sequence[Fact], views: FactViews) -> list[_Page]:
         return found[someone]
 
     for fact in sorted(facts, key=lambda fact: fact.since):
-        subject = views.people.subject_of(fact)
+        subject = people.subject_of(fact)
         page = page_for(subject or (person(Someone(name=fact.speaker)) if fact.speaker else None))
         page.facts.append(fact)
-        if fact.names and fact.names.name and (theirs := page_for(views.people.meant(fact.names, fact))) is not page:
+        if fact.names and fact.names.name and (theirs := page_for(people.meant(fact.names, fact))) is not page:
             theirs.facts.append(fact)
     return [own, *pages]
 
@@ -67,7 +67,7 @@ def _find(who: str, pages: Sequence[_Page], now: datetime) -> _Page:
     matches = [page for page in pages if fold(page.view(now).id) in (fold(who), said)] or [
         page
         for page in pages
-        if page.person and said and (name <= page.person.name or relation == page.person.relation)
+        if page.person and said and (name <= page.person.name or relation in (page.person.relation, page.person.sort))
     ]
     if len(matches) == 1 or len({page.view(now).id for page in matches}) == 1:
         return matches[0]

@@ -6,24 +6,21 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from assistant.attributes import ATTRIBUTES
 from assistant.inference.classifiers import facts as judge
 from assistant.inference.classifiers.fact_inputs import Told, as_pair
 from assistant.inference.protocol import Stopped
 from assistant.memory.extraction import KEPT_FROM
-from assistant.memory.fact_dates import timed
-from assistant.memory.people import person
+from assistant.memory.feedback import disputes
 from assistant.memory.reinstating import changes_to, unretired
-from assistant.memory.rivals import News, Rival, Rivals, is_plan, is_same_wording
-from assistant.memory.timelines import Timelines, value_stems
-from assistant.records import Change, DateOrder, Fact, Message, Record, new_id
-from assistant.text.words import stems
+from assistant.memory.rivals import News, Rival, Rivals, is_plan
+from assistant.memory.succession import after_an_ending, merged, repeats, successor, with_switches
+from assistant.memory.timelines import Timelines
+from assistant.records import Change, DateOrder, Fact, Feedback, Message, Record, new_id
 from assistant.vault.access import RecordWriter
 
 How = Literal["replaces", "ends", "reports"]
 
 BY_A_DOUBTFUL_FACT = 0.9
-_REPEATS_FROM = 0.6
 _HOW: tuple[How, ...] = ("replaces", "ends", "reports")
 
 
@@ -39,6 +36,7 @@ class Revision:
         self._as_read: dict[str, Fact | None] = {}
         self._facts: dict[str, Fact] = {}
         self._changes: dict[str, Change] = {}
+        self._had_retired: dict[str, set[str]] = {}  # By what is read anew: those facts, and their messages.
         self._discarded: dict[str, str | None] = {}  # For a fact, the message that stands in for it.
 
     def get(self, fact_id: str) -> Fact | None:
@@ -60,6 +58,8 @@ class Revision:
 
     def take(self, news: News, stopped: Stopped = bool) -> Fact | None:
         """Return the fact that now holds these words, if any."""
+        if disputes(self._store, news.fact):
+            return None if news.hint and not news.lasting_id else self.write(replace(news.fact, status="review"))
         fact, rivals = news.fact, self._rivals.of(news)
         relations = judge.relate([_pair(news, rival.facts[0]) for rival in rivals], stopped)
         judged = sorted(zip(rivals, relations, strict=True), key=lambda pair: pair[0].facts[0].since)
@@ -68,22 +68,24 @@ class Revision:
             if (how := self._how(news, rival, relation)) is None:
                 continue
             for other in filter(None, (self.get(other.id) for other in rival.facts)):
-                if other.since > fact.since:
-                    if not fact.outdated(other.since):  # An import brought it, and it is history at once.
-                        fact, has_changed = self._retire(fact, how, other), True
-                elif news.only is None or other.id in news.only:
-                    fact, has_changed = self._change(other, fact, how, is_correction=rival.at_hand), True
+                if other.since <= fact.since:
+                    if self._may_retire(fact, other):
+                        fact, has_changed = self._change(other, fact, how, is_correction=rival.at_hand), True
+                elif not fact.outdated(other.since) and self._may_retire(other, fact):
+                    fact, has_changed = self._retire(fact, how, other), True  # An import brought it.
         if has_changed:
             return self.write(replace(fact, status="kept", confidence=max(fact.confidence, KEPT_FROM)))
-        repeated = (o for rival, relation in judged for o in rival.facts if _repeats(fact, o, relation["repeats"]))
+        repeated = (o for rival, relation in judged for o in rival.facts if repeats(fact, o, relation["repeats"]))
         if not (news.hint or news.lasting_id) and (old := next(repeated, None)):
-            return self.write(_merged(old, fact))
+            return self.write(merged(old, fact))
+        if news.hint and news.lasting_id:
+            self.drop(fact)
         return None if news.hint else self.write(fact)
 
     def correct(self, old: Fact, fact: Fact) -> Fact:
         """On the user's word, whatever the judge would say."""
         self.write(self._retire(replace(old, status="kept"), "replaces", fact, asked_for=True))
-        return self.write(_successor(fact, old, self.order, is_correction=True))
+        return self.write(successor(with_switches(fact, old), old, self.order, is_correction=True))
 
     def _change(self, old: Fact, fact: Fact, how: How, *, is_correction: bool) -> Fact:
         """Retire the old one, and return the new one as its successor."""
@@ -93,22 +95,33 @@ class Revision:
             old, again = self._parted(old, fact)
             fact = self._retire(fact, "replaces", again)
         self.write(self._retire(old, how, fact))
-        if how == "replaces":
-            return _successor(fact, old, self.order, is_correction)
-        # "Friday is off" names a day, but is no plan for it.
-        return replace(fact, over_on=None, kind="event") if old.over_on and fact.on in (old.on, None) else fact
+        if how != "replaces":
+            return after_an_ending(fact, old)
+        # If it took them over before, the user may have changed them since.
+        fact = fact if old.id in self._had_retired.get(origin(fact), ()) else with_switches(fact, old)
+        return successor(fact, old, self.order, is_correction=is_correction)
 
-    def undo_changes_by(self, fact_ids: Iterable[str]) -> frozenset[str]:
-        """Return the ids of the facts that these had retired."""
+    def _may_retire(self, by: Fact, old: Fact) -> bool:
+        """Where the user has, or may have, had their say, only what stood before."""
+        before = self._had_retired.get(origin(by))
+        if any(feedback.undid_change for feedback in self._store.derived(origin(by), Feedback)):
+            return old.id in (before or ())
+        if before is None:
+            return True
+        return not before.isdisjoint((old.id, *old.message_ids)) or bool(by.message_ids and not old.edited)
+
+    def start_afresh(self, source: str, fact_ids: Iterable[str]) -> None:
+        """Undo what these facts of a message retired. A fact with no message is its own source."""
         by = set(fact_ids)
         stored = (change for fact_id in by for change in self._store.derived(fact_id, Change))
         known = {change.id: change for change in stored} | self._changes
         changes = [c for c in known.values() if c.by in by and not c.asked_for and c.id not in self._discarded]
+        retired = self._had_retired[source] = set()
         for change in changes:
             if fact := self.get(change.fact):
+                retired |= {fact.id, *fact.message_ids}
                 self.write(unretired(fact, self._changes_to(fact.id), {change.id}))
             self._discarded[change.id] = None
-        return frozenset(change.fact for change in changes)
 
     @contextmanager
     def whole_or_not_at_all(self) -> Iterator[None]:
@@ -182,6 +195,10 @@ class Revision:
         return replace(fact, quotes=before, valid_until=None), self.write(again)
 
 
+def origin(fact: Fact) -> str:
+    return fact.quotes[0].message_id or fact.id
+
+
 def _pair(news: News, other: Fact) -> tuple[str, str]:
     same_chat = not news.chat.isdisjoint(other.message_ids)
     if other.since > news.fact.since:
@@ -191,46 +208,3 @@ def _pair(news: News, other: Fact) -> tuple[str, str]:
 
 def _told(fact: Fact, message: str = "") -> Told:
     return Told(str(fact.who or ""), fact.attribute or "", fact.edited or fact.quotes[0].text, fact.value, message)
-
-
-def _repeats(fact: Fact, other: Fact, odds: float) -> bool:
-    """Only the first wording is recalled, so a repeat must add next to nothing."""
-    if (fact.on, fact.former, fact.status) != (other.on, other.former, "kept"):
-        return False
-    first, second = sorted((other, fact), key=lambda one: one.since)
-    added = stems(second.text) - stems(first.text)
-    adds_little = len(added) <= len(stems(second.text)) // 3 and not any(c.isdigit() for stem in added for c in stem)
-    same_value = value_stems(second) <= stems(first.text) and fact.attribute == other.attribute
-    return is_same_wording(fact, other) or (odds >= _REPEATS_FROM and adds_little and same_value)
-
-
-def _merged(old: Fact, repeat: Fact) -> Fact:
-    quote = repeat.quotes[0]
-    known = quote.message_id in old.message_ids
-    quotes = old.quotes if known else tuple(sorted((*old.quotes, quote), key=lambda q: q.at))
-    return replace(
-        old.resting_on(quotes),
-        confidence=max(old.confidence, repeat.confidence),
-        fades_at=old.fades_at and repeat.fades_at and max(old.fades_at, repeat.fades_at),
-        pinned=old.pinned or repeat.pinned,
-        added=old.added or repeat.added,
-    )
-
-
-def _successor(fact: Fact, old: Fact, order: DateOrder | None, is_correction: bool) -> Fact:
-    """What replaces a fact is of its sort, however it was put: a new date for a plan, a new name for a name."""
-    fact = replace(fact, pinned=fact.pinned or old.pinned, muted=fact.muted or old.muted)
-    fact = replace(fact, delicate=fact.delicate or old.delicate)
-    first = old.quotes[0]
-    is_bare = len(stems(fact.quotes[0].text) - stems(fact.value)) <= 2 and not fact.edited
-    if is_correction and is_bare and first.message_id:
-        fact = replace(fact, context=replace(first, codes=()))
-    if first.message_id and old.who and fact.who and not person(fact.who).is_known:
-        fact = replace(fact, who=old.who, who_from=old.who_from or first.message_id)
-    if old.attribute in ATTRIBUTES and (fact.subject, fact.who is None) == (old.subject, old.who is None):
-        fact = replace(fact, attribute=old.attribute)
-    if old.over_on:
-        return timed(replace(fact, kind="plan"), {"plan": 1}, order, near=old.on)
-    if old.kind == "name" or (old.fades_at is None and fact.kind in ("event", "state")):
-        return replace(fact, kind=old.kind, fades_at=None)
-    return replace(fact, fades_at=None) if old.fades_at is None and fact.kind == "plan" else fact

@@ -11,11 +11,12 @@ from assistant.memory.bars import bars, is_barred, is_quote_barred
 from assistant.memory.danger import refuse_danger
 from assistant.memory.extraction import KEPT_FROM
 from assistant.memory.fact_dates import timed
+from assistant.memory.feedback import disputes
 from assistant.memory.learner import Learner
 from assistant.memory.model_wording import supports
 from assistant.memory.own_wording import from_own_words, reread
 from assistant.memory.reinstating import changes_to, reinstated
-from assistant.memory.relearning import disputes
+from assistant.memory.succession import is_bare
 from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import LEARNER, Conversation, Fact, Feedback, Message, Quote, Record, Someone, Studied, Verdict
@@ -88,6 +89,8 @@ class Controls:
             fact = self._store.require(fact_id, Fact)
             gone, _ = self._store.cascade([fact_id])
             put = [*reinstated(self._store, gone), *bars(self._store, fact.quotes), *_feedback(fact, kept=False)]
+            quoting = (f for key in fact.message_ids for f in self._store.derived(key, Fact) if f.context)
+            put += (replace(f, context=None, reworded=None) for f in quoting if _corrects(f, fact))
             # Words that were given to `remember` are held nowhere else, so they must leave the disk.
             self._store.erase([fact_id], put=put)
 
@@ -95,11 +98,7 @@ class Controls:
         with self._store.lock:
             fact = replace(self._store.require(fact_id, Fact), valid_until=None, fades_at=None)
             changes = changes_to(self._store, fact_id)
-            undone = [
-                Feedback(message_id=c.message_id, text="", kept=True, undid_change=True)
-                for c in changes
-                if c.message_id
-            ]
+            undone = [Feedback(message_id=c.message_id or c.by, text="", kept=True, undid_change=True) for c in changes]
             self._store.discard([change.id for change in changes], put=[fact, *undone, *_feedback(fact, kept=True)])
             return fact
 
@@ -158,10 +157,14 @@ class Controls:
 
 def _in_the_place_of(fact: Fact, old: Fact) -> Fact:
     """A bare "York" takes its meaning from what it corrects."""
-    if len(stems(fact.text) - stems(fact.value)) > 1:
+    if not is_bare(fact):
         return fact
     fact = replace(fact, kind=old.kind, subject=old.subject, who=old.who and Someone(), sense=old.sense, former=False)
     return replace(fact, attribute=old.attribute_within(fact.text), names=None)
+
+
+def _corrects(fact: Fact, other: Fact) -> bool:
+    return bool(fact.context and fact.context.message_id in other.message_ids and fact.id != other.id)
 
 
 def _checked(text: str) -> str:

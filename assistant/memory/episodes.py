@@ -13,7 +13,7 @@ from assistant.memory.reinstating import across_walls
 from assistant.memory.words import masked
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
-from assistant.records import Conversation, Episode, Fact, Message, Outlined, Record, Title
+from assistant.records import Change, Conversation, Episode, Fact, Message, Outlined, Record, Title
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
@@ -92,9 +92,11 @@ class Episodes:
         return "\n".join(line for line in reversed(lines) if line)
 
     def _moved_facts(self, chat: Conversation, shown: Sequence[Message]) -> list[Fact]:
-        """Facts follow their chat into a project, and out of it."""
+        """Facts follow their chat into a project, and out of it. A correction stays beside what it corrects."""
         facts = (f for m in shown for f in self._store.derived(m.id, Fact) if f.message_ids[:1] == (m.id,))
-        return [replace(f, project=chat.project) for f in facts if f.project != chat.project and not f.is_own_name]
+        strayed = (fact for fact in facts if fact.project != chat.project and not fact.is_own_name)
+        free = (f for f in strayed if not any(c.asked_for and c.by == f.id for c in self._store.derived(f.id, Change)))
+        return [replace(fact, project=chat.project) for fact in free]
 
     def _stretches(self, messages: Sequence[Message]) -> Iterator[list[Message]]:
         if len(messages) <= 2:

@@ -24,6 +24,7 @@ REVIEWED_FROM = 0.35
 _MAY_BE_NEWS_FROM = 0.08
 _WHOLE_UP_TO = 160  # Characters. The only fact of a longer sentence is cut out of it.
 _FADES_FROM = 0.6  # Fading is the graver mistake.
+_PARTS_OF_A_LONG_TEXT = 4
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
 
 
@@ -80,7 +81,7 @@ class Extracted:
 class Extractor:
     def __init__(self, tuning: UserFeedback) -> None:
         self._tuning = tuning
-        self._unfinished: dict[Excerpt, list[SentenceReading]] = {}  # Of a long text, whose reading was interrupted.
+        self._of_a_long_text: dict[Excerpt, list[SentenceReading]] = {}  # So that an interruption loses none.
 
     def read(self, text: str, context: str = "", stopped: Stopped = bool) -> Extracted:
         parts = self._read_in_parts(text, context, stopped)
@@ -112,14 +113,17 @@ class Extractor:
         return reader.read_as_one(text)
 
     def drop_words(self) -> None:
-        self._unfinished = {}
+        self._of_a_long_text = {}
 
     def _read_in_parts(self, text: str, context: str, stopped: Stopped) -> list[list[SentenceReading]]:
-        parts, known = list(excerpts(text, context)), self._unfinished
+        parts = list(excerpts(text, context))
+        known = {part: self._of_a_long_text[part] for part in parts if part in self._of_a_long_text}
+        if len(parts) > _PARTS_OF_A_LONG_TEXT:
+            self._of_a_long_text = known
         for part in parts:
             if part not in known:
                 known[part] = reader.read(part, stopped)
-        return list(filter(None, [known.pop(part) for part in parts]))
+        return list(filter(None, (known[part] for part in parts)))
 
     def _statements(self, text: str, sentence: SentenceReading, share: float) -> Iterator[Statement]:
         keep = self._tuning.keep_probability(sentence)

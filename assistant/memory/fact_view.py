@@ -14,16 +14,20 @@ from assistant.views.memories import YOU, FactView
 
 class FactViews:
     def __init__(self, store: RecordReader, timelines: Timelines, standing: StandingFacts) -> None:
-        self.people = People(lambda said: filter(None, (store.get(i, Fact) for i in timelines.introducing(said))))
+        self._store = store
+        self._timelines = timelines
         self._standing = standing
+
+    def people(self) -> People:
+        return People(lambda said: filter(None, (self._store.get(i, Fact) for i in self._timelines.introducing(said))))
 
     def one(self, fact: Fact, now: datetime | None = None) -> FactView:
         return self.all([fact], now)[0]
 
     def all(self, facts: Iterable[Fact], now: datetime | None = None) -> list[FactView]:
-        moment, facts = aware(now), list(facts)
+        moment, facts, people = aware(now), list(facts), self.people()
         left_out = {f.id for f in self._standing.crowded_out(moment)} if any(f.pinned for f in facts) else set()
-        return [_view(fact, self.people.subject_of(fact), moment, fact.id in left_out) for fact in facts]
+        return [_view(fact, people.subject_of(fact), moment, fact.id in left_out) for fact in facts]
 
 
 def _view(fact: Fact, subject: Person | None, now: datetime, crowded_out: bool) -> FactView:

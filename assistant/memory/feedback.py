@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from assistant.inference.classifiers import facts as reader
 from assistant.inference.classifiers.fact_reading import SentenceReading
 from assistant.inference.encoders import Floats
-from assistant.records import LEARNER, Feedback, Record
-from assistant.vault.access import RecordWriter
+from assistant.records import LEARNER, Fact, Feedback, Record, Verdict
+from assistant.vault.access import RecordReader, RecordWriter
 
 _ALIKE_FROM = 0.8  # The cosine at which a judged sentence starts to count.
 _WEIGHT_OF_A_TWIN = 5.0  # In log-odds.
@@ -63,6 +63,12 @@ class UserFeedback:
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         if any(isinstance(record, Feedback) for record in (*put, *removed)):
             self._votes, self._unread = None, True
+
+
+def disputes(store: RecordReader, fact: Fact) -> list[Verdict]:
+    """The marks that call it, or a message of its, wrong."""
+    ids = (fact.id, *fact.message_ids)
+    return [mark for key in ids for mark in store.derived(key, Verdict) if mark.wrong and mark.memory == key]
 
 
 def _unit(features: Floats) -> Floats:

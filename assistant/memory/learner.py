@@ -10,20 +10,20 @@ from assistant.errors import Cancelled
 from assistant.inference.protocol import Stopped
 from assistant.memory.backlog import studied_record
 from assistant.memory.bars import is_barred
-from assistant.memory.changes import Revision
+from assistant.memory.changes import Revision, origin
 from assistant.memory.danger import set_apart
 from assistant.memory.extraction import KEPT_FROM, REVIEWED_FROM, Extracted, Extractor, Statement
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.own_wording import reread
 from assistant.memory.people import person
-from assistant.memory.relearning import Found, disputes, reconciled
+from assistant.memory.relearning import Found, reconciled
 from assistant.memory.rivals import News
 from assistant.memory.setting import Setting
 from assistant.memory.standing_facts import StandingFacts
 from assistant.memory.timelines import Timelines
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.date_order import DateOrders
-from assistant.records import LEARNER, Conversation, Fact, Feedback, Message, Record, Someone, Studied, studied_id
+from assistant.records import LEARNER, Conversation, Fact, Message, Record, Someone, Studied, studied_id
 from assistant.text.dates import order_shown
 from assistant.text.secrets import MASK
 from assistant.text.words import stems, words
@@ -106,13 +106,13 @@ class Learner:
         return allowed and has_more and bool(chat and chat.teaches)
 
     def _refile(self, revision: Revision, fact_id: str, stopped: Stopped) -> None:
-        retired = revision.undo_changes_by([fact_id])
+        revision.start_afresh(fact_id, [fact_id])
         if fact := revision.get(fact_id):
-            revision.take(News(self._reread(fact), lasting_id=True, only=retired), stopped)
+            revision.take(News(self._reread(fact), lasting_id=True), stopped)
 
     def _reread(self, fact: Fact) -> Fact:
-        fact = reread(self.extractor, fact, self.orders.usual())
-        return replace(fact, status="review") if disputes(self._store, fact) else fact
+        read = reread(self.extractor, fact, self.orders.usual())
+        return replace(read, on=fact.on, over_on=fact.over_on) if fact.on and (fact.edited or fact.context) else read
 
     def _learn(self, revision: Revision, setting: Setting, teaches: bool, stopped: Stopped) -> Studied:
         message = setting.message
@@ -120,17 +120,16 @@ class Learner:
         found = list(self._found(revision, setting, read.statements))
         # What was added on request just now has been filed already.
         old = [fact for fact in revision.facts_from(message.id) if not (fact.added and fact.learner == LEARNER)]
-        retired = revision.undo_changes_by(fact.id for fact in old if fact.quotes[0].message_id == message.id)
+        if old or studied_record(self._store, message.id):
+            revision.start_afresh(message.id, (fact.id for fact in old if origin(fact) == message.id))
         old = list(filter(None, (revision.get(fact.id) for fact in old)))
         if teaches:
             found = list(reconciled(self._store, revision, old, found, message.id, self._reread))
         else:
-            found = [Found(self._reread(f), lasting_id=True) for f in old if f.quotes[0].message_id == message.id]
-        was_undone = any(feedback.undid_change for feedback in self._store.derived(message.id, Feedback))
+            found = [Found(self._reread(f), lasting_id=True) for f in old if origin(f) == message.id]
         chat, at_hand = frozenset(m.id for m in setting.before), self._at_hand(revision, setting) if found else []
         for one in found:
-            only = retired if was_undone else None
-            revision.take(News(one.fact, setting.text, chat, at_hand, one.hint, one.lasting_id, only), stopped)
+            revision.take(News(one.fact, setting.text, chat, at_hand, one.hint, one.lasting_id), stopped)
         return Studied(
             id=studied_id(message.id),
             message_id=message.id,

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from assistant.memory.extraction import Extractor
 from assistant.memory.people import person
 from assistant.records import DateOrder, Fact, Someone
+from assistant.text.words import words
 
+_BARE = 2  # Words.
 _READ_FROM_THE_WORDS = (
     *("kind", "subject", "who", "attribute", "value", "former", "names", "sense", "learner"),
     *("delicate", "on", "over_on", "fades_at"),
@@ -25,9 +27,13 @@ def from_own_words(
 
 def reread(extractor: Extractor, fact: Fact, order: DateOrder | None) -> Fact:
     read = from_own_words(extractor, fact.edited or fact.quotes[0].text, fact.since, None, order)
+    if fact.attribute and read.attribute != fact.attribute and len(words(read.quotes[0].text)) <= _BARE:
+        return replace(
+            fact, value=read.quotes[0].text.rstrip(".!"), learner=read.learner
+        )  # A bare "York" is of the sort that it was.
     shape = {name: getattr(read, name) for name in _READ_FROM_THE_WORDS}
     if fact.who and not (read.who and person(read.who).is_known) and (read.who or fact.who_from):
         shape |= {"who": fact.who, "subject": fact.subject}  # "She" is whoever it was.
-    if fact.fades_at is None or (fact.message_ids and not fact.added):
+    if fact.fades_at is None or not fact.was_asked_for:
         shape["fades_at"] = fact.fades_at if read.kind == fact.kind else None
     return replace(fact, **shape, who_from=fact.who_from if shape["who"] == fact.who else None)

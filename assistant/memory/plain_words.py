@@ -15,7 +15,7 @@ from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
 from assistant.records import Fact, Message, Quote, Record
-from assistant.text.secrets import MASK
+from assistant.text.secrets import MASK, find_secrets
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words, stems
 from assistant.vault.access import RecordWriter, facts_behind, facts_from
@@ -90,7 +90,14 @@ class PlainWords:
         # The reader knows a short answer by the question before it.
         asked = f"What is {'your' if fact.who is None else f'the {fact.who}’s'} {fact.attribute or 'news'}?"
         found = self._extractor.read(text, lead_up([(True, fact.text), (False, asked)])).statements
-        return fact if any(statement.sure >= REVIEWED_FROM for statement in found) else None
+        sure = [statement.fact(fact.at) for statement in found if statement.sure >= REVIEWED_FROM]
+        # Anything else is a change of subject, or says more than this, and is learned like any message.
+        fits = (
+            new.subject == fact.subject
+            and (new.attribute == fact.attribute or (not fact.attribute and stems(text) & stems(fact.text)))
+            for new in sure
+        )
+        return fact if len(sure) == 1 and all(fits) and not find_secrets(text) else None
 
     def mute(self, found: Meant) -> list[Fact]:
         # Words of danger are never brought up anyway, and get no fact.

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
 from assistant.memory.changes import Revision
 from assistant.memory.fact_dates import FADING
-from assistant.records import Fact, Feedback, Verdict
+from assistant.memory.feedback import disputes
+from assistant.records import Fact, Feedback
 from assistant.text.words import stems, words
 from assistant.vault.access import RecordReader
 
@@ -33,11 +35,11 @@ def reconciled(
     for fact in (fact for fact in old if fact.quotes[0].message_id != message_id):
         waiting = _after_a_repeat(store, revision, fact, waiting, message_id)
     own = [fact for fact in old if fact.quotes[0].message_id == message_id]
-    for fact in (fact for fact in own if fact.edited or fact.added):
+    for fact in (fact for fact in own if fact.edited or fact.was_asked_for):
         waiting = [one for one in waiting if not _replaced_by_its_words(one.fact, fact)]
         yield Found(reread(fact), lasting_id=True)
-    learned = [fact for fact in own if not (fact.edited or fact.added)]
-    heirs = _heirs(learned, waiting)
+    learned = [fact for fact in own if not (fact.edited or fact.was_asked_for)]
+    heirs = _heirs(learned, waiting, partial(_is_decided, store))
     for fact in (fact for fact in learned if fact not in heirs.values()):
         if _is_decided(store, fact):
             yield Found(reread(fact), lasting_id=True)
@@ -47,24 +49,17 @@ def reconciled(
             revision.drop(fact)
     for place, one in enumerate(waiting):
         if heir_of := heirs.get(place):
-            yield Found(_succeeding(store, one.fact, heir_of), lasting_id=True)
+            yield Found(_succeeding(store, one.fact, heir_of), one.hint, lasting_id=True)
         elif not one.barred:
-            # A sentence that was one fact may now be several.
-            parents = [fact for fact in learned if not fact.attribute and _lies_in(one.fact, fact.quotes[0].text)]
-            yield Found(_with_decisions(store, one.fact, parents[0]) if parents else one.fact, one.hint)
-
-
-def disputes(store: RecordReader, fact: Fact) -> list[Verdict]:
-    """The marks that call it, or a message of its, wrong."""
-    ids = (fact.id, *fact.message_ids)
-    return [mark for key in ids for mark in store.derived(key, Verdict) if mark.wrong and mark.memory == key]
+            parent = next((fact for fact in learned if _is_part_of(one.fact, fact) and _is_decided(store, fact)), None)
+            yield Found(_with_decisions(store, one.fact, parent), one.hint and not parent.pinned) if parent else one
 
 
 def _after_a_repeat(
     store: RecordReader, revision: Revision, fact: Fact, waiting: Sequence[Found], message_id: str
 ) -> list[Found]:
     said = next(quote.text for quote in fact.quotes if quote.message_id == message_id)
-    stands = fact.edited or _is_decided(store, fact)
+    stands = fact.edited or fact.was_asked_for or _is_decided(store, fact)
     again = [one for one in waiting if _lies_in(one.fact, said) and (stands or _has_the_value(one.fact, fact))]
     if not (again or stands):
         revision.write(fact.resting_on(tuple(quote for quote in fact.quotes if quote.message_id != message_id)))
@@ -78,7 +73,7 @@ def _replaced_by_its_words(new: Fact, own: Fact) -> bool:
     )
 
 
-def _heirs(old: Sequence[Fact], found: Sequence[Found]) -> dict[int, Fact]:
+def _heirs(old: Sequence[Fact], found: Sequence[Found], decided: Callable[[Fact], bool]) -> dict[int, Fact]:
     """By the place of the new fact that takes its id. The likeliest pairs are settled first."""
 
     def likeness(one: Found, fact: Fact) -> tuple[bool, bool, float]:
@@ -90,7 +85,7 @@ def _heirs(old: Sequence[Fact], found: Sequence[Found]) -> dict[int, Fact]:
         for fact in old
         for place, one in enumerate(found)
         if _lies_in(one.fact, fact.quotes[0].text)
-        and not one.hint
+        and (not one.hint or (_has_the_value(one.fact, fact) and not decided(fact)))
         and (not one.barred or _has_the_value(one.fact, fact) or one.fact.quotes[0] == fact.quotes[0])
     ]
     heirs: dict[int, Fact] = {}
@@ -118,6 +113,12 @@ def _with_decisions(store: RecordReader, new: Fact, old: Fact) -> Fact:
 
 def _is_decided(store: RecordReader, fact: Fact) -> bool:
     return fact.pinned or fact.muted or _was_restored(fact) or _was_kept(store, fact) or bool(disputes(store, fact))
+
+
+def _is_part_of(new: Fact, old: Fact) -> bool:
+    """A sentence that was one fact may now be several. A muted message stands behind a fact made of its start."""
+    said = old.quotes[0].text
+    return not old.attribute and (_lies_in(new, said) or (old.muted and said.endswith("…")))
 
 
 def _was_kept(store: RecordReader, fact: Fact) -> bool:

@@ -26,7 +26,6 @@ class News:
     at_hand: Sequence[str] = ()  # Facts that it may mean without naming them.
     hint: bool = False  # It is worth keeping only if it changes another.
     lasting_id: bool = False  # It is stored already, so it joins no other.
-    only: frozenset[str] | None = None  # The facts that it may retire, if the user has had their say.
 
 
 @dataclass
@@ -42,22 +41,24 @@ class Rivals:
     def __init__(self, timelines: Timelines, get: Callable[[str], Fact | None]) -> None:
         self._timelines = timelines
         self._get = get
-        self._people = People(lambda someone: filter(None, map(get, timelines.introducing(someone))))
 
     def of(self, news: News) -> list[Rival]:
-        fact, subject = news.fact, self._people.subject_of(news.fact)
+        people = People(lambda someone: filter(None, map(self._get, self._timelines.introducing(someone))))
+        fact, subject = news.fact, people.subject_of(news.fact)
         said, alike = stems(fact.quotes[0].text), self._timelines.alike(fact, AKIN_FROM)
 
         def is_same_person(other: Fact) -> bool:
-            return _is_same(subject, self._people.subject_of(other))
+            return _is_same(subject, people.subject_of(other))
 
         def may_be_meant(other: Fact) -> bool:
             """ "Rex died" is about Rex, and ends the user's having a dog. "She" may be anyone but the user."""
             if subject is None or is_same_person(other):
                 return is_same_person(other)
+            if subject.one_of_many and not news.chat.isdisjoint(other.message_ids):
+                return other.who == fact.who
             if not subject.is_known:
                 return other.subject == "other" or other.names is not None
-            return other.names is not None and subject.is_same(self._people.meant(other.names, other))
+            return other.names is not None and subject.is_same(people.meant(other.names, other))
 
         def share_named(other: Fact) -> float:
             return len(said & value_stems(other)) / max(1, len(value_stems(other)))

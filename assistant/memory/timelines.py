@@ -56,7 +56,7 @@ class Timelines:
         return self._with(("word", stem) for stem in stems(text))
 
     def introducing(self, someone: Person) -> set[str]:
-        return self._with([("relation", someone.relation), *(("name", part) for part in someone.name)])
+        return self._with([("relation", someone.sort), *(("name", part) for part in someone.name)])
 
     def _with(self, keys: Iterable[_Key]) -> set[str]:
         with self._store.lock:
@@ -68,7 +68,7 @@ class Timelines:
         self.remove(fact.id)
         keys = {("attribute", fact.attribute or ""), *(("word", stem) for stem in value_stems(fact))}
         for someone in introduced_by(fact):
-            keys |= {("relation", someone.relation), *(("name", part) for part in someone.name)}
+            keys |= {("relation", someone.sort), *(("name", part) for part in someone.name)}
         self._keys[fact.id] = list(keys)
         for key in keys:
             self._ids[key].add(fact.id)

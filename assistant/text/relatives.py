@@ -2,7 +2,7 @@
 
 import re
 
-from assistant.text.words import content_words, stem, words
+from assistant.text.words import fold, stem
 
 _WORDS = {
     "mother": "mother mum mom mam mummy mommy mama",
@@ -27,8 +27,9 @@ def relatives_in(text: str) -> set[tuple[str, bool, bool]]:
 
 
 def relation_of(said: str) -> str:
-    """The same for "mum" and "mother", "cats" and "cat", and "big sister" and "sister"."""
-    if len(found := relatives_in(said)) == 1 and "ex" not in words(said):
-        relative, step, in_law = found.pop()
-        return f"{'step' * step}{relative}{' in law' * in_law}"
-    return " ".join(map(stem, content_words(said)))
+    """The same for "mum" and "mother", or "cats" and "cat". The last word is the sort of relation, and that alone."""
+    plain = _MENTION.sub(lambda m: f"{'step' * bool(m[1])}{_RELATIVE_OF[m[2]]}{'-in-law' * bool(m[3])}", said.lower())
+    parts = [stem(fold(word)) for word in plain.split() if word not in ("my", "our", "the", "a", "an")]
+    # A friend's mother is no mother of the user's, and an ex-wife no wife.
+    is_another = len(parts) > 1 and (parts[0] == "ex" or any(word.endswith("s") for word in plain.split()[:-1]))
+    return ("-" if is_another else " ").join(parts)

@@ -84,3 +84,24 @@ def test_relearning_changes_nothing_that_this_learner_made_and_resumes_after_a_q
         assert reopened._core.memory.progress() == (done, total)
         reopened.consolidate()
         assert reopened.facts(history=True, now=diary.day(10)) == before
+
+
+def test_an_undo_an_unpinning_and_a_mark_outlast_relearning(diary, session):
+    diary.tell("I live in Graz.", "I work at Harlow Bank.", "I drive a Fiat.")
+    diary.memory.pin(diary.fact("Harlow").id)
+    moved = diary.tell("I work at Finch Books now.", "I drive a Skoda now.", "I have moved to Linz.", day=9)
+    diary.memory.pin(diary.fact("Finch").id, False)
+    diary.memory.restore(diary.fact("Fiat").id)
+    diary.memory.mark(moved.id, diary.fact("Linz").id, wrong=True)
+    session.memory.start_relearning()
+    session.consolidate()
+    assert {fact.value for fact in session.facts(now=diary.day(10))} == {"Graz", "Fiat", "Skoda", "Finch Books"}
+    assert ([fact.value for fact in session.memory.review_queue()], diary.profile(10)) == (["Linz"], [])
+
+
+def test_part_of_a_sentence_that_was_rejected_stays_so(diary, session):
+    diary.tell("I live in Graz and I work as a baker.")
+    diary.memory.reject(diary.fact("baker").id)
+    session.memory.start_relearning()
+    session.consolidate()
+    assert [fact.value for fact in session.facts(history=True)] == ["Graz"]

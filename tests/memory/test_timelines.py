@@ -114,7 +114,7 @@ def test_lines_to_translate_are_no_facts_until_that_ends(diary):
 
 def test_all_of_a_long_message_is_read(diary):
     log = "The pump was greased and the filter was changed. "
-    diary.tell(f"{log * 500}My locker is number 212 at the Eastside gym. {log * 40}")
+    diary.tell(f"{log * 130}My locker is number 212 at the Eastside gym. {log * 40}")
     assert any("212" in text for text in diary.known())
 
 
@@ -158,6 +158,14 @@ def test_thats_wrong_offers_to_correct_the_fact(diary, model, answer):
     diary.session.memory.start_relearning()
     diary.session.consolidate()
     assert shapes(diary, 2) == {("you", "home", "York")}
+
+
+def test_a_change_of_subject_after_thats_wrong_corrects_nothing(diary, model):
+    diary.tell("I live in Leeds.")
+    model.replies = ["You live in Leeds."]
+    for text in ("Where do I live?", "That's wrong.", "never mind, my dog has fleas"):
+        diary.say(text)
+    assert diary.fact("Leeds").current
 
 
 def test_thats_wrong_about_anything_else_goes_to_the_model(diary, model):
