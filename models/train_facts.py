@@ -4,6 +4,7 @@ It uses a GPU if there is one. REQUESTS.tsv holds people's requests as `intent<T
 """
 
 import argparse
+import gc
 import random
 import re
 import time
@@ -31,6 +32,7 @@ MOST_TOKENS = 256
 REQUESTS_AN_EPOCH = 1200
 SHARE_OF_EASY_TALK = 0.3
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 BATCH = 64 if DEVICE == "cuda" else 24
 
 
@@ -157,8 +159,11 @@ def train(args):
     with Pool() as pool:
         seeds = [None, *range(1, args.epochs + 1)]
         held_back, *epochs = pool.starmap(batches_of, [(args.task, args.encoder, args.requests, s) for s in seeds])
+    gc.freeze()  # Or every collection would walk through all the epochs.
     torch.manual_seed(1)
-    model = AutoModel.from_pretrained(args.encoder, dtype=torch.float32).requires_grad_(False)
+    attention = "sdpa" if DEVICE == "cuda" else "eager"  # The fused kind is slow to differentiate on a CPU.
+    model = AutoModel.from_pretrained(args.encoder, dtype=torch.float32, attn_implementation=attention)
+    model.requires_grad_(False)
     adapters = Adapters(model)
     layers = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
     upper = [name for name in layers if int(re.findall(r"\d+", name)[0]) >= args.first_layer]
@@ -179,7 +184,7 @@ def train(args):
 
     def loss_of(batch, tally=None):
         encodings, wanted = zip(*batch, strict=True)
-        with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
             return head.loss(*states_of(model, encodings), wanted, tally)
 
     def save():
