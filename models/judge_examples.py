@@ -56,7 +56,7 @@ def _misfiled(label, holding):
     """The reader sometimes puts a fact on the wrong timeline, so a shared attribute must not be enough."""
     apart = [other for other in holding if other.attribute != label.attribute and other not in label.links]
     akin = [other for other in apart if traits_of(other.attribute).heading == traits_of(label.attribute).heading]
-    for other in _some(random.choice((akin, apart)), random.random() < 0.2):
+    for other in _some(random.choice((akin, apart)), random.random() < 0.1):
         attribute = random.choice((other.attribute, label.attribute))
         earlier, later = (replace(told, attribute=attribute) for told in (_told(other), _told(label, later=True)))
         yield as_pair(earlier, replace(later, who=earlier.who), same_chat=False), "beside"
@@ -69,17 +69,25 @@ def _unlinked(other, label):
 
 def _rivals(label, holding, chat):
     said, heading = set(content_words(label.turn.text)), traits_of(label.attribute).heading
-    own = [other for other in holding if (other.who is None) == (label.who is None)]
+    own = [other for other in holding if _may_be_one_person(other.who, label.who)]
     return [
         *[other for other in own if other.attribute == label.attribute][-MOST_ALIKE:],
-        *_some([other for other in own if traits_of(other.attribute).heading == heading], random.random() < 0.3),
-        *_some([other for other in holding if not said.isdisjoint(content_words(other.words))], 1),
-        *_some([other for other in holding if other.turn in chat][-2:], random.random() < 0.5),
+        *_some([other for other in own if traits_of(other.attribute).heading == heading], random.random() < 0.2),
+        *_some([other for other in holding if not said.isdisjoint(content_words(other.words))], random.random() < 0.7),
+        *_some([other for other in holding if other.turn in chat][-2:], random.random() < 0.35),
         *_some(
-            [other for other in holding if "plan" in other.flags][-2:], "event" in label.flags or random.random() < 0.1
+            [other for other in holding if "plan" in other.flags][-2:], "event" in label.flags or random.random() < 0.05
         ),
-        *_some(own, 2 if label.links and random.random() < 0.4 else 0),  # The sound of a change is not enough.
+        *_some(own, bool(label.links) and random.random() < 0.3),  # The sound of a change is not enough.
     ]
+
+
+def _may_be_one_person(one, other):
+    if one is None or other is None:
+        return one is other
+    if one.name and other.name:
+        return one.name.lower() == other.name.lower()
+    return one.relation.lower() == other.relation.lower()
 
 
 def _some(labels, count):
@@ -91,7 +99,7 @@ def _told(label, *, later=False):
     who = f"{label.who.relation} {label.who.name}".strip() if label.who else ""
     told = Told(who, label.attribute, label.turn.text[slice(*label.quote)], label.words)
     chance, heading = random.random(), traits_of(label.attribute).heading
-    if chance < 0.12 or (heading == "other" and chance < 0.4):
+    if chance < 0.08 or (heading == "other" and chance < 0.4):
         akin = [name for name, traits in ATTRIBUTES.items() if traits.heading == heading]
         told = replace(told, attribute=random.choice([*akin, ""]))
     if len(label.turn.labels) == 1 and len(label.turn.text) < 160 and random.random() < 0.5:

@@ -71,7 +71,8 @@ def from_lives(lives):
             own = [t for t in before if t.sort != "A"]
             playing = any(t.sort in "GF" for t in own[-2:])
             game = next((t.text for t in reversed(own) if t.sort == "G"), "") if playing else ""
-            alone = turn.sort == "U" and len(turn.text) > 45 and random.random() < 0.12
+            is_whole = turn.sort == "U" and len(turn.text) > (45 if turn.labels else 20)
+            alone = is_whole and not playing and random.random() < (0.3 if turn.labels else 0.5)
             context = "" if alone else lead_up([(t.sort != "A", t.text) for t in before], game)
             passed = {"F": ("fiction",), "P": ("pasted",)}.get(turn.sort, ORDINARY)
             yield Said(turn, context, (*ORDINARY, "fiction") if turn.sort == "G" else passed)

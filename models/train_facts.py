@@ -4,12 +4,10 @@ It uses a GPU if there is one. REQUESTS.tsv holds people's requests as `intent<T
 """
 
 import argparse
-import gc
 import random
 import re
 import time
 from collections import Counter
-from multiprocessing import Pool
 from pathlib import Path
 from statistics import mean
 
@@ -33,7 +31,7 @@ REQUESTS_AN_EPOCH = 1200
 SHARE_OF_EASY_TALK = 0.3
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
-BATCH = 64 if DEVICE == "cuda" else 24
+TOKENS_A_BATCH = 3000 if DEVICE == "cuda" else 1100
 
 
 def some(things, share):
@@ -99,7 +97,7 @@ class Reader(ReaderHeads):
             note(tally, "facts kept", keeps[is_fact & ~is_none])
             note(tally, "others passed", ~keeps[is_none & ~is_fact])
             note(tally, "games seen", (logits[:, -1] > 0)[games == 1])
-        return loss - 0.02 * scores.mean() + (errors * (games >= 0)).mean()
+        return loss - 0.02 * scores.mean() + (errors * (games >= 0) * (1 + 3 * (games > 0))).mean()
 
     def value_loss(self, states, mask, values, tally):
         def wanted(name):
@@ -151,15 +149,16 @@ def batches_of(task, folder, requests, seed):
     epoch = reader_epoch if task == "reader" else judge_epoch
     found = epoch(tokenizer, lives(held_back=not seed), reader_examples.from_requests(requests), varied=bool(seed))
     found.sort(key=lambda example: len(example[0]) + 5 * random.random())
-    batches = [found[n : n + BATCH] for n in range(0, len(found), BATCH)]
-    return random.sample(batches, len(batches) if seed else min(len(batches), 1500 // BATCH))
+    batches = [[]]
+    for example in found:
+        if len(batches[-1]) * len(example[0]) > TOKENS_A_BATCH:
+            batches.append([])
+        batches[-1].append(example)
+    return random.sample(batches, len(batches) if seed else min(len(batches), 80_000 // TOKENS_A_BATCH))
 
 
 def train(args):
-    with Pool() as pool:
-        seeds = [None, *range(1, args.epochs + 1)]
-        held_back, *epochs = pool.starmap(batches_of, [(args.task, args.encoder, args.requests, s) for s in seeds])
-    gc.freeze()  # Or every collection would walk through all the epochs.
+    held_back = batches_of(args.task, args.encoder, args.requests, None)
     torch.manual_seed(1)
     attention = "sdpa" if DEVICE == "cuda" else "eager"  # The fused kind is slow to differentiate on a CPU.
     model = AutoModel.from_pretrained(args.encoder, dtype=torch.float32, attn_implementation=attention)
@@ -179,8 +178,7 @@ def train(args):
     halves = ([p for name, p in trained.items() if (".lora_A." in name) == first] for first in (True, False))
     groups = [{"params": half, "lr": share * args.rate} for half, share in zip(halves, (0.4, 1), strict=True)]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    steps = sum(map(len, epochs))
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 80, 1, 1.6 * (1 - n / steps)))
+    peaks = [group["lr"] for group in optimiser.param_groups]
 
     def loss_of(batch, tally=None):
         encodings, wanted = zip(*batch, strict=True)
@@ -192,18 +190,23 @@ def train(args):
         save_file({name: tensor.half().cpu().contiguous() for name, tensor in weights.items()}, args.file)
 
     started, losses = time.monotonic(), []
-    for number, epoch in enumerate(epochs, 1):
+    for number in range(1, args.epochs + 1):
+        epoch = batches_of(args.task, args.encoder, args.requests, number)
+        usual_size = mean(map(len, epoch))
         both.train()
         for step, batch in enumerate(epoch, 1):
-            (loss := loss_of(batch)).backward()
+            loss = loss_of(batch)
+            (loss * len(batch) / usual_size).backward()  # So that a short example counts as much as a long one.
             losses.append(loss.item())
             if step % 100 == 0:
                 print(f"{step}/{len(epoch)}, {time.monotonic() - started:.0f} s: {mean(losses[-100:]):.2f}", flush=True)
                 save()
-            torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
+            torch.nn.utils.clip_grad_norm_(trained.values(), 4.0)
+            left = 1 - (number - 1 + step / len(epoch)) / args.epochs
+            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+                group["lr"] = peak * min(len(losses) / 50, left)
             optimiser.step()
             optimiser.zero_grad()
-            schedule.step()
         save()
         both.eval()
         tally = Counter()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from assistant.attributes import traits_of
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import stems
 
@@ -49,7 +50,9 @@ def as_pair(earlier: Told, later: Told, *, same_chat: bool) -> tuple[str, str]:
     """A small network is slow to learn to compare words, so it is told what the two have in common."""
     old, new = stems(earlier.value), stems(later.value)
     common = "same" if old and old == new else "akin" if old & new else "named" if old & stems(later.quote) else "new"
-    return str(earlier), f"{'Now' if same_chat else 'Later'} {common} {later}"
+    is_shared = earlier.attribute and earlier.attribute == later.attribute
+    room = "apart" if not is_shared else "one" if traits_of(later.attribute).one else "many"
+    return str(earlier), f"{'Now' if same_chat else 'Later'} {common} {room} {later}"
 
 
 def lead_up(turns: Sequence[tuple[bool, str]], game: str = "") -> str:
