@@ -23,6 +23,7 @@ KEPT_FROM = 0.5
 REVIEWED_FROM = 0.35
 _MAY_BE_NEWS_FROM = 0.08
 _WHOLE_UP_TO = 160  # Characters. The only fact of a longer sentence is cut out of it.
+_AFTER_AN_INTRODUCTION = 8  # Characters.
 _FADES_FROM = 0.6  # Fading is the graver mistake.
 _PARTS_OF_A_LONG_TEXT = 4
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
@@ -130,10 +131,21 @@ class Extractor:
         best = max((value.odds for value in sentence.values), default=0)
         # Which words are the value may be in doubt, where it is not that the sentence has one.
         odds = [(2 * keep + v.odds) / 3 if v.odds == best else min(keep, v.odds) for v in sentence.values]
-        alone = sum(own >= REVIEWED_FROM for own in odds) <= 1
+        likely = [value for value, own in zip(sentence.values, odds, strict=True) if own >= REVIEWED_FROM]
+        alone = sum(not any(_introduces(value, other) for other in likely) for value in likely) <= 1
         for value, sure in zip(sentence.values, odds, strict=True):
-            if sure * share >= _MAY_BE_NEWS_FROM:
-                yield Statement(text, _quote(text, sentence.span, value, alone), value, sure * share)
+            if sure * share < _MAY_BE_NEWS_FROM:
+                continue
+            is_main = alone and not any(_introduces(value, other) for other in likely)
+            start, end = _quote(text, sentence.span, value, is_main)
+            start = min(start, *(other.quote[0] for other in likely if _introduces(other, value)), end)
+            yield Statement(text, (start, end), value, sure * share)
+
+
+def _introduces(one: ValueReading, other: ValueReading) -> bool:
+    """As "my brother Tavi" does just before "keeps bees"."""
+    is_just_before = one.value[1] <= other.value[0] and other.quote[0] - one.quote[1] <= _AFTER_AN_INTRODUCTION
+    return bool(one.names and other.who and not one.who and traits_of(one.attribute).names and is_just_before)
 
 
 def _quote(text: str, sentence: Span, value: ValueReading, alone: bool) -> Span:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from assistant.inference.classifiers.fact_labels import SENSE_WIDTH
+from assistant.inference.classifiers.fact_labels import SENSE_BYTES
 from assistant.memory.people import Person, introduced_by
 from assistant.records import LEARNER, Fact, Record
 from assistant.text.words import stems
@@ -72,7 +72,7 @@ class Timelines:
         self._keys[fact.id] = list(keys)
         for key in keys:
             self._ids[key].add(fact.id)
-        if len(fact.sense) == SENSE_WIDTH and fact.learner == LEARNER:
+        if len(fact.sense) == SENSE_BYTES and fact.learner == LEARNER:
             self._senses[fact.id] = fact.sense
 
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:

@@ -73,7 +73,7 @@ def main():
     reranker, encoder = Reranker("answers").load(), Encoder().load()
     with tempfile.TemporaryDirectory() as folder:
         compare("cross-encoder", reranker.model, [batches(reranker.tokenizer, n, 2) for n in (6, 30)], Path(folder))
-        compare("e5", encoder[0].auto_model, [batches(encoder.tokenizer, n, 1) for n in (1, 32)], Path(folder))
+        compare("granite", encoder[0].auto_model, [batches(encoder.tokenizer, n, 1) for n in (1, 32)], Path(folder))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from assistant import NewMessage
-from assistant.inference.classifiers.fact_labels import SENSE_WIDTH
+from assistant.inference.classifiers.fact_labels import SENSE_BYTES
 from assistant.records import LEARNER, Fact, Quote, aware
 from assistant.service.session import Session
 from models.lives import lives
@@ -21,7 +21,7 @@ from tests.conftest import idle_step
 def as_fact(label, at):
     """As none of these has been retired, every timeline is far more crowded than a real one."""
     quote = Quote(label.turn.text[slice(*label.quote)], at)
-    sense = bytes(random.randrange(-27, 28) % 256 for _ in range(SENSE_WIDTH))
+    sense = bytes(random.randrange(-19, 20) % 256 for _ in range(SENSE_BYTES))
     return Fact(
         quotes=(quote,), attribute=label.attribute, value=label.words, sense=sense, learner=LEARNER, screened=True
     )

@@ -47,7 +47,7 @@ def test_what_is_not_to_be_brought_up_is_kept_but_not_recalled(diary, session):
     diary.say("My brother Tavi keeps bees in Sibiu.", "one")
     assert "Tavi" in diary.say("Don't bring this up.", "one")
     assert session.recall("Where does my brother keep his bees?") == []
-    diary.memory.mute(diary.fact("Tavi").id, False)
+    diary.memory.mute(diary.fact("bees").id, False)
     assert session.recall("Where does my brother keep his bees?")
 
 

@@ -7,7 +7,7 @@ import pytest
 from assistant import NewMessage
 from assistant.errors import BadInput
 from assistant.inference.encoders import Encoder
-from assistant.memory import learner
+from assistant.memory import setting
 from assistant.recall.passages import LONG
 from assistant.records import Conversation, Message
 from assistant.service.session import Session
@@ -46,10 +46,12 @@ def test_one_that_is_stored_already_does_no_harm(session, at, tmp_path):
 
 
 def test_a_message_that_cannot_be_studied_is_set_aside_reported_and_tried_again(session, vault_path, monkeypatch):
-    said = learner._said
+    masked = setting.masked
     _, odd, _ = session.add_messages(NewMessage(t, t) for t in ("I keep bees.", "I own a kayak.", "I play the oboe."))
     with monkeypatch.context() as patch:
-        patch.setattr(learner, "_said", lambda shown, n: 1 / 0 if "kayak" in shown[n].text else said(shown, n))
+        patch.setattr(
+            setting, "masked", lambda said, n, **how: masked(said, n, **how) if "kayak" not in said[n].text else 1 / 0
+        )
         session.consolidate()
         assert "".join(session.chat("Name a fruit.", odd.conversation))
     assert [fact.text for fact in session.facts()] == ["I keep bees.", "I play the oboe."]
@@ -70,7 +72,7 @@ def test_a_very_long_message_is_found_at_once_and_embedded_in_small_steps(sessio
     (memory,) = session._core.recall.resolve([message.id], message.at)
     assert len(memory.text) <= 400
     assert "Quokka" in session._core.recall._presenter.excerpt(message, None, ["quokka"])
-    assert sum(sizes) == 0
+    assert sizes == [len("Quokka")]
     while idle_step(session):
         pass
     assert sum(sizes) > len(message.text)

@@ -1,14 +1,14 @@
 """From the fact reader's outputs for one excerpt to stretches of its text. Importing this module imports torch."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from tokenizers import Encoding
 
-from assistant.inference.classifiers.fact_inputs import Excerpt, Span
+from assistant.inference.classifiers.fact_inputs import Excerpt, Span, as_sorted
 from assistant.inference.classifiers.fact_labels import CLASSES, FLAGS, KEPT_KINDS, KINDS, OWN_WORDS, POINTERS
 from assistant.inference.classifiers.fact_network import BEGINS, INSIDE, OUTSIDE, ReaderHeads, tokens_in
 from assistant.inference.classifiers.fact_reading import SentenceReading, ValueReading
@@ -21,8 +21,11 @@ _JOINED = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]{2}|\d[.,:/-]\d|\w['’-]\
 _POSSESSIVE = re.compile(r"['’]s?$", re.I)
 
 
+Sorter = Callable[[list[str]], dict[str, Any]]
+
+
 def decode(
-    heads: ReaderHeads, states: Any, excerpt: Excerpt, encoding: Encoding, every_sentence: bool
+    heads: ReaderHeads, sort: Sorter, states: Any, excerpt: Excerpt, encoding: Encoding, every_sentence: bool
 ) -> list[SentenceReading]:
     """`states` is a batch of one."""
     states = heads.norm(states)
@@ -37,7 +40,8 @@ def decode(
         span = start + excerpt.start, end + excerpt.start
         reading = SentenceReading(span, kinds, float(row[-1].sigmoid()), vector.numpy(), [])
         if every_sentence or reading.keep >= _MAY_BE_A_FACT:
-            reading.values.extend(_values(heads, states, _Text(excerpt, encoding), _tagged(tags, place, encoding)))
+            tagged = _tagged(tags, place, encoding)
+            reading.values.extend(_values(heads, sort, states, _Text(excerpt, encoding), tagged))
         readings.append(reading)
     return readings
 
@@ -62,6 +66,9 @@ class _Text:
     def words(self, place: tuple[int, int] | None) -> str:
         said = self._texts[self.owners[place[0]]][slice(*self.span(*place))] if place else ""
         return _POSSESSIVE.sub("", " ".join(said.split()).strip('.,;:!?()"“”|…'))
+
+    def stretch(self, first: int, last: int) -> str:
+        return self._texts[1][slice(*self.span(first, last))].strip(" \n.,;:!?")
 
     def in_message(self, first: int, last: int) -> Span:
         start, end = self.span(first, last)
@@ -92,28 +99,40 @@ def _tagged(tags: Any, sentence: tuple[int, int], encoding: Encoding) -> list[tu
 
 
 def _values(
-    heads: ReaderHeads, states: Any, text: _Text, tagged: Sequence[tuple[int, int, float]]
+    heads: ReaderHeads, sort: Sorter, states: Any, text: _Text, tagged: Sequence[tuple[int, int, float]]
 ) -> Iterator[ValueReading]:
     if not tagged:
         return
-    mask = torch.ones(states.shape[:2], dtype=torch.bool)
-    found = heads.of_values(states, mask, [(0, first, last) for first, last, _ in tagged])
-    for n, (first, last, odds) in enumerate(tagged):
-        ends = dict(zip(POINTERS, found["pointers"][n].softmax(1).unflatten(0, (-1, 2)).numpy(), strict=True))
-        opens, closes = ends["quote"] * (text.owners == 1)
-        attribute = CLASSES[int(found["attribute"][n].argmax())]
-        flags = dict(zip(FLAGS, (found["flags"][n] > 0).tolist(), strict=True))
+    places = [(first, last) for first, last, _ in tagged]
+    found = heads.of_values(states, torch.ones(states.shape[:2], dtype=torch.bool), [(0, *place) for place in places])
+    pointers = [
+        dict(zip(POINTERS, row.softmax(1).unflatten(0, (-1, 2)).numpy(), strict=True)) for row in found["pointers"]
+    ]
+    quotes = [_around(place, ends["quote"] * (text.owners == 1)) for place, ends in zip(places, pointers, strict=True)]
+    pairs = (as_sorted(text.stretch(*quote), text.stretch(*place)) for quote, place in zip(quotes, places, strict=True))
+    second = sort([words for pair in pairs for words in pair])
+    clarity, attributes = ((found["attribute"] + second["attribute"]) / 2).softmax(1).max(1)
+    flagged = found["flags"] + second["flags"] / 2 > 0
+    senses = (127 * torch.cat([found["sense"], second["sense"]], 1) / 2**0.5).round().to(torch.int8)
+    for n, ends in enumerate(pointers):
+        attribute = CLASSES[int(attributes[n])]
         yield ValueReading(
-            odds=odds,
-            value=text.in_message(first, last),
-            quote=text.in_message(int(opens[: first + 1].argmax()), last + int(closes[last:].argmax())),
+            odds=tagged[n][2],
+            value=text.in_message(*places[n]),
+            quote=text.in_message(*quotes[n]),
             attribute=attribute if attribute != OWN_WORDS else _pointed(text, ends["attribute"]).lower() or None,
-            sense=(127 * found["sense"][n]).round().to(torch.int8).numpy().tobytes(),
+            clarity=float(clarity[n]),
+            sense=senses[n].numpy().tobytes(),
             kinds=dict(zip(KEPT_KINDS, found["kind"][n].softmax(0).tolist(), strict=True)),
             who=_someone(text, ends["relation"], ends["name"]),
             names=_someone(text, ends["new relation"], ends["new name"]),
-            **flags,
+            **dict(zip(FLAGS, flagged[n].tolist(), strict=True)),
         )
+
+
+def _around(value: tuple[int, int], ends: Any) -> tuple[int, int]:
+    first, last = value
+    return int(ends[0, : first + 1].argmax()), last + int(ends[1, last:].argmax())
 
 
 def _someone(text: _Text, relation: Any, name: Any) -> Someone | None:

@@ -1,4 +1,4 @@
-"""What the fact reader and the change judge are shown, in training and in use."""
+"""What the fact reader, the sorter and the change judge are shown, in training and in use."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ _TURNS = (70, 130, 130)  # Characters of each of the turns before a message.
 _OPENING = 110
 _AROUND_A_QUOTE = 80
 _LONGEST_JUDGED = 240
+_LONGEST_SORTED = 200
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def as_pair(earlier: Told, later: Told, *, same_chat: bool) -> tuple[str, str]:
     is_shared = earlier.attribute and earlier.attribute == later.attribute
     room = "apart" if not is_shared else "one" if traits_of(later.attribute).one else "many"
     return str(earlier), f"{'Now' if same_chat else 'Later'} {common} {room} {later}"
+
+
+def as_sorted(quote: str, value: str) -> tuple[str, str]:
+    return f"{value}: {quote[:_LONGEST_SORTED]}", value
 
 
 def lead_up(turns: Sequence[tuple[bool, str]], game: str = "") -> str:

@@ -1,4 +1,4 @@
-"""The heads of the fact reader and the change judge. Importing this module imports torch."""
+"""The heads of the fact reader, the sorter and the change judge. Importing this module imports torch."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -80,6 +80,28 @@ class ReaderHeads(nn.Module):  # type: ignore[misc]
             "sense": normalize(self.sense(value).float()),
             "pointers": pointers.masked_fill(~mask[rows, None], -1e4),
         }
+
+
+class SorterHead(nn.Module):  # type: ignore[misc]
+    """On the encoder as it came, which knows more of brands and trades than the reader has kept."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(2 * width, 1e-8, affine=False),
+            nn.Dropout(0.2),
+            nn.Linear(2 * width, 512),
+            nn.GELU(),
+            nn.Dropout(0.3),
+        )
+        self.attribute = nn.Linear(512, len(CLASSES))
+        self.flags = nn.Linear(512, len(FLAGS))
+        self.sense = nn.Linear(512, SENSE_WIDTH)
+
+    def forward(self, vectors: Any) -> dict[str, Any]:
+        """`vectors` are those of `as_sorted`, two for each value."""
+        value = self.layers(vectors.reshape(len(vectors) // 2, -1))
+        return {"attribute": self.attribute(value), "flags": self.flags(value), "sense": normalize(self.sense(value))}
 
 
 class JudgeHead(nn.Module):  # type: ignore[misc]

@@ -16,6 +16,7 @@ class ValueReading:
     value: Span
     quote: Span
     attribute: str | None
+    clarity: float  # The odds of that attribute.
     sense: bytes
     kinds: dict[str, float]
     former: bool

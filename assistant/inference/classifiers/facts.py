@@ -1,4 +1,4 @@
-"""Runs the fact reader and the change judge, which are adapters on the sentence encoder."""
+"""Runs the fact reader, the sorter and the change judge, which all rest on the sentence encoder."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -25,7 +25,7 @@ def read(
         from assistant.inference.classifiers.fact_network import states_of
 
         encoding = tokenizer.encode(excerpt.context, excerpt.text)
-        return decode(_head("reader"), states_of(network, [encoding])[0], excerpt, encoding, every_sentence)
+        return decode(_head("reader"), _sort, states_of(network, [encoding])[0], excerpt, encoding, every_sentence)
 
 
 def read_as_one(text: str) -> SentenceReading:
@@ -51,13 +51,20 @@ def load() -> None:
     for task in ("reader", "judge"):
         with Encoder().adapted(task):
             _head(task)
+    _head("sorter")
+
+
+def _sort(texts: list[str]) -> dict[str, Any]:
+    import torch
+
+    return dict(_head("sorter")(torch.from_numpy(Encoder().encode(texts))))
 
 
 @cache
 def _head(task: str) -> Any:
     from assistant.inference.adapters import shipped
-    from assistant.inference.classifiers.fact_network import JudgeHead, ReaderHeads
+    from assistant.inference.classifiers.fact_network import JudgeHead, ReaderHeads, SorterHead
 
-    head = (ReaderHeads if task == "reader" else JudgeHead)(DIMENSIONS)
+    head = {"reader": ReaderHeads, "sorter": SorterHead, "judge": JudgeHead}[task](DIMENSIONS)
     head.load_state_dict({name: tensor for name, tensor in shipped(task).items() if ".lora_" not in name})
     return head.eval()
