@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from assistant.inference.classifiers import facts as judge
 from assistant.inference.classifiers.fact_inputs import Told, as_pair
 from assistant.inference.protocol import Stopped
-from assistant.memory.extraction import KEPT_FROM
 from assistant.memory.feedback import disputes
 from assistant.memory.reinstating import changes_to, unretired
 from assistant.memory.rivals import News, Rival, Rivals, is_plan
+from assistant.memory.statements import KEPT_FROM
 from assistant.memory.succession import after_an_ending, merged, repeats, successor, with_switches
 from assistant.memory.timelines import Timelines
 from assistant.records import Change, DateOrder, Fact, Feedback, Message, Record, new_id

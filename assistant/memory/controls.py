@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from assistant.errors import BadInput, MessageTooLong
 from assistant.memory.bars import bars, is_barred, is_quote_barred
 from assistant.memory.danger import refuse_danger
-from assistant.memory.extraction import KEPT_FROM
 from assistant.memory.fact_dates import timed
 from assistant.memory.feedback import disputes
 from assistant.memory.learner import Learner
 from assistant.memory.model_wording import supports
 from assistant.memory.own_wording import from_own_words, reread
 from assistant.memory.reinstating import changes_to, reinstated
+from assistant.memory.statements import KEPT_FROM
 from assistant.memory.succession import is_bare
 from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen

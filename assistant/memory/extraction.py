@@ -1,75 +1,23 @@
 """From the fact reader's view of a message to its statements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
-from datetime import datetime
-from typing import cast
-
-from msgspec.structs import replace
 
 from assistant.attributes import traits_of
 from assistant.inference.classifiers import facts as reader
 from assistant.inference.classifiers.fact_inputs import Excerpt, Span, excerpts
 from assistant.inference.classifiers.fact_reading import SentenceReading, ValueReading
 from assistant.inference.protocol import Stopped
-from assistant.memory.fact_dates import FADING, timed
+from assistant.memory.fact_dates import FADING
 from assistant.memory.feedback import UserFeedback
-from assistant.records import LEARNER, DateOrder, Fact, FactKind, Quote
-from assistant.text.codes import find_codes
+from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, WHOLE_UP_TO, Statement, tidied
 from assistant.text.words import content_words
 
-KEPT_FROM = 0.5
-REVIEWED_FROM = 0.35
 _MAY_BE_NEWS_FROM = 0.08
-_WHOLE_UP_TO = 160  # Characters. The only fact of a longer sentence is cut out of it.
 _AFTER_AN_INTRODUCTION = 8  # Characters.
-_FADES_FROM = 0.6  # Fading is the graver mistake.
 _PARTS_OF_A_LONG_TEXT = 4
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
-
-
-@dataclass(frozen=True)
-class Statement:
-    message: str
-    quote: Span
-    reading: ValueReading
-    sure: float
-
-    @property
-    def text(self) -> str:
-        return self.message[slice(*self.quote)].strip(" \n,;:")
-
-    @property
-    def kind(self) -> FactKind:
-        kinds, attribute = self.reading.kinds, self.reading.attribute
-        fades = sum(kinds[kind] for kind in FADING) > _FADES_FROM
-        # These put a fact in every prompt, so the attribute must agree.
-        needs = {"name": "name", "instruction": "reply style", "temporary": "reply style"}
-        fitting = (kind for kind in kinds if (kind in FADING) == fades and needs.get(kind, attribute) == attribute)
-        return "name" if attribute == "name" else cast(FactKind, max(fitting, key=kinds.__getitem__))
-
-    def fact(self, at: datetime, message_id: str | None = None, order: DateOrder | None = None) -> Fact:
-        reading, traits = self.reading, traits_of(self.reading.attribute)
-        fact = Fact(
-            quotes=(Quote(self.text, at, message_id, tuple(find_codes(self.text))),),
-            kind=self.kind,
-            subject="other" if reading.who else "user",
-            who=reading.who,
-            attribute=reading.attribute,
-            value=" ".join(self.message[slice(*reading.value)].strip(" \n.,;:!?").split()),
-            former=reading.former,
-            names=reading.names if traits.names else None,
-            sense=reading.sense,
-            learner=LEARNER,
-            confidence=round(self.sure, 2),
-            status="kept" if self.sure >= KEPT_FROM else "review",
-            delicate=reading.private or traits.private,
-        )
-        if fact.quotes[0].codes and fact.kind in ("state", "temporary"):
-            fact = replace(fact, kind="reference")
-        around = self.message if len(self.message) <= 2 * _WHOLE_UP_TO else ""
-        return timed(fact, reading.kinds, order, around)
 
 
 @dataclass
@@ -93,7 +41,7 @@ class Extractor:
                 found.statements += self._statements(text, sentence, _AFTER_A_PASTE if announced and number else 1)
                 found.pretend |= sentence.kinds["fiction"] > 0.5
                 found.opens_game |= sentence.opens_game > 0.5
-        found.statements = [one for one in found.statements if not _is_in_passing(one, found.statements)]
+        found.statements = tidied(found.statements)
         return found
 
     def whole(self, text: str) -> Statement:
@@ -152,17 +100,7 @@ def _quote(text: str, sentence: Span, value: ValueReading, alone: bool) -> Span:
     """A whole sentence is safest, as no "not" or "maybe" is cut off."""
     start, end = min(sentence[0], value.quote[0]), max(sentence[1], value.quote[1])
     rest = text[start : value.quote[0]] + text[value.quote[1] : end]
-    if (alone and end - start <= _WHOLE_UP_TO and len(rest) <= 0.6 * (end - start)) or not content_words(rest):
+    if (alone and end - start <= WHOLE_UP_TO and len(rest) <= 0.6 * (end - start)) or not content_words(rest):
         return start, end
     closes = not text[value.quote[1] : end].strip(".!… ")
     return value.quote[0], end if closes else value.quote[1]
-
-
-def _is_in_passing(one: Statement, others: Sequence[Statement]) -> bool:
-    """ "My sister" is no second fact beside "My sister lives in Porto"."""
-    names = one.reading.names
-    return bool(names and not names.name and traits_of(one.reading.attribute).names) and any(
-        other.reading.who == names and other.sure >= KEPT_FROM and other.kind not in FADING
-        for other in others
-        if other.quote[0] <= one.quote[0] and one.quote[1] <= other.quote[1] and other is not one
-    )

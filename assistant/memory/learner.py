@@ -12,7 +12,7 @@ from assistant.memory.backlog import studied_record
 from assistant.memory.bars import is_barred
 from assistant.memory.changes import Revision, origin
 from assistant.memory.danger import set_apart
-from assistant.memory.extraction import KEPT_FROM, REVIEWED_FROM, Extracted, Extractor, Statement
+from assistant.memory.extraction import Extracted, Extractor
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.own_wording import reread
 from assistant.memory.people import person
@@ -20,6 +20,7 @@ from assistant.memory.relearning import Found, reconciled
 from assistant.memory.rivals import News
 from assistant.memory.setting import Setting
 from assistant.memory.standing_facts import StandingFacts
+from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, Statement
 from assistant.memory.timelines import Timelines
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.date_order import DateOrders

@@ -7,9 +7,10 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from assistant.inference.classifiers.fact_inputs import lead_up
-from assistant.memory.extraction import REVIEWED_FROM, Extractor
+from assistant.memory.extraction import Extractor
 from assistant.memory.requests import MemoryRequest, meant, split
 from assistant.memory.standing_facts import StandingFacts
+from assistant.memory.statements import REVIEWED_FROM
 from assistant.memory.timelines import value_stems
 from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen

@@ -56,6 +56,8 @@ class DocumentRecall:
         earlier = [m for m in self._store.messages(key or "") if before is None or m.position < before]
         if not relevant and _FOLLOWS_UP.search(said):
             relevant = self._following_up(text, earlier, documents, rivals)
+        if wants_whole and named and _only_names(said, named):
+            relevant = []  # Whichever passage has those words is no better than another.
         relevant = relevant[:_MOST_RELEVANT]
         # A file that was attached since the last reply is what this message is about, whatever its words.
         fresh = [] if named else [document for document in attached if not _cites(earlier, document)]
@@ -143,6 +145,11 @@ def _is_named(document: Document, said: str, *, loosely: bool) -> bool:
         return True
     telling = {word for word in content_words(stem or name) if word.isalpha()} if loosely else set()
     return sum(map(len, telling)) >= _FEWEST_LETTERS_OF_A_NAME and telling <= set(content_words(said))
+
+
+def _only_names(said: str, documents: Sequence[Document]) -> bool:
+    names = {word for document in documents for word in content_words(document.name)}
+    return set(content_words(_ASKS_FOR_THE_WHOLE.sub(" ", said))) <= names
 
 
 def _spread(documents: Sequence[Sequence[Passage]]) -> Iterator[Passage]:

@@ -30,6 +30,7 @@ MOST_ANSWERS = 3
 _MOST_DOUBTFUL = 3
 
 _MOST_SOURCES = 3
+_LONGEST_COMPLETION = 200
 
 
 def passing(judged: Sequence[Judged], query: Query, intents: Intents) -> list[Judged]:
@@ -51,9 +52,9 @@ def with_answers(wanted: Sequence[Judged], least: float) -> Recollection:
     best = max((one.answers for one in wanted), default=0)
     # A second answer must be sure of itself.
     bar = max(min(best, _SECOND_ANSWER), best - _ANSWERS_BELOW_THE_BEST, least)
-    answering = {one.memory.id for one in wanted if one.answers >= bar}
+    answering = [one.memory for one in wanted if one.answers >= bar]
     memories = fitted(one.memory for one in wanted)
-    answers = tuple(memory for memory in memories if memory.id in answering)
+    answers = tuple(memory for memory in memories if any(_repeats(memory, answer) for answer in answering))
     return Recollection(memories, answers=answers[:MOST_ANSWERS])
 
 
@@ -68,12 +69,20 @@ def fitted(memories: Iterable[Recalled]) -> tuple[Recalled, ...]:
     kept: list[Recalled] = []
     for memory in memories:
         repeated = next((n for n, other in enumerate(kept) if _repeats(memory, other)), None)
+        fits = sum(len(one.text) for one in (*kept, memory)) <= MAX_CHARACTERS
         if repeated is not None:
             sources = tuple(dict.fromkeys((*kept[repeated].message_ids, *memory.message_ids)))
-            kept[repeated] = replace(kept[repeated], message_ids=sources[:_MOST_SOURCES])
-        elif len(kept) < MAX_MEMORIES and sum(len(one.text) for one in (*kept, memory)) <= MAX_CHARACTERS:
+            fuller = memory if fits and _completes(memory, kept[repeated]) else kept[repeated]
+            kept[repeated] = replace(fuller, message_ids=sources[:_MOST_SOURCES])
+        elif len(kept) < MAX_MEMORIES and fits:
             kept.append(memory)
     return tuple(kept)
+
+
+def _completes(memory: Recalled, part: Recalled) -> bool:
+    """As "My brother Tavi keeps bees" does "My brother Tavi"."""
+    is_fragment = not part.text.endswith((".", "!", "?")) and len(part.text) < len(memory.text) <= _LONGEST_COMPLETION
+    return is_fragment and memory.text.startswith(part.text)
 
 
 def _repeats(memory: Recalled, other: Recalled) -> bool:

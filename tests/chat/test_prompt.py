@@ -48,7 +48,7 @@ def test_whatever_passes_the_length_check_fits(lengths, length, memories, profil
     builder = PromptBuilder(ScriptedModel(context_size=1024), reply_tokens=256)
     text = "word " * length
     try:
-        builder.check_length(text, "", NOW)
+        builder.check_length(text, (), "", NOW)
     except MessageTooLong as refusal:
         assert refusal.size > refusal.limit
         return

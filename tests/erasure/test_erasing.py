@@ -61,7 +61,7 @@ def test_the_plan_shows_what_will_go_and_erases_nothing(session, told):
         "Noted.",
         "Your brother Tavi keeps bees in Sibiu.",
     ]
-    assert going(plan, "fact") == [SECRET]
+    assert going(plan, "fact") == ["My brother Tavi", SECRET]
     assert len(session.messages("first")) == 4
 
 

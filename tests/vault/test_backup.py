@@ -2,6 +2,7 @@ import pytest
 
 from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged, VaultInUse, WrongPassphrase
 from assistant.vault.backup import restore
+from assistant.vault.header import current_format
 from assistant.vault.vault import Vault
 from tests.vault.helpers import (
     CHAT,
@@ -99,7 +100,7 @@ def test_other_files_are_neither_restored_nor_overwritten(vault, path, file, tmp
 
 
 def test_a_newer_backup_is_refused(file, tmp_path):
-    file.write_bytes(file.read_bytes().replace(b'"format": 1', b'"format": 9'))
+    file.write_bytes(file.read_bytes().replace(b'"format": %d' % current_format(), b'"format": 9'))
     with pytest.raises(FiresideError, match="newer Fireside"):
         restore(file, tmp_path / "new", PASSPHRASE)
 
