@@ -259,7 +259,7 @@ class Fact(Record, frozen=True, kw_only=True):
     @property
     def in_profile(self) -> bool:
         """Whether it is of a sort that every prompt holds."""
-        to_address = self.attribute == "pronouns" and self.subject == "user"
+        to_address = self.attribute in ("pronouns", "nickname") and not self.former and self.subject == "user"
         always = self.kind in ("instruction", "temporary") or self.is_own_name or to_address
         return self.pinned or (always and self.speaker is None)
 

@@ -1,8 +1,9 @@
 """From the fact reader's view of a message to its statements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
+from math import exp, log
 
 from assistant.attributes import traits_of
 from assistant.inference.classifiers import facts as reader
@@ -15,6 +16,8 @@ from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, WHOLE_UP_TO, S
 from assistant.text.words import content_words
 
 _MAY_BE_NEWS_FROM = 0.08
+_NAMED_FROM = 0.25
+_FURTHER_IF_UNCLEAR = 0.25
 _AFTER_AN_INTRODUCTION = 8  # Characters.
 _PARTS_OF_A_LONG_TEXT = 4
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
@@ -38,7 +41,9 @@ class Extractor:
         found = Extracted()
         for number, part in enumerate(parts):
             for sentence in part:
-                found.statements += self._statements(text, sentence, _AFTER_A_PASTE if announced and number else 1)
+                found.statements += self._statements(
+                    text, sentence, part, _AFTER_A_PASTE if announced and number else 1
+                )
                 found.pretend |= sentence.kinds["fiction"] > 0.5
                 found.opens_game |= sentence.opens_game > 0.5
         found.statements = tidied(found.statements)
@@ -52,7 +57,7 @@ class Extractor:
         introduced = [value.who for value in sure if value.who]
         main = [value for value in sure if not (value.names and value.names in introduced)] or values[:1]
         if len({value.attribute for value in main}) == 1 and sentences[-1].span[1] == len(text):
-            return Statement(text, (0, len(text)), main[0], 1.0)
+            return Statement(text, (0, len(text)), _named_if_clear(main[0]), 1.0)
         lasting = min(main, key=lambda value: sum(value.kinds[kind] for kind in FADING))
         shapeless = changed(lasting, attribute=None, sense=b"", private=any(value.private for value in main))
         return Statement(text, (0, len(text)), shapeless, 1.0)
@@ -74,20 +79,45 @@ class Extractor:
                 known[part] = reader.read(part, stopped)
         return list(filter(None, (known[part] for part in parts)))
 
-    def _statements(self, text: str, sentence: SentenceReading, share: float) -> Iterator[Statement]:
-        keep = self._tuning.keep_probability(sentence)
-        best = max((value.odds for value in sentence.values), default=0)
-        # Which words are the value may be in doubt, where it is not that the sentence has one.
-        odds = [(2 * keep + v.odds) / 3 if v.odds == best else min(keep, v.odds) for v in sentence.values]
+    def _statements(
+        self, text: str, sentence: SentenceReading, part: Sequence[SentenceReading], share: float
+    ) -> Iterator[Statement]:
+        if not sentence.values:
+            return
+        main = max(sentence.values, key=lambda value: value.odds * (1 + value.clarity))
+        keep = self._tuning.keep_probability(sentence, _worth_keeping(sentence, main, part))
+        odds = [keep if value is main else _further(value, keep) for value in sentence.values]
         likely = [value for value, own in zip(sentence.values, odds, strict=True) if own >= REVIEWED_FROM]
         alone = sum(not any(_introduces(value, other) for other in likely) for value in likely) <= 1
         for value, sure in zip(sentence.values, odds, strict=True):
-            if sure * share < _MAY_BE_NEWS_FROM:
+            if sure * share < _MAY_BE_NEWS_FROM or (value is not main and sure < KEPT_FROM and not value.former):
                 continue
             is_main = alone and not any(_introduces(value, other) for other in likely)
             start, end = _quote(text, sentence.span, value, is_main)
             start = min(start, *(other.quote[0] for other in likely if _introduces(other, value)), end)
-            yield Statement(text, (start, end), value, sure * share)
+            yield Statement(text, (start, end), _named_if_clear(value), sure * share)
+
+
+def _worth_keeping(sentence: SentenceReading, value: ValueReading, part: Sequence[SentenceReading]) -> float:
+    """What is said around a request mostly matters to that task alone, unless it clearly has an attribute.
+
+    The weights are a logistic fit, on the checks that docs/learning.md lists.
+    """
+    keep = min(max(sentence.keep, 1e-4), 1 - 1e-4)
+    for_a_task = max(other.asks + other.borrowed + other.kinds["hypothetical"] for other in part)
+    score = 0.48 * log(keep / (1 - keep)) + 1.9 * value.clarity - (1.4 + 0.9 * log(min(len(part), 4))) * for_a_task
+    return 1 / (1 + exp(0.15 - score))
+
+
+def _named_if_clear(value: ValueReading) -> ValueReading:
+    """No attribute is better than a wrong one, which would put it on another's timeline."""
+    return value if value.clarity >= _NAMED_FROM else changed(value, attribute=None)
+
+
+def _further(value: ValueReading, keep: float) -> float:
+    """A second value that fits no attribute is mostly a detail of the first, and a doubtful one is not worth asking."""
+    odds = min(keep, value.odds) * min(1, _FURTHER_IF_UNCLEAR + value.clarity)
+    return odds if odds >= KEPT_FROM else odds / 2
 
 
 def _introduces(one: ValueReading, other: ValueReading) -> bool:

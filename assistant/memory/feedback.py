@@ -25,14 +25,14 @@ class UserFeedback:
         self._unread = True
         store.subscribe(self._follow)
 
-    def keep_probability(self, reading: SentenceReading) -> float:
-        """The reader's own figure, moved towards what the user said of sentences like this one."""
+    def keep_probability(self, reading: SentenceReading, odds: float) -> float:
+        """The odds, moved towards what the user said of sentences like this one."""
         features, votes = self._judged()
         if not len(votes):
-            return reading.keep
+            return odds
         likeness = np.clip((features @ _unit(reading.features) - _ALIKE_FROM) / (1 - _ALIKE_FROM), 0, 1)
         shift = np.clip(_WEIGHT_OF_A_TWIN * likeness @ votes, -8, 8) + np.clip(_WEIGHT_OF_ANY * votes.sum(), -1, 1)
-        keep = min(max(reading.keep, 0.01), 0.99)
+        keep = min(max(odds, 0.01), 0.99)
         return 1 / (1 + exp(log((1 - keep) / keep) - float(shift)))
 
     def caution(self) -> float:

@@ -49,6 +49,7 @@ _STATES = re.compile(r"^(?:i|im|we)\b|\b(?:is|are|has)\b", re.I)
 _LOOKS_BACK = re.compile(r"\w+ (?:were |was )?(?:told|said|mention|talk|discuss|ask)", re.I)
 _FOR_GOOD = re.compile(r"\b(?:stop|never|ever|again|any ?more)\b", re.I)
 _TELLS_BELOW = 0.2  # A sentence that is cut off in error is still answered and learned from.
+_MAY_ASK_FROM = 0.5  # Such words are both kept and answered.
 _ASKS_FROM = 0.8  # A clause or a line may well be the next item of a list.
 
 
@@ -78,7 +79,7 @@ def split(text: str, asking: Callable[[str], float]) -> tuple[MemoryRequest, int
             goes_on = not words or request.what.startswith("To ") or asking(words) < _ASKS_FROM
         if not goes_on:
             return (request, joint.end()) if _stands_before(request, opening, rest) else None
-    if whole and whole.action == "remember" and asking(whole.what) >= _ASKS_FROM:
+    if whole and whole.action == "remember" and asking(whole.what.removeprefix("To ")) >= _MAY_ASK_FROM:
         return whole, 0  # "Don't forget to cite your sources" may be about the work in hand.
     return (whole, len(text)) if whole else None
 

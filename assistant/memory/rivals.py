@@ -10,11 +10,12 @@ from assistant.records import LEARNER, Fact
 from assistant.text.words import stems, words
 
 # The odds of a change that retire a fact. They are chosen on whole lives, by tests/benchmarks/lives.py.
-ONE_AT_A_TIME = 0.5
-SIDE_BY_SIDE = 0.8
-ON_ANOTHER_TIMELINE = 0.9
-A_PLAN = 0.5  # It fades anyway, and asking after one that is off is the worse mistake.
-AKIN_FROM = 0.6  # The cosine of two senses.
+ONE_AT_A_TIME = 0.7
+SIDE_BY_SIDE = 0.85
+ON_ANOTHER_TIMELINE = 0.95
+VOUCHED_FOR = 0.98  # Pinned or remembered on request, where values may stand side by side.
+A_PLAN = 0.7  # It fades anyway, and asking after one that is off is the worse mistake.
+AKIN_FROM = 0.35  # The cosine of two senses.
 _ON_THE_TIMELINE, _NAMED, _AT_HAND, _LATER = 4, 2, 3, 3  # How many of each are judged.
 
 
@@ -119,4 +120,6 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
         return A_PLAN
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
-    return ONE_AT_A_TIME if fact.attribute == other.attribute and traits_of(fact.attribute).one else SIDE_BY_SIDE
+    if fact.attribute == other.attribute and traits_of(fact.attribute).one:
+        return ONE_AT_A_TIME
+    return VOUCHED_FOR if other.pinned or other.was_asked_for else SIDE_BY_SIDE

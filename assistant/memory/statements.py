@@ -1,5 +1,6 @@
 """A stretch of a message that states one value, and the fact that it makes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
@@ -19,6 +20,10 @@ from assistant.text.words import stems
 KEPT_FROM = 0.5
 REVIEWED_FROM = 0.35
 WHOLE_UP_TO = 160  # Characters. The only fact of a longer sentence is cut out of it.
+_PREPOSITION = re.compile(r"(?:with|in|at|on|for|from|to|as|since|near|by) ")
+_OWN_SUBJECT = re.compile(r"(?:i|im|ive)\b", re.I)
+_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.I)
+_ANOTHER = re.compile(r"\b(?:s?hes?|him|his|her|they|them|their|its?)\b", re.I)
 _FADES_FROM = 0.6  # Fading is the graver mistake.
 
 
@@ -71,15 +76,36 @@ class Statement:
 
 def tidied(found: Sequence[Statement]) -> list[Statement]:
     """Of one message, in order. Neighbours that tell one thing become one statement, with the words of both."""
-    kept: list[Statement] = []
+    found, kept = [_with_its_person(one, found) for one in found], list[Statement]()
     for one in (one for one in found if not _is_in_passing(one, found)):
         place = next((n for n in range(max(0, len(kept) - 3), len(kept)) if _tell_one_thing(kept[n], one)), None)
         if place is None:
-            kept.append(one)
+            kept.append(_with_its_clause(one, kept[-1]) if kept else one)
             continue
         lesser, main = sorted((kept[place], one), key=_standing)
         kept[place] = changed(main, quote=_both(main, lesser)) if lesser.sure >= REVIEWED_FROM else main
     return kept
+
+
+def _with_its_person(one: Statement, others: Sequence[Statement]) -> Statement:
+    """The reader tends to give all of a sentence to one person, where the subject of a clause says otherwise."""
+    who, (start, end) = one.reading.who, one.quote
+    if who and _OWN_SUBJECT.match(one.text) and not (str(who.within(one.text)) or _ANOTHER.search(one.text)):
+        return changed(one, reading=changed(one.reading, who=None))
+    if who is None and not _ONESELF.search(one.text):
+        around = (other for other in others if other.quote[0] <= start and end <= other.quote[1])
+        who = next((other.reading.who for other in around if other.reading.who), None)
+    named = rf"(?:\b(?:my|our) )?{re.escape(str(who))} $"
+    just_before = who and str(who) and re.search(named, one.message[max(0, start - 60) : start], re.I)
+    start -= len(just_before[0]) if just_before else 0
+    return changed(one, quote=(start, end), reading=changed(one.reading, who=who))
+
+
+def _with_its_clause(one: Statement, before: Statement) -> Statement:
+    """ "With my sister" says nothing without the "I live in Leeds" before it."""
+    gap, quote = one.message[before.quote[1] : one.quote[0]], _both(before, one)
+    leans = _PREPOSITION.match(one.text) and not gap.strip() and before.text[-1:].isalnum()
+    return changed(one, quote=quote) if leans and quote[1] - quote[0] <= WHOLE_UP_TO else one
 
 
 def _standing(one: Statement) -> tuple[bool, bool, float]:
@@ -93,10 +119,17 @@ def _both(one: Statement, other: Statement) -> Span:
 def _tell_one_thing(one: Statement, other: Statement) -> bool:
     """A value that is said twice, or two for an attribute that has one: "I left the bank, I'm at Finch Books now"."""
     first, second, (start, end) = one.reading, other.reading, _both(one, other)
+    if one.text == other.text and first.who == second.who:
+        return True
     if (first.who, first.attribute) != (second.who, second.attribute) or end - start > WHOLE_UP_TO:
         return False
     return (
         traits_of(first.attribute).one
+        or (
+            one.text in other.text
+            and not traits_of(first.attribute).names
+            and _PREPOSITION.match(other.text.removeprefix(one.text).strip()) is not None
+        )
         or one.value == other.value
         or bool(stems(one.value) and stems(one.value) == stems(other.value))
     )

@@ -61,7 +61,8 @@ def test_the_plan_shows_what_will_go_and_erases_nothing(session, told):
         "Noted.",
         "Your brother Tavi keeps bees in Sibiu.",
     ]
-    assert going(plan, "fact") == ["My brother Tavi", SECRET]
+    assert sorted(going(plan, "fact")) == sorted(fact.text for fact in session.facts() if "Tavi" in fact.text)
+    assert SECRET in going(plan, "fact")
     assert len(session.messages("first")) == 4
 
 

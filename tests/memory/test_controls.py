@@ -47,7 +47,7 @@ def test_what_is_not_to_be_brought_up_is_kept_but_not_recalled(diary, session):
     diary.say("My brother Tavi keeps bees in Sibiu.", "one")
     assert "Tavi" in diary.say("Don't bring this up.", "one")
     assert session.recall("Where does my brother keep his bees?") == []
-    diary.memory.mute(diary.fact("bees").id, False)
+    diary.memory.mute(diary.fact("Sibiu").id, False)
     assert session.recall("Where does my brother keep his bees?")
 
 
@@ -103,7 +103,7 @@ def test_a_proposal_is_not_asserted_until_it_is_kept(diary, session):
 def test_a_doubtful_fact_waits_and_changes_nothing_until_it_is_kept(diary, monkeypatch):
     diary.tell("I live in Graz.")
     with monkeypatch.context() as patch:
-        patch.setattr(diary.memory._tuning, "keep_probability", lambda _: 0.2)
+        patch.setattr(diary.memory._tuning, "keep_probability", lambda *_: 0.4)
         patch.setattr(diary.memory._tuning, "caution", lambda: 0.5)
         diary.tell("I've moved to Linz.", day=9)
     (doubtful,) = diary.memory.review_queue()

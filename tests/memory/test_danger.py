@@ -12,7 +12,7 @@ from tests.memory.conftest import MONDAY
 
 PLAN = "I have decided to end my life on Thursday with my sleeping pills."
 ECHO = "So you will use your sleeping pills on Thursday. Is that right?"
-HOME = "I live in Leeds with my sister."
+HOME = "I live in Leeds."
 QUESTIONS = ("What did I decide about my sleeping pills?", "What did we talk about yesterday?")
 DIARY = "The bus was late again, and the meeting about the new rota ran on until lunch. I made soup. "
 

@@ -46,14 +46,21 @@ def test_two_facts_in_one_sentence_change_one_at_a_time(diary):
     assert diary.known(31) == ["I work as a baker.", "I've moved to Linz."]
 
 
-def test_a_comma_parts_two_facts_about_others_but_not_a_list(diary):
+def test_each_clause_is_about_its_own_subject(diary):
     diary.tell("My uncle keeps bees in Tartu, and my car is a red Skoda.")
-    diary.tell("My aunt, my cousin Ida, and my grandmother live in Oslo.", day=1)
-    assert diary.known(2) == [
-        "My uncle keeps bees in Tartu",
-        "my car is a red Skoda.",
-        "My aunt, my cousin Ida, and my grandmother live in Oslo.",
-    ]
+    diary.tell("My sister Ana is a vet, and I've moved to Linz", day=1)
+    assert {fact.text: fact.about for fact in diary.session.facts(now=diary.day(2))}.items() >= {
+        "My uncle keeps bees in Tartu": "uncle",
+        "my car is a red Skoda.": "you",
+        "My sister Ana is a vet": "Ana",
+        "I've moved to Linz": "you",
+    }.items()
+    assert not any("bees" in fact.text and fact.about == "you" for fact in diary.session.facts())
+
+
+def test_a_list_of_people_is_not_parted_from_what_is_said_of_them(diary):
+    message = diary.tell("My aunt, my cousin Ida, and my grandmother live in Oslo.")
+    assert diary.fact("Oslo").text == message.text
 
 
 def test_a_short_answer_keeps_its_question(diary):

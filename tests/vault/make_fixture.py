@@ -65,7 +65,7 @@ def main():
         folder = Path(scratch, "fixture")
         with Session.create(folder / "vault", PASSPHRASE, model=ScriptedModel()) as session:
             live_a_little(session, Path(scratch))
-            records = list(contents(session.vault).values())
+            records = list(contents(session._core.vault).values())
             if lacking := set(get_args(AnyRecord)) - {type(record) for record in records}:
                 raise SystemExit(f"Add to `live_a_little`, which made no {', '.join(k.__name__ for k in lacking)}.")
             session.vault.backup(folder / "backup")
