@@ -175,7 +175,7 @@ class Revision:
         else:  # Only a correction replaces what is on another timeline.
             possible = _HOW[:2] if rival.on_timeline or rival.at_hand or rival.by_its_words else _HOW[1:2]
         needed = rival.needed if news.fact.status == "kept" else max(rival.needed, BY_A_DOUBTFUL_FACT)
-        needed += (1 - needed) * 2 * self._caution
+        needed += max(0, 1 - needed) * 2 * self._caution
         if sum(relation[how] for how in possible) < needed or (news.fact.status != "kept" and earlier is news.fact):
             return None
         return max(possible, key=relation.__getitem__)

@@ -1,5 +1,6 @@
 """From the fact reader's view of a message to its statements."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
@@ -19,6 +20,12 @@ _MAY_BE_NEWS_FROM = 0.08
 _NAMED_FROM = 0.25
 _FURTHER_IF_UNCLEAR = 0.25
 _AFTER_AN_INTRODUCTION = 8  # Characters.
+# The reader would keep what a question takes for granted, and "Where does my brother keep bees?" may be a guess.
+_ONLY_A_QUESTION = re.compile(
+    r"(?:wh(?:at|ere|en|o|ich|y)|how)\b[^,;:]*\?|(?:is|are|do|does|did|was|has|have)\b[^,;:]{0,60}\?"
+    r"|(?:wh(?:at|ere|en|o|y)|how)(?:'?s| is| are| do| does| did)(?: \S+){1,6}",
+    re.I,
+)
 _PARTS_OF_A_LONG_TEXT = 4
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
 
@@ -82,7 +89,7 @@ class Extractor:
     def _statements(
         self, text: str, sentence: SentenceReading, part: Sequence[SentenceReading], share: float
     ) -> Iterator[Statement]:
-        if not sentence.values:
+        if not sentence.values or _ONLY_A_QUESTION.fullmatch(text, *sentence.span):
             return
         main = max(sentence.values, key=lambda value: value.odds * (1 + value.clarity))
         keep = self._tuning.keep_probability(sentence, _worth_keeping(sentence, main, part))

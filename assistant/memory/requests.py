@@ -47,6 +47,7 @@ _JOINT = re.compile(
 _TELLS = re.compile(r"^(?:i|im|my|we|our|he|she|it|they|his|her|its|their)\b|\b(?:is|are|was|were|has)\b", re.I)
 _STATES = re.compile(r"^(?:i|im|we)\b|\b(?:is|are|has)\b", re.I)
 _LOOKS_BACK = re.compile(r"\w+ (?:were |was )?(?:told|said|mention|talk|discuss|ask)", re.I)
+_YOU = re.compile(r"\byour?\b", re.I)
 _FOR_GOOD = re.compile(r"\b(?:stop|never|ever|again|any ?more)\b", re.I)
 _TELLS_BELOW = 0.2  # A sentence that is cut off in error is still answered and learned from.
 _MAY_ASK_FROM = 0.5  # Such words are both kept and answered.
@@ -79,9 +80,15 @@ def split(text: str, asking: Callable[[str], float]) -> tuple[MemoryRequest, int
             goes_on = not words or request.what.startswith("To ") or asking(words) < _ASKS_FROM
         if not goes_on:
             return (request, joint.end()) if _stands_before(request, opening, rest) else None
-    if whole and whole.action == "remember" and asking(whole.what.removeprefix("To ")) >= _MAY_ASK_FROM:
+    if whole and whole.action == "remember" and _may_be_a_task(whole.what, asking):
         return whole, 0  # "Don't forget to cite your sources" may be about the work in hand.
     return (whole, len(text)) if whole else None
+
+
+def _may_be_a_task(what: str, asking: Callable[[str], float]) -> bool:
+    if what.startswith("To ") and _YOU.search(what):
+        return asking(what.removeprefix("To ")) >= _MAY_ASK_FROM
+    return asking(what) >= _ASKS_FROM
 
 
 def _stands_before(request: MemoryRequest, opening: str, rest: str) -> bool:

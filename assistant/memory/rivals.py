@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
-from assistant.attributes import traits_of
+from assistant.attributes import ATTRIBUTES, traits_of
 from assistant.memory.people import People, Person
 from assistant.memory.timelines import Timelines, value_stems
 from assistant.records import LEARNER, Fact
 from assistant.text.words import stems, words
 
-# The odds of a change that retire a fact. They are chosen on whole lives, by tests/benchmarks/lives.py.
+# The odds of a change that retire a fact. They are chosen on whole lives: see docs/learning.md.
 ONE_AT_A_TIME = 0.7
 SIDE_BY_SIDE = 0.85
 ON_ANOTHER_TIMELINE = 0.95
-VOUCHED_FOR = 0.98  # Pinned or remembered on request, where values may stand side by side.
 A_PLAN = 0.7  # It fades anyway, and asking after one that is off is the worse mistake.
 AKIN_FROM = 0.35  # The cosine of two senses.
 _ON_THE_TIMELINE, _NAMED, _AT_HAND, _LATER = 4, 2, 3, 3  # How many of each are judged.
@@ -122,4 +122,6 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
         return ON_ANOTHER_TIMELINE
     if fact.attribute == other.attribute and traits_of(fact.attribute).one:
         return ONE_AT_A_TIME
-    return VOUCHED_FOR if other.pinned or other.was_asked_for else SIDE_BY_SIDE
+    same_own_word = fact.attribute == other.attribute and fact.attribute not in (*ATTRIBUTES, None)
+    is_meant = same_own_word or (fact.former and not stems(other.value).isdisjoint(stems(fact.text)))
+    return SIDE_BY_SIDE if is_meant or not (other.pinned or other.was_asked_for) else inf

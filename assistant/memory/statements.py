@@ -76,11 +76,13 @@ class Statement:
 
 def tidied(found: Sequence[Statement]) -> list[Statement]:
     """Of one message, in order. Neighbours that tell one thing become one statement, with the words of both."""
-    found, kept = [_with_its_person(one, found) for one in found], list[Statement]()
+    found = [_with_its_clause(one, found[n - 1]) if n else one for n, one in enumerate(found)]
+    found = [_with_its_person(one, found) for one in found]
+    kept: list[Statement] = []
     for one in (one for one in found if not _is_in_passing(one, found)):
         place = next((n for n in range(max(0, len(kept) - 3), len(kept)) if _tell_one_thing(kept[n], one)), None)
         if place is None:
-            kept.append(_with_its_clause(one, kept[-1]) if kept else one)
+            kept.append(one)
             continue
         lesser, main = sorted((kept[place], one), key=_standing)
         kept[place] = changed(main, quote=_both(main, lesser)) if lesser.sure >= REVIEWED_FROM else main
@@ -123,16 +125,10 @@ def _tell_one_thing(one: Statement, other: Statement) -> bool:
         return True
     if (first.who, first.attribute) != (second.who, second.attribute) or end - start > WHOLE_UP_TO:
         return False
-    return (
-        traits_of(first.attribute).one
-        or (
-            one.text in other.text
-            and not traits_of(first.attribute).names
-            and _PREPOSITION.match(other.text.removeprefix(one.text).strip()) is not None
-        )
-        or one.value == other.value
-        or bool(stems(one.value) and stems(one.value) == stems(other.value))
-    )
+    traits = traits_of(first.attribute)
+    goes_on = not traits.names and _PREPOSITION.match(other.text.removeprefix(one.text).strip())
+    is_said_twice = one.value == other.value or (stems(one.value) and stems(one.value) == stems(other.value))
+    return bool(traits.one or goes_on or is_said_twice)
 
 
 def _is_in_passing(one: Statement, others: Sequence[Statement]) -> bool:

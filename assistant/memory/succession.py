@@ -25,7 +25,8 @@ def repeats(fact: Fact, other: Fact, odds: float) -> bool:
         return False
     first, second = sorted((other, fact), key=lambda one: one.since)
     added = stems(second.text) - stems(first.text)
-    adds_little = len(added) <= len(stems(second.text)) // 3 and not any(c.isdigit() for stem in added for c in stem)
+    most = 0 if fact.was_asked_for else len(stems(second.text)) // 3
+    adds_little = len(added) <= most and not any(c.isdigit() for stem in added for c in stem)
     same_value = value_stems(second) <= stems(first.text) and fact.attribute == other.attribute
     return is_same_wording(fact, other) or (odds >= _REPEATS_FROM and adds_little and same_value)
 

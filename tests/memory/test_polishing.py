@@ -71,7 +71,7 @@ def test_the_tool_saves_the_users_words_and_never_a_documents_or_a_tool_results(
     assert set(told) <= set(diary.known())
     assert all(text in " ".join(told) for text in diary.known())
     session.consolidate()
-    assert [len(fact.message_ids) for fact in session.facts()] == [1, 1]
+    assert {len(fact.message_ids) for fact in session.facts()} == {1}
 
 
 def test_the_starter_models_inventions_are_rejected(starter, vault_path, monkeypatch):

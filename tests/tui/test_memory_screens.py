@@ -112,6 +112,7 @@ async def test_facts_are_searched_pinned_muted_reworded_and_forgotten(chatting, 
         await user.sees("Reword")
         await user.press("ctrl+u")
         await user.enter("I keep bees on the roof.")
+        await user.misses("Reword")
         await user.sees("★", "I keep bees on the roof.", "you said: “I keep [red]bees.”")
         await user.press("d")
         await user.sees("1 message", "1 fact")
