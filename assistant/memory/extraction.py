@@ -8,7 +8,7 @@ from math import exp, log
 
 from assistant.attributes import traits_of
 from assistant.inference.classifiers import facts as reader
-from assistant.inference.classifiers.fact_inputs import Excerpt, Span, excerpts
+from assistant.inference.classifiers.fact_inputs import Excerpt, Span, excerpts, is_in_a_game
 from assistant.inference.classifiers.fact_reading import SentenceReading, ValueReading
 from assistant.inference.protocol import Stopped
 from assistant.memory.fact_dates import FADING
@@ -27,6 +27,7 @@ _ONLY_A_QUESTION = re.compile(
     re.I,
 )
 _PARTS_OF_A_LONG_TEXT = 4
+_IN_A_GAME = 0.7
 _AFTER_A_PASTE = 0.45  # What is left of a statement's odds where a pasted text may still be going on.
 
 
@@ -48,9 +49,8 @@ class Extractor:
         found = Extracted()
         for number, part in enumerate(parts):
             for sentence in part:
-                found.statements += self._statements(
-                    text, sentence, part, _AFTER_A_PASTE if announced and number else 1
-                )
+                share = _AFTER_A_PASTE if announced and number else _IN_A_GAME if is_in_a_game(context) else 1
+                found.statements += self._statements(text, sentence, part, share)
                 found.pretend |= sentence.kinds["fiction"] > 0.5
                 found.opens_game |= sentence.opens_game > 0.5
         found.statements = tidied(found.statements)

@@ -13,8 +13,9 @@ from assistant.text.words import stems, words
 # The odds of a change that retire a fact. They are chosen on whole lives: see docs/learning.md.
 ONE_AT_A_TIME = 0.7
 SIDE_BY_SIDE = 0.85
+OF_THE_SAME_VALUE = 0.6  # There is no doubt which fact is meant.
 ON_ANOTHER_TIMELINE = 0.95
-A_PLAN = 0.7  # It fades anyway, and asking after one that is off is the worse mistake.
+A_PLAN = 0.5  # It fades anyway, and asking after one that is off is the worse mistake.
 AKIN_FROM = 0.35  # The cosine of two senses.
 _ON_THE_TIMELINE, _NAMED, _AT_HAND, _LATER = 4, 2, 3, 3  # How many of each are judged.
 
@@ -122,6 +123,14 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
         return ON_ANOTHER_TIMELINE
     if fact.attribute == other.attribute and traits_of(fact.attribute).one:
         return ONE_AT_A_TIME
+    is_vouched_for = other.pinned or other.was_asked_for
+    if (
+        not is_vouched_for
+        and fact.attribute == other.attribute
+        and stems(other.value)
+        and stems(other.value) == stems(fact.value)
+    ):
+        return OF_THE_SAME_VALUE
     same_own_word = fact.attribute == other.attribute and fact.attribute not in (*ATTRIBUTES, None)
     is_meant = same_own_word or (fact.former and not stems(other.value).isdisjoint(stems(fact.text)))
-    return SIDE_BY_SIDE if is_meant or not (other.pinned or other.was_asked_for) else inf
+    return SIDE_BY_SIDE if is_meant or not is_vouched_for else inf

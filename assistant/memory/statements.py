@@ -24,7 +24,8 @@ _PREPOSITION = re.compile(r"(?:with|in|at|on|for|from|to|as|since|near|by) ")
 _OWN_SUBJECT = re.compile(r"(?:i|im|ive)\b", re.I)
 _ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.I)
 _ANOTHER = re.compile(r"\b(?:s?hes?|him|his|her|they|them|their|its?)\b", re.I)
-_FADES_FROM = 0.6  # Fading is the graver mistake.
+_FADES_FROM = 0.6
+_PASSES_FROM = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class Statement:
     @property
     def kind(self) -> FactKind:
         kinds, attribute = self.reading.kinds, self.reading.attribute
-        fades = sum(kinds[kind] for kind in FADING) > _FADES_FROM
+        # Fading is the graver mistake, unless the attribute is one that passes, or there is none that would last.
+        bar = _PASSES_FROM if attribute in (None, "ailment", "mood") else _FADES_FROM
+        fades = sum(kinds[kind] for kind in FADING) > bar
         # These put a fact in every prompt, so the attribute must agree.
         needs = {"name": "name", "instruction": "reply style", "temporary": "reply style"}
         fitting = (kind for kind in kinds if (kind in FADING) == fades and needs.get(kind, attribute) == attribute)

@@ -70,6 +70,10 @@ def lead_up(turns: Sequence[tuple[bool, str]], game: str = "") -> str:
     return " || ".join([*[f"G: {_ends(game, _OPENING + 50)}"] * bool(game), *reversed(shown)])
 
 
+def is_in_a_game(context: str) -> bool:
+    return context.startswith("G: ")
+
+
 def excerpts(text: str, context: str) -> Iterator[Excerpt]:
     """All of a text. Later parts follow its opening, which is what says "here is an email that I got"."""
     group: list[Span] = []
@@ -97,7 +101,7 @@ def _excerpt(text: str, group: Sequence[Span], context: str) -> Excerpt:
     start = group[0][0]
     if text[: min(start, _WINDOW_BYTES)].strip():
         just_before = " ".join(text[max(_OPENING, start - _TURNS[-1]) : start].split())
-        game = context.partition(" || ")[0] + " || " if context.startswith("G: ") else ""
+        game = context.partition(" || ")[0] + " || " if is_in_a_game(context) else ""
         context = f"{game}U: {shorten(text[: min(start, _WINDOW_BYTES)], _OPENING)} {just_before} …"
     return Excerpt(context, text[start : group[-1][1]], tuple((a - start, b - start) for a, b in group), start)
 
