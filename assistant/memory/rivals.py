@@ -121,16 +121,11 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
         return A_PLAN
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
-    if fact.attribute == other.attribute and traits_of(fact.attribute).one:
+    shared = fact.attribute if fact.attribute == other.attribute else None
+    if traits_of(shared).one:
         return ONE_AT_A_TIME
-    is_vouched_for = other.pinned or other.was_asked_for
-    if (
-        not is_vouched_for
-        and fact.attribute == other.attribute
-        and stems(other.value)
-        and stems(other.value) == stems(fact.value)
-    ):
-        return OF_THE_SAME_VALUE
-    same_own_word = fact.attribute == other.attribute and fact.attribute not in (*ATTRIBUTES, None)
-    is_meant = same_own_word or (fact.former and not stems(other.value).isdisjoint(stems(fact.text)))
-    return SIDE_BY_SIDE if is_meant or not is_vouched_for else inf
+    value = stems(other.value)
+    if other.pinned or other.was_asked_for:
+        is_meant = shared not in (*ATTRIBUTES, None) or (fact.former and not value.isdisjoint(stems(fact.text)))
+        return SIDE_BY_SIDE if is_meant else inf
+    return OF_THE_SAME_VALUE if shared and value and value == stems(fact.value) else SIDE_BY_SIDE

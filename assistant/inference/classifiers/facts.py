@@ -65,6 +65,6 @@ def _head(task: str) -> Any:
     from assistant.inference.adapters import shipped
     from assistant.inference.classifiers.fact_network import JudgeHead, ReaderHeads, SorterHead
 
-    head = {"reader": ReaderHeads, "sorter": SorterHead, "judge": JudgeHead}[task](DIMENSIONS)
+    head: Any = {"reader": ReaderHeads, "sorter": SorterHead, "judge": JudgeHead}[task](DIMENSIONS)
     head.load_state_dict({name: tensor for name, tensor in shipped(task).items() if ".lora_" not in name})
     return head.eval()
