@@ -117,7 +117,10 @@ def _by_value(facts: Sequence[Fact], new: Fact) -> list[list[Fact]]:
 
 
 def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
-    if is_plan(other if other.since <= fact.since else fact):
+    is_vouched_for = other.pinned or other.was_asked_for
+    # Two things to do in June, both noted on request, are not one plan that has moved.
+    is_unmoved = is_vouched_for and fact.was_asked_for and is_plan(fact) and fact.over_on == other.over_on
+    if is_plan(other if other.since <= fact.since else fact) and not is_unmoved:
         return A_PLAN
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
@@ -125,7 +128,7 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
     if traits_of(shared).one:
         return ONE_AT_A_TIME
     value = stems(other.value)
-    if other.pinned or other.was_asked_for:
+    if is_vouched_for:
         is_meant = shared not in (*ATTRIBUTES, None) or (fact.former and not value.isdisjoint(stems(fact.text)))
         return SIDE_BY_SIDE if is_meant else inf
     return OF_THE_SAME_VALUE if shared and value and value == stems(fact.value) else SIDE_BY_SIDE
