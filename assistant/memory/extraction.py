@@ -99,9 +99,9 @@ class Extractor:
         for value, sure in zip(sentence.values, odds, strict=True):
             if sure * share < _MAY_BE_NEWS_FROM or (value is not main and sure < KEPT_FROM and not value.former):
                 continue
-            is_main = alone and not any(_introduces(value, other) for other in likely)
-            start, end = _quote(text, sentence.span, value, is_main)
-            start = min(start, *(other.quote[0] for other in likely if _introduces(other, value)), end)
+            takes_the_sentence = alone and not any(_introduces(value, other) for other in likely)
+            start, end = _quote(text, sentence.span, value, takes_the_sentence)
+            start = min([start, *(other.quote[0] for other in likely if _introduces(other, value))])
             yield Statement(text, (start, end), _named_if_clear(value), sure * share)
 
 

@@ -88,7 +88,7 @@ def tidied(found: Sequence[Statement]) -> list[Statement]:
             kept.append(one)
             continue
         lesser, main = sorted((kept[place], one), key=_standing)
-        kept[place] = changed(main, quote=_both(main, lesser)) if lesser.sure >= REVIEWED_FROM else main
+        kept[place] = _joined(main, lesser) if lesser.sure >= REVIEWED_FROM else main
     return kept
 
 
@@ -111,6 +111,12 @@ def _with_its_clause(one: Statement, before: Statement) -> Statement:
     gap, quote = one.message[before.quote[1] : one.quote[0]], _both(before, one)
     leans = _PREPOSITION.match(one.text) and not gap.strip() and before.text[-1:].isalnum()
     return changed(one, quote=quote) if leans and quote[1] - quote[0] <= WHOLE_UP_TO else one
+
+
+def _joined(main: Statement, lesser: Statement) -> Statement:
+    """The words of a confidence stay one, whichever value they are filed under."""
+    private = main.reading.private or lesser.reading.private or traits_of(lesser.reading.attribute).private
+    return changed(main, quote=_both(main, lesser), reading=changed(main.reading, private=private))
 
 
 def _standing(one: Statement) -> tuple[bool, bool, float]:

@@ -5,7 +5,11 @@ from datetime import date
 import pytest
 
 from assistant.errors import BadInput, NotFound
+from assistant.inference.classifiers.fact_labels import KEPT_KINDS
+from assistant.inference.classifiers.fact_reading import ValueReading
 from assistant.memory import standing_facts
+from assistant.memory.statements import Statement, tidied
+from tests.memory.conftest import MONDAY
 
 
 def shapes(diary, day=1):
@@ -173,3 +177,17 @@ def test_thats_wrong_about_anything_else_goes_to_the_model(diary, model):
     model.replies = ["Sydney is the capital.", "Sorry, it is Canberra."]
     diary.say("What is the capital of Australia?")
     assert diary.say("That's wrong.") == "Sorry, it is Canberra."
+
+
+def test_a_confidence_that_is_joined_to_a_plain_fact_stays_one():
+    text = "I swim for my arthritis."
+
+    def statement(value, attribute, sure):
+        start, kinds = text.index(value), {**dict.fromkeys(KEPT_KINDS, 0.0), "fact": 1.0}
+        place, quote = (start, start + len(value)), (0, len(text))
+        return Statement(
+            text, quote, ValueReading(1, place, quote, attribute, 1, b"", kinds, False, False, None, None), sure
+        )
+
+    (joined,) = tidied([statement("swim", "exercise", 0.9), statement("arthritis", "condition", 0.6)])
+    assert (joined.value, joined.fact(MONDAY).delicate) == ("swim", True)
