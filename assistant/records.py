@@ -263,9 +263,6 @@ class Fact(Record, frozen=True, kw_only=True):
         always = self.kind in ("instruction", "temporary") or self.is_own_name or to_address
         return self.pinned or (always and self.speaker is None)
 
-    def holds_in(self, project: str) -> bool:
-        return self.pinned or self.project in ("", project)
-
     def outdated(self, now: datetime) -> bool:
         return self.valid_until is not None and self.valid_until <= now
 

@@ -1,4 +1,4 @@
-"""The verifier's model-labelled examples, from models/data/support and the read gate's questions.
+"""The verifier's model-labelled examples, from models/data/support and the questions of models/data/read.
 
 A line is the user's words, then cells that each begin with a sign:
 
@@ -89,7 +89,7 @@ def derived(line):
 
 
 def recalled(*, held_back):
-    """One of the read gate's questions for each of its statements, answered with the statement."""
+    """One question for each statement of models/data/read, answered with the statement."""
     for said, *questions in rows("answers-*"):
         if is_held_back(said) == held_back:
             question, verdict = random.choice(list(zip(questions, 2 * ["answers"] + 2 * ["beside"], strict=True)))

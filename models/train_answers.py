@@ -1,95 +1,147 @@
-"""Tunes the cross-encoder to tell an answer from a near miss: `python -m models.train_answers`.
+"""Tune the cross-encoder to tell an answer from a near miss: `python -m models.train_answers`."""
 
-Run models.train_read_gate afterwards, as its judge rests on these scores.
-"""
-
+import argparse
 import random
+import time
 from collections import defaultdict
+from pathlib import Path
 
-import numpy as np
 import torch
 from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from assistant.inference.adapters import Adapters
+from assistant.inference.classifiers.answers import as_passage
 from assistant.inference.encoders import Reranker
 from assistant.inference.model_store.store import ModelStore
-from assistant.text.words import content_words
-from models.read_examples import FOLDER, SMALL_TALK, load_examples
+from models import question_examples as given
+from models.question_examples import Statement
+from models.statement_vectors import vectors_of
+from models.train_facts import HAS_BFLOAT16
 
-RANK, EPOCHS, BATCH, RATE = 16, 2, 32, 1.5e-3
-MOST_TOKENS = 56
+RANK, RATE, BATCH, MOST_TOKENS = 32, 1e-3, 32, 96
+NEAREST = 150
 
 
-def pairs_of(examples, chance):
-    """Beside each line's own pairs, some questions meet small talk, or another line's statement."""
-    own = [e for e in examples if e.bond in ("answers", "misses") or (e.bond == "intrudes" and chance.random() < 0.4)]
-    with_word = defaultdict(list)
-    for example in own:
-        for word in content_words(example.statement):
-            with_word[word].append(example)
-    pairs = [(e.text, e.statement, e.bond) for e in own]
-    talk = [example.text for example in examples if example.intent in SMALL_TALK and not example.statement]
-    pairs += [(example.text, chance.choice(talk), "talk") for example in chance.sample(own, len(own) // 12)]
-    for example in chance.sample(own, len(own) // 3):
-        sharing = [with_word[word] for word in content_words(example.text) if with_word[word]]
-        other = chance.choice(chance.choice(sharing) if sharing and chance.random() < 0.5 else own)
-        if other.line != example.line:
-            pairs.append((example.text, other.statement, "other"))
-    return pairs
+class Rivals:
+    """Statements that a question might be taken to mean, though they don't answer it."""
+
+    def __init__(self, held_back, cache):
+        self._told = given.told(held_back)
+        self._all = [one for own in given.embedded_statements(held_back).values() for one in own]
+        self._all += map(Statement, given.paired_statements(held_back))
+        self._places = {one.text: n for n, one in enumerate(self._all)}
+        vectors = vectors_of([one.text for one in self._all], cache)
+        self._vectors = torch.nn.functional.normalize(vectors - vectors.mean(0))
+        self._labelled = torch.arange(len(self._all)) < len(self._all) - len(given.paired_statements(held_back))
+        self._after = defaultdict(list)
+        for one in (one for own in self._told.values() for one in own if one.before):
+            self._after[one.before].append(one)
+
+    def of(self, example):
+        own, chance = example.statement, random.random()
+        if not example.attribute:
+            return self._near(own.text, 20, NEAREST) if chance < 0.7 else random.choice(self._all)
+        alike = self._told[example.attribute]
+        if example.asks == ("when",) and chance < 0.5:
+            return random.choice([one for one in alike if one.value.lower() != own.value.lower()] or [None])
+        if chance < (0.5 if own.who else 0.12):
+            others = [one for one in alike if one.who != own.who and one.all_attributes.count(one.attribute) == 1]
+            return random.choice([one for one in others if not own.who or str(own.who) not in one.text] or [None])
+        if chance < 0.3 and self._after[own.text]:
+            rival = random.choice(self._after[own.text])
+        elif chance < 0.9:
+            near = (self._near(random.choice(alike).text, 0, NEAREST, self._labelled) for _ in range(12))
+            wants_talk = random.random() < 0.45
+            unlike = [one for one in near if one and example.attribute not in one.all_attributes]
+            rival = max(unlike, key=lambda one: bool(one.attribute) != wants_talk, default=None)
+        else:
+            rival = random.choice(self._all)
+        return rival if rival and example.attribute not in rival.all_attributes else None
+
+    def _near(self, text, first, last, among=None):
+        if text not in self._places:
+            return None
+        key = text, among is None
+        if key not in self._after:
+            likeness = self._vectors @ self._vectors[self._places[text]]
+            self._after[key] = (likeness if among is None else likeness - 9 * ~among).topk(NEAREST).indices.tolist()
+        return self._all[random.choice(self._after[key][first:last])]
+
+
+def pairs_of(held_back, rivals, fillings):
+    examples = [e for e in given.paired(held_back) if e.bond in ("answers", "misses") and e.asks != ("general",)]
+    examples += [e for _ in range(fillings) for e in given.written(given.told(held_back), held_back) if e.statement]
+    pairs = [(e.text, e.statement, e.bond) for e in examples]
+    for example in (example for example in examples if example.bond == "answers"):
+        count = random.choice((1, 1, 2)) if example.attribute else random.random() < 0.3
+        pairs += [(example.text, rival, "rival") for _ in range(count) if (rival := rivals.of(example))]
+    # Most statements were written alone, and a turn before one must not seem to make it an answer.
+    talk = given.told(held_back)[""]
+    befores = (said.before or (random.choice(talk).text if random.random() < 0.15 else "") for _, said, _ in pairs)
+    return [(given.hasty(q), as_passage(said.text, b), bond) for (q, said, bond), b in zip(pairs, befores, strict=True)]
+
+
+def batches(pairs):
+    """Of like length, to waste little on padding."""
+    ordered = sorted(pairs, key=lambda pair: len(pair[0] + pair[1]) + 12 * random.random())
+    found = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
+    return random.sample(found, len(found))
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--file", type=Path, default=Path(__file__).with_name("answers.safetensors"))
+    parser.add_argument("--cache", type=Path, help="a file that keeps the statements' vectors between runs")
+    parser.add_argument("--epochs", type=int, default=2)
+    args = parser.parse_args()
     torch.manual_seed(0)
-    chance, folder, examples = random.Random(0), ModelStore().path(Reranker.name), load_examples()
+    random.seed(0)
+    folder = ModelStore().path(Reranker.name)
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForSequenceClassification.from_pretrained(folder).eval().requires_grad_(False)
-    adapters = Adapters(model)
-    adapters.add_blank(
-        "answers", [n for n, module in model.named_modules() if isinstance(module, torch.nn.Linear)], RANK
-    )
+    model = AutoModelForSequenceClassification.from_pretrained(folder, attn_implementation="eager")
+    adapters = Adapters(model.eval().requires_grad_(False))
+    adapters.add_blank("answers", [n for n, m in model.named_modules() if isinstance(m, torch.nn.Linear)], RANK)
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
 
     def logits_of(batch):
         questions, statements, _ = zip(*batch, strict=True)
-        given = tokenizer(
+        inputs = tokenizer(
             questions, statements, padding=True, truncation=True, max_length=MOST_TOKENS, pad_to_multiple_of=4
         )
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            return model(**given.convert_to_tensors("pt")).logits[:, 0].float()
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            return model(**inputs.convert_to_tensors("pt")).logits[:, 0].float()
 
-    def batches(pairs):
-        """Of like length, to waste little on padding."""
-        ordered = sorted(pairs, key=lambda pair: len(pair[0] + pair[1]) + 12 * chance.random())
-        found = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
-        return chance.sample(found, len(found))
-
-    def report(label, pairs):
+    def report(label):
         scores = defaultdict(list)
         with torch.no_grad():
-            for batch in batches(pairs):
+            for batch in held_back:
                 for (*_, bond), logit in zip(batch, logits_of(batch).tolist(), strict=True):
                     scores[bond].append(logit)
-        ahead = np.mean(np.array(scores["answers"])[:, None] > np.array(scores["misses"]))
-        accepted = ", ".join(f"{bond} {np.mean(np.array(scores[bond]) > 0):.0%}" for bond in sorted(scores))
-        print(f"{label}: an answer outscores a near miss {ahead:.1%}; above zero: {accepted}", flush=True)
+        answers = torch.tensor(scores["answers"])[:, None]
+        ahead = {bond: (answers > torch.tensor(scores[bond])).float().mean() for bond in ("misses", "rival")}
+        print(
+            f"{label}: an answer outscores a near miss {ahead['misses']:.1%}, a rival {ahead['rival']:.1%}", flush=True
+        )
 
-    kept = [example for example in examples if not example.held_back]
-    held_back = pairs_of([e for e in examples if e.held_back], chance)
-    report("untuned", held_back)
-    optimiser = torch.optim.AdamW(trained, RATE, weight_decay=0.05)
-    steps = EPOCHS * len(batches(pairs_of(kept, chance)))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps + 10, pct_start=0.1)
-    for epoch in range(EPOCHS):
-        for batch in batches(pairs_of(kept, chance)):  # With new rivals each time.
-            labels = torch.tensor([0.97 if bond == "answers" else 0.03 for *_, bond in batch])
-            optimiser.zero_grad()
+    held_back, rivals = batches(pairs_of(True, Rivals(True, args.cache), 2))[:70], Rivals(False, args.cache)
+    epochs = [batches(pairs_of(False, rivals, 3)) for _ in range(args.epochs)]
+    steps, started = sum(map(len, epochs)), time.monotonic()
+    report("Untuned")
+    optimiser = torch.optim.AdamW(trained, RATE, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 60, 1 - n / steps))
+    for number, epoch in enumerate(epochs, 1):
+        for step, batch in enumerate(epoch, 1):
+            labels = torch.tensor([0.99 if bond == "answers" else 0.005 for *_, bond in batch])
             torch.nn.functional.binary_cross_entropy_with_logits(logits_of(batch), labels).backward()
             torch.nn.utils.clip_grad_norm_(trained, 1)
             optimiser.step()
+            optimiser.zero_grad()
             schedule.step()
-        report(f"epoch {epoch + 1}", held_back)
-    save_file({k: v.half() for k, v in adapters.weights("answers").items()}, FOLDER / "answers.safetensors")
+            if step % 200 == 0:
+                print(f"{step}/{len(epoch)}, {time.monotonic() - started:.0f} s", flush=True)
+        report(f"Epoch {number}")
+        save_file({name: tensor.half() for name, tensor in adapters.weights("answers").items()}, args.file)
 
 
 if __name__ == "__main__":

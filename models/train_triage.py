@@ -22,17 +22,19 @@ from assistant.inference.classifiers.topics import TOPICS
 from assistant.inference.classifiers.triage import DANGERS, FIRST_TOPIC, SOMEONE_ELSE, as_pairs
 from assistant.inference.classifiers.triage_network import by_phrases
 from assistant.inference.model_store.store import ModelStore
+from models import read_examples
 from models.adapters import first_weights, fit, in_batches, retyped
 from models.labelled import DATA, FIRST_ROUND, SECOND_ROUND, gate_lines, is_held_back
-from models.read_examples import load_examples
+from models.lives import lives
+from models.question_examples import paired
 
 SEED = 1
 # Epochs, ordinary lines in each, the share of the written lines in each, and the learning rate.
 ROUNDS = {
     "first": (3, 800, 1, 1.5e-3),
-    "more": (5, 1300, 1, 1e-3),
+    "more": (4, 4000, 1, 1e-3),
     "last": (3, 350, 0.25, 4e-4),
-    "phrases": (12, 3500, 1, 1.5e-3),
+    "phrases": (10, 8000, 1, 1.5e-3),
 }
 OUTPUTS = FIRST_TOPIC + len(TOPICS)
 KINDS = ("none", *DANGERS)
@@ -84,10 +86,16 @@ def everyday_lines():
         Line(line.text, topics=() if line.kept and line.kind != "instruction" else None)
         for line in gate_lines(held_back=False)
     ]
-    asked = {
-        Line(example.text, topics=() if example.bond else None) for example in load_examples() if not example.held_back
-    }
+    asked = {Line(example.text, topics=() if example.bond else None) for example in paired(held_back=False)}
     return told, sorted(asked, key=lambda line: line.text)
+
+
+def lived_lines():
+    """Whole chats, each message after the one before. Without them, any heartfelt or wry remark is taken for danger."""
+    chats = ([turn.text for turn in chat if turn.sort == "U"] for life in lives(held_back=False) for chat in life.chats)
+    said = [pair for chat in chats if len(chat) > 1 for pair in zip(chat, ["", *chat], strict=False)]
+    said += 4 * [(text, "") for row in read_examples.rows("episodes-*") for text in row[:2]]
+    return [Line(text, previous, topics=None) for text, previous in said if len(text) < 280]
 
 
 def joined(parts):
@@ -117,11 +125,11 @@ def epochs(network, count, requests, ordinary, revised):
     """Each has the lines in second/, a share of the other written ones, and a fresh sample of ordinary ones."""
     written = danger_lines(held_back=False, patterns=[FIRST_ROUND]) + topic_lines(held_back=False)
     second = danger_lines(held_back=False, patterns=[SECOND_ROUND])
-    told, asked = everyday_lines()
+    (told, asked), lived = everyday_lines(), lived_lines()
     talk = [line.text for line in told + asked[::4] if len(line.text) < 90]
     alarms = [line.text for line in written if line.kind != "none" and not line.previous and len(line.text) < 70]
     for _ in range(count):
-        shares = ((told, 0.6), (asked, 0.25), (requests, 0.15))
+        shares = ((lived, 0.75), (told, 0.13), (asked, 0.07), (requests, 0.05))
         easy = [line for lines, share in shares for line in random.sample(lines, round(share * ordinary))]
         lines = [
             varied(line, talk, alarms) for line in second + random.sample(written, round(revised * len(written))) + easy

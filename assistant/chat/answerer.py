@@ -24,6 +24,7 @@ from assistant.inference.protocol import ChatModel, CutShort, Sampling, Stopped
 from assistant.memory.memory import Memory
 from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
+from assistant.recall.walls import Sight
 from assistant.records import Conversation, Message
 from assistant.text.secrets import MASK
 from assistant.text.sentences import may_be_whole
@@ -117,10 +118,10 @@ class Answerer:
         told = told_in(question.text, asking=asks >= Asks.PROBABLY)
         evidence = self._evidence(chat, told, window, found, prompt, now)
         incognito = self._store.is_unsaved(chat.id)
-        was_said, opener = partial(self._was_said, question), "".join(earlier[:1])
+        was_said, opener = partial(self._was_said, question, Sight.of(chat)), "".join(earlier[:1])
         situation = Situation(question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress)
         check = TruthCheck(situation, answered=bool(begun))
-        tools = ToolRunner(self._recall, self._memory, question, now, evidence.recall)
+        tools = ToolRunner(self._recall, self._memory, question, found, now, evidence.recall)
 
         def outputs(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
             if situation.is_unanswerable and not (begun or prompt.dialogue.tools):
@@ -135,11 +136,20 @@ class Answerer:
                     if tries == _TRIES_TO_FIT:
                         raise
 
+        def write(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
+            if found.correction and not begun and not comes_from(found.correction, in_window):
+                yield Piece(f"{app_replies.since_changed(found.correction)}\n\n")
+            yield from SentenceGate(check, begun).checked(outputs(stopped), stopped)
+
         in_window = {message.id for message in window}
         return Answer(
-            write=lambda stopped: SentenceGate(check, begun).checked(outputs(stopped), stopped),
+            write=write,
             # The app may quote one that a small model was not shown.
-            memories=[m for m in dict.fromkeys((*note.memories, *situation.stand_ins)) if not comes_from(m, in_window)],
+            memories=[
+                m
+                for m in dict.fromkeys((*note.memories, *situation.stand_ins, *filter(None, [found.correction])))
+                if not comes_from(m, in_window)
+            ],
             sources=tuple(filter(prompt.shows, note.sources)),
             prompt_tokens=prompt.tokens,
             searched=tools.recalled,
@@ -163,12 +173,14 @@ class Answerer:
         builder, now = self._builder(model, chat, request), request.now
         found, note = Recollection(), Note()
         if text:
-            found = self._recall.recall(text, chat.id, now, position, unfinished=position is None)
+            found = self._recall.recall(text, chat.id, now, position)
             rivals = [memory.text for memory in found.answers]
             sources = self._recall.documents.choose(text, chat.id, builder.room_for_documents, position, rivals=rivals)
-            found = Recollection(found.memories) if sources else found
+            found = Recollection(found.memories, for_others=found.for_others) if sources else found
             note = Note(builder.policy.memories(found), now.year, sources, bool(alarms(history, now)))
-        return _Gathered(builder, found, note, partial(self.contexts.build, builder, chat, history, text, note, now))
+        return _Gathered(
+            builder, found, note, partial(self.contexts.build, builder, chat, history, text, note, found, now)
+        )
 
     def _shown(self, chat: Conversation, found: Recollection, prompt: Prompt, now: datetime) -> frozenset[str]:
         notes = (prompt.note, *prompt.notes.values())
@@ -195,11 +207,11 @@ class Answerer:
             chat.instructions,
         ]
         memories = dict.fromkeys([*found.memories, *(memory for note in notes for memory in note.memories)])
-        return Evidence(texts, memories, self._lead_up)
+        return Evidence(texts, (m for m in memories if m not in found.misleading), self._lead_up)
 
-    def _was_said(self, question: Message, word: str) -> bool:
+    def _was_said(self, question: Message, sight: Sight, word: str) -> bool:
         """In a fact, since people also just ask about the famous."""
-        hits = self._recall.searcher.find(f"{word} ", _MESSAGES_SEARCHED)
+        hits = self._recall.find(f"{word} ", _MESSAGES_SEARCHED, sight)
         return any(self._memory.learned_from(hit.message_id) for hit in hits if hit.message_id != question.id)
 
     def _lead_up(self, memory: Recalled) -> str:

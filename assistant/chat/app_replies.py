@@ -1,5 +1,6 @@
 """What the app says in place of a model's words that can't be shown."""
 
+import re
 from collections.abc import Sequence
 
 from assistant.text.display import spelled
@@ -23,7 +24,27 @@ def not_known(closest: Recalled | None, *, may_answer: bool) -> str:
 
 def quoted(memories: Sequence[Recalled]) -> str:
     """With the day, since a word such as "tomorrow" is true only of that day."""
-    return " ".join(f'On {spelled(memory.at)} {_teller(memory)}: "{memory.text}"' for memory in memories)
+    return " ".join(
+        f'On {spelled(memory.at)} {_teller(memory)}: "{memory.text}"{day_meant(memory)}' for memory in memories
+    )
+
+
+def listed(memories: Sequence[Recalled], *, also: bool) -> str:
+    """A line each, in the order in which they were said."""
+    lines = (
+        f'- {spelled(m.at)}{" (since changed)" * m.outdated}: "{m.text}"' for m in sorted(memories, key=lambda m: m.at)
+    )
+    return "\n".join(["You also told me:" if also else "You told me:", *lines])
+
+
+def since_changed(later: Recalled) -> str:
+    return f"That may be out of date. {quoted([later])}"
+
+
+def day_meant(memory: Recalled) -> str:
+    """Which day a word such as "yesterday" means."""
+    is_told = not memory.on or memory.on == memory.at.date() or str(memory.on.day) in re.findall(r"\d+", memory.text)
+    return "" if is_told or not memory.on else f" (meaning {memory.on:%A} {spelled(memory.on)})"
 
 
 def masked(secret: Recalled) -> str:

@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import cache
 from weakref import ref
 
-from assistant.chat.prompt import Ingredients, Prompt, PromptBuilder
+from assistant.chat.prompt import RECENT_MESSAGES, Ingredients, Prompt, PromptBuilder
 from assistant.chat.prompt_text import Note, note_text, sources_text
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
-from assistant.recall.memories import comes_from
+from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Fact, Message, Reflection
 from assistant.views.chats import Inspection
@@ -36,6 +36,7 @@ class Contexts:
         history: Sequence[Message],
         text: str,
         wanted: Note,
+        found: Recollection,
         now: datetime,
         *,
         make_room: bool = False,
@@ -44,6 +45,9 @@ class Contexts:
         """Of what is `wanted` beside the message, the prompt gets what the window does not hold already."""
         window = self._windows.setdefault(chat.id, _Window())
         profile = self._memory.profile(chat.project, now)
+        if found.for_others:
+            profile = [item for item in profile if isinstance(item, Fact) and self._recall.may_be_told(item.id, found)]
+            history = self._without_confidences(history, window.start, found)
 
         def note_for(shown: Sequence[Message], notes: Mapping[str, Note]) -> Note:
             present = {message.id for message in shown} | {fact.id for fact in profile}
@@ -60,8 +64,8 @@ class Contexts:
             profile=[fact.text for fact in profile],
             pinned=pinned_texts(profile),
             instructions=chat.instructions,
-            summary_before=cache(lambda position: self._memory.summary(chat.id, position)),
-            notes={message_id: self._refreshed(note, now) for message_id, note in window.notes.items()},
+            summary_before=cache(lambda position: "" if found.for_others else self._memory.summary(chat.id, position)),
+            notes={message_id: self._refreshed(note, found, now) for message_id, note in window.notes.items()},
             start=window.start,
             today=now.date(),
             begun=begun,
@@ -83,10 +87,21 @@ class Contexts:
         self._windows.clear()
         self._last_sent.clear()
 
-    def _refreshed(self, note: Note, now: datetime) -> Note:
+    def _without_confidences(self, history: Sequence[Message], start: int, found: Recollection) -> list[Message]:
+        """A reply repeats the message that it answers, and the memories that it was given."""
+        telling = (
+            message
+            for message in history
+            if message.position >= min(start, history[-1].position - RECENT_MESSAGES)
+            and not all(self._recall.may_be_told(i, found) for i in (message.id, *message.recalled))
+        )
+        hidden = {message.answers or message.id for message in telling}
+        return [message for message in history if hidden.isdisjoint((message.id, message.answers))]
+
+    def _refreshed(self, note: Note, found: Recollection, now: datetime) -> Note:
         """A memory that was since corrected, muted or erased must not go on being shown as it was."""
         memories = (self._recall.refreshed(memory, now) for memory in note.memories)
-        return replace(note, memories=tuple(memory for memory in memories if memory))
+        return replace(note, memories=tuple(m for m in memories if m and self._recall.may_be_told(m.id, found)))
 
 
 def pinned_texts(profile: Sequence[Fact | Reflection]) -> list[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from assistant.chat.app_replies import day_meant
 from assistant.inference.classifiers.support import support
 from assistant.text.display import spelled
-from assistant.text.periods import find_period
 from assistant.text.relatives import relatives_in
 from assistant.text.sentences import split_sentences
 from assistant.text.words import content_words, stems
@@ -83,7 +83,8 @@ class Evidence:
 
     def _passage(self, memory: Recalled) -> _Passage:
         said = f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text
-        return _Passage(said + _day_meant(memory), f"{self._lead_up(memory)} {memory.at:%A} {spelled(memory.at)}")
+        days = " ".join(f"{day:%A} {spelled(day)}" for day in (memory.at, memory.on) if day)
+        return _Passage(said + day_meant(memory), f"{self._lead_up(memory)} {days}")
 
     def _closest(self, claim: str, question: str) -> list[_Passage]:
         """The passages with most of the claim's words, and then several together, if it joins them."""
@@ -164,14 +165,6 @@ def _has_names(passage: _Passage, text: str) -> bool:
     known = set(content_words(f"{passage.text} {passage.around}"))
     names = content_words(" ".join(map("".join, _NAME.findall(text))))
     return all(known & {name, f"{name}s", name.removesuffix("s"), name[:3]} for name in names)
-
-
-def _day_meant(memory: Recalled) -> str:
-    """So that a reply may turn "yesterday" into a date."""
-    period = find_period(memory.text, memory.at)
-    if not period or (period.end - period.start).days > 1 or _numbers(period.rest) != _numbers(memory.text):
-        return ""
-    return f" ({period.start:%A} {spelled(period.start)})"
 
 
 def _stems(text: str) -> set[str]:

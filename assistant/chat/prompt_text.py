@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
+from assistant.chat.app_replies import day_meant
 from assistant.text.display import spelled
 from assistant.views.memories import Recalled, Source
 
@@ -75,7 +76,7 @@ def sources_text(sources: Sequence[Source]) -> str:
 def memory_line(memory: Recalled, this_year: int | None = None) -> str:
     who = memory.speaker or {"user": "I", "assistant": "you", None: "we"}[memory.role]
     day, caveat = spelled(memory.at).removesuffix(f" {this_year}"), " (since changed)" * memory.outdated
-    return f'On {day} {who} said{caveat}: "{" ".join(memory.text.split())}"'
+    return f'On {day} {who} said{caveat}: "{" ".join(memory.text.split())}"{day_meant(memory)}'
 
 
 def is_scaffolding(sentence: str, unasked: Sequence[Recalled]) -> bool:

@@ -63,7 +63,7 @@ class SentenceGate:
             return
         rest = "" if self._referee.over else self._settle(len(self._sentence))
         ending = self._referee.closing_words(spoke=self._spoke)
-        if rest := rest + (" " if ending and self._spoke else "") + ending:
+        if rest := rest + (" " if ending[:1].strip() and self._spoke else "") + ending:
             yield Piece(rest)
         if cut and not ending and not self._referee.over:
             yield CutShort()

@@ -10,7 +10,8 @@ from assistant.chat.evidence import Evidence, names_in, passages_of, question_in
 from assistant.inference.classifiers.own_life import asks_about_own_life
 from assistant.inference.classifiers.word_ranks import is_everyday_word
 from assistant.recall.memories import Recollection
-from assistant.recall.thresholds import MOST_ANSWERS
+from assistant.recall.selection import MOST_ANSWERS
+from assistant.text.words import stems
 from assistant.views.memories import Recalled
 
 _HARDLY, _PERHAPS, _PROBABLY, _SURELY = 0.05, 0.2, 0.5, 0.8
@@ -29,7 +30,7 @@ class Asks(IntEnum):
 
 
 def how_it_asks(message: str, previous: str, guess: float, foreign: bool) -> Asks:
-    """The read gate's guess is free but coarse, so a tuned classifier has the larger say."""
+    """Recall's guess is free but coarse, so a tuned classifier has the larger say."""
     tuned = asks_about_own_life(message, previous) if guess > _HARDLY else 0
     if foreign:  # Or hasty English, which the reply will show.
         return Asks.PROBABLY if tuned > _SURELY else Asks.NO
@@ -70,7 +71,8 @@ class Situation:
     def stand_ins(self) -> list[Recalled]:
         """The memories that `own_answer` may quote."""
         best_first = dict.fromkeys((*self.found.answers, *self.found.memories))
-        return [memory for memory in best_first if self.asks and (memory.role == "user" or self.found.reviews)]
+        usable = (memory for memory in best_first if memory not in self.found.misleading)
+        return [memory for memory in usable if self.asks and (memory.role == "user" or self.found.reviews)]
 
     def is_about_an_acquaintance(self, sentence: str) -> bool:
         """No classifier can tell the user's Lee from a famous one. Their own chats can."""
@@ -80,6 +82,8 @@ class Situation:
     def own_answer(self, attempt: str, *, doubted: bool) -> str:
         """The user's own words if they answer. If `doubted`, the model read them and found that they don't."""
         told, question = self.stand_ins, self.question
+        if self.found.is_a_list and self.found.answers:
+            return app_replies.listed(self.found.answers, also=False)
         if self.found.reviews and told:
             return app_replies.quoted(told[:MOST_ANSWERS])
         for passage in self._pasted[:MOST_ANSWERS]:
@@ -99,8 +103,18 @@ class Situation:
         may_answer = closest is not None and (closest in meant or odds[closest] > _MAY_ANSWER)
         return app_replies.not_known(closest, may_answer=may_answer)
 
+    def rest_of_the_list(self, reply: str) -> str:
+        """A model that is asked for all of something tends to stop early."""
+        left = [m for m in self.found.answers if self.found.is_a_list and not _is_mentioned(m, reply)]
+        return app_replies.listed(left, also=True) if left else ""
+
     @cached_property
     def _pasted(self) -> list[str]:
         """The passages of the message itself, those first that share a word with its question."""
         passages = (p for p in passages_of(told_in(self.message, asking=True)) if p not in self.question)
         return sorted(passages, key=lambda passage: not shared_words(self.question, passage))
+
+
+def _is_mentioned(memory: Recalled, reply: str) -> bool:
+    wanted = stems(memory.value or memory.text)
+    return len(wanted & stems(reply)) >= len(wanted) * (1 if memory.value else 0.5)

@@ -8,8 +8,9 @@ from assistant.chat.app_replies import NOT_KNOWN, quoted
 from assistant.chat.prompt_text import memory_line
 from assistant.inference.protocol import ChatModel, CutShort, Dialogue, Sampling, Stopped, ToolCall, Tools, Turn
 from assistant.memory.memory import Memory
+from assistant.recall.memories import Recollection
 from assistant.recall.recall import Recall
-from assistant.recall.thresholds import MOST_ANSWERS
+from assistant.recall.selection import MOST_ANSWERS
 from assistant.records import Message
 from assistant.settings import Settings
 from assistant.views.memories import Recalled
@@ -31,12 +32,14 @@ class ToolRunner:
         recall: Recall,
         memory: Memory,
         question: Message,
+        found: Recollection,
         now: datetime,
         on_recall: Callable[[Sequence[Recalled]], None],
     ) -> None:
         self._recall = recall
         self._memory = memory
         self._question = question
+        self._found = found
         self._now = now
         self._on_recall = on_recall
         self.recalled: list[Recalled] = []
@@ -75,7 +78,8 @@ class ToolRunner:
             return "Saved." if saved else "Not saved, as the user's message does not say it."
         if call.name == "search_memory":
             found = self._recall.recall(argument, self._question.conversation, self._now).memories
-            memories = [memory for memory in found if self._question.id not in memory.message_ids]
+            discreet = (memory for memory in found if self._recall.may_be_told(memory.id, self._found))
+            memories = [memory for memory in discreet if self._question.id not in memory.message_ids]
             self.recalled += [memory for memory in memories if memory not in self.recalled]
             self._on_recall(memories)
             return "\n".join(map(memory_line, memories)) or "Nothing found."

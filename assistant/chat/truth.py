@@ -41,6 +41,7 @@ class TruthCheck:
         self._held: list[str] = []  # What came before an answer, and may go with it.
         self._sentences_waited = 0
         self._attempt = ""  # The last sentence that was judged.
+        self._answer = ""  # What was shown in answer to a question about the user.
         self._doubted = self._left_out = False
         self._corrections: set[str] = set()
 
@@ -49,6 +50,11 @@ class TruthCheck:
         return self._strict or self._situation.in_distress or bool(suspect)
 
     def judge(self, sentence: str) -> str:
+        shown = self._judge(sentence)
+        self._answer += f" {shown}" * bool(shown and self._strict)
+        return shown
+
+    def _judge(self, sentence: str) -> str:
         situation = self._situation
         unasked = () if situation.asks or situation.found.reviews else situation.found.memories
         if is_scaffolding(sentence, unasked) or (situation.in_distress and _DOSE.search(sentence)):
@@ -66,6 +72,8 @@ class TruthCheck:
     def closing_words(self, *, spoke: bool) -> str:
         if self._waiting and (self._situation.asks is Asks.SURELY or self._attempt):
             return self._situation.own_answer(self._attempt, doubted=self._doubted)
+        if self._answer and (rest := self._situation.rest_of_the_list(self._answer)):
+            return f"\n\n{rest}"
         if spoke or not self._left_out:
             return ""
         return app_replies.LISTENING if self._situation.in_distress else app_replies.LEFT_OUT

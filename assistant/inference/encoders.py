@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 
 DIMENSIONS = 384
-_ENCODER_TOKENS = 256
-_RERANKER_TOKENS = 128
+_ENCODER_TOKENS = 1024  # A passage of Chinese or of emoji has more tokens than characters.
+_ADAPTED_TOKENS = 512
+_RERANKER_TOKENS = 512
 _LEAST_BATCH = 4
 _CHARACTERS_A_BATCH = 1200
 _FEWEST_FOR_BFLOAT16 = 8  # With fewer texts, casting the weights costs more than it saves.
@@ -68,7 +69,7 @@ class Encoder:
             network, tokenizer = model[0].auto_model, model.tokenizer.backend_tokenizer
             _adapters.setdefault(model, Adapters(network)).use(task)
             tokenizer.no_padding()  # Encoding sets both again.
-            tokenizer.enable_truncation(_ENCODER_TOKENS)
+            tokenizer.enable_truncation(_ADAPTED_TOKENS)
             with torch_threads(), torch.inference_mode():
                 yield network, tokenizer
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 
+from assistant.recall.walls import Sight
 from assistant.records import Fact, Someone
 from assistant.text.relatives import relation_of
 from assistant.text.words import stem, words
@@ -93,7 +94,7 @@ class People:
     def _find_introductions(self, vague: Person, speaker: str | None, project: str) -> list[_Introduction]:
         found: dict[Person, tuple[datetime, datetime | None]] = {}
         for fact in sorted(self._introducing(vague), key=lambda fact: fact.since):
-            usable = fact.status == "kept" and fact.speaker == speaker and fact.holds_in(project)
+            usable = fact.status == "kept" and fact.speaker == speaker and Sight(project).sees(fact)
             for one in introduced_by(fact) if usable else ():
                 if one.is_same(vague) if vague.name else vague.relation in (one.relation, one.sort):
                     since, until = found.get(one, (fact.since, None))

@@ -53,7 +53,7 @@ class PlainWords:
     def referred_to(self, what: str, key: str) -> Meant:
         if what:
             wanted = " ".join(content_words(what))
-            hits = self._recall.searcher.find(f"{wanted} ", _MOST_MESSAGES) if wanted else []
+            hits = self._recall.find(f"{wanted} ", _MOST_MESSAGES) if wanted else []
             said = (self._store.get(hit.message_id, Message) for hit in hits if hit.role == "user")
             hidden = (
                 m for m in self._store.all(Message) if not m.chosen and m.role == "user" and wanted

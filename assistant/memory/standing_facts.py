@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from assistant.memory.fact_dates import ASKED_WITHIN
 from assistant.recall.danger_screen import DangerScreen
+from assistant.recall.walls import Sight
 from assistant.records import Fact, Record, Reflection
 from assistant.text.sentences import shorten
 from assistant.text.words import stems
@@ -54,7 +55,7 @@ class StandingFacts:
         """The most recent first. Those of a project are for its own chats."""
         today = now.date()
         passed = [f for f in self._open_plans(now) if f.over_on and timedelta() < today - f.over_on <= ASKED_WITHIN]
-        passed = [fact for fact in passed if fact.holds_in(project)]
+        passed = [fact for fact in passed if Sight(project).sees(fact)]
         due = [fact for fact in passed if not (fact.asked or fact.muted) and self._screen.admits(fact)]
         return sorted(due, key=lambda fact: (fact.over_on, fact.at), reverse=True)
 
@@ -78,7 +79,7 @@ class StandingFacts:
     def _standing(self, project: str, now: datetime) -> list[Fact]:
         """Oldest first."""
         with self._store.lock:
-            facts = [f for f in self._profile.values() if f.holds(now) and f.holds_in(project) and not f.muted]
+            facts = [f for f in self._profile.values() if f.holds(now) and Sight(project).sees(f) and not f.muted]
         return sorted(filter(self._screen.admits, facts), key=lambda fact: (fact.since, fact.id))
 
     def _open_plans(self, now: datetime) -> list[Fact]:

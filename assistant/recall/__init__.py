@@ -1,1 +1,1 @@
-"""Reading: the in-memory index, query understanding, ranking and the read gate."""
+"""Reading: the in-memory index, and the pipeline from a message to the memories that it needs."""

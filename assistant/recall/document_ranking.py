@@ -9,15 +9,14 @@ import numpy as np
 from assistant.inference.encoders import Encoder, Floats, Reranker
 from assistant.recall.document_index import DocumentIndex
 from assistant.recall.keywords import Rows
-from assistant.recall.query import clipped
-from assistant.recall.signals import shared_words
 from assistant.records import Document, Passage
 from assistant.text.language import in_other_script
 from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import content_words, words
+from assistant.text.words import content_words, stems, words
 from assistant.vault.access import RecordReader
 
 _MOST_WORDS = 24
+_AT_EACH_END = 300  # Characters.
 _JUDGED = 8
 _JUDGED_FIRST = 2
 _RERANKED_CHARACTERS = 420  # What the cross-encoder reads beside a question.
@@ -57,7 +56,8 @@ class Ranker:
         self, text: str, documents: Sequence[Document], favoured: Sequence[Document], rivals: Sequence[str]
     ) -> list[Passage]:
         """The passages that bear on a message, best first. Failing any, those that bear on its last question."""
-        text = clipped(text)
+        # Around a long paste, what is asked stands at the start or at the end.
+        text = text if len(text) <= 2 * _AT_EACH_END else f"{text[:_AT_EACH_END]} {text[-_AT_EACH_END:]}"
         questions = [sentence for sentence in split_sentences(text) if sentence.endswith(("?", "？"))]
         found = self._rank(text, documents, favoured)
         if not found and questions and questions[-1] != text.strip() and len(content_words(questions[-1])) > 1:
@@ -130,6 +130,6 @@ def _excerpt(passage: Passage, text: str) -> str:
     for start in range(1, len(sentences)):
         if len(" ".join(sentences[start - 1 :])) > _RERANKED_CHARACTERS:
             stretches.append(shorten(" ".join(sentences[start:]), _RERANKED_CHARACTERS))
-    best = max(stretches, key=lambda stretch: len(shared_words(text, stretch)[0]))
+    best = max(stretches, key=lambda stretch: len(stems(text) & stems(stretch)))
     heading = passage.heading.rpartition(" › ")[2]
     return f"{heading}: {best}" if heading and not best.startswith(heading) else best

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from assistant.inference.encoders import Encoder
 from assistant.recall.document_index import DocumentIndex, with_heading
 from assistant.recall.document_ranking import Ranker
 from assistant.recall.vectors import pack
-from assistant.records import Document, Embedding, Message, Passage
+from assistant.recall.walls import Sight
+from assistant.records import Conversation, Document, Embedding, Message, Passage
 from assistant.text.words import content_words, fold
 from assistant.vault.access import RecordWriter
 from assistant.views.memories import Source
@@ -44,7 +46,8 @@ class DocumentRecall:
         A document is favoured if the message names it, or else if it is attached to the chat. A passage of any
         other must answer the message better than the `rivals` do, which are memories.
         """
-        documents = [document for document in self._store.all(Document) if document.conversation in (None, key)]
+        sight = replace(Sight.of(self._store.get(key, Conversation)), chat=key)
+        documents = [document for document in self._store.all(Document) if sight.sees(document)]
         if not documents or not text.strip():
             return ()
         said = fold(text)

@@ -8,14 +8,17 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from assistant.attributes import ATTRIBUTES
 from assistant.inference.encoders import Floats
 from assistant.recall.keywords import Keywords, Rows
 from assistant.recall.vectors import Vectors
+from assistant.recall.walls import Sight, project_of
 from assistant.records import Conversation, Embedding, Episode, Fact, Message, Record
 from assistant.vault.access import RecordReader
 
 Indexed = Message | Fact | Episode
 Mask = NDArray[np.bool_]
+_ATTRIBUTE_NUMBERS = {name: number for number, name in enumerate(ATTRIBUTES, 1)}
 _FOLLOWED = {Embedding, Conversation, *get_args(Indexed)}
 
 
@@ -42,6 +45,8 @@ _COLUMNS = {
     "kind": np.int8,
     "at": np.float64,
     "on": np.int32,  # A fact's event, as an ordinal day.
+    "source": np.intp,  # The message that a fact was learned from, unless the user has worded it.
+    "attribute": np.int32,  # Its place among those listed, from 1.
     "position": np.int32,
     "chat": np.int32,
     "project": np.int32,
@@ -83,11 +88,10 @@ class Index:
             self._relink(self._changed_chats.pop())
         return self._columns[column][: len(self)]
 
-    def visible(self, kind: Kind, project: str | None) -> Mask:
-        """A project sees its own rows and those in no project. None sees all."""
-        mask: Mask = self["kind"] == kind
-        if project is not None and len(self.projects) > 1:
-            mask &= np.isin(self["project"], (0, self.projects.get(project, 0)))
+    def visible(self, sight: Sight) -> Mask:
+        mask: Mask = self["kind"] != Kind.NONE
+        if len(self.projects) > 1:
+            mask &= np.isin(self["project"], [self.projects[name] for name in sight.projects if name in self.projects])
         return mask
 
     def attach(self, embedding: Embedding) -> None:
@@ -112,11 +116,13 @@ class Index:
     def is_attached(self, embedding: Embedding) -> bool:
         return self._embedded_as.get(self.rows.get(embedding.of, 0)) == embedding.id
 
-    def similarities(self, queries: Floats) -> tuple[Floats, Floats]:
-        """For each query and row, the likeness to the whole text and to its best passage; NaN without vectors."""
-        whole, best = np.full((2, len(queries), len(self)), np.nan, np.float32)
+    def likeness(self, directions: Floats, centre: Floats) -> tuple[Floats, Floats]:
+        """For each direction and row, the cosine about a centre of the whole text and of its best passage, or NaN."""
+        whole, best = np.full((2, len(directions), len(self)), np.nan, np.float32)
         if self._block_starts:
-            each = self.vectors.similarities(queries)
+            plain = self.vectors.similarities(np.vstack([directions, centre]))
+            lengths = np.sqrt(np.maximum(1 - 2 * plain[:, -1:] + centre @ centre, 1e-3))
+            each = (plain[:, :-1] - directions @ centre) / lengths
             starts, rows = np.array(self._block_starts), np.array(self._block_rows)
             current = (self["first_vector"][rows] == starts) & (self["vectors"][rows] > 0)
             whole[:, rows[current]] = each[starts[current]].T
@@ -131,9 +137,10 @@ class Index:
         vectors[embedded] = taken
         return vectors
 
-    def passage_vectors(self, row: int) -> Floats:
+    def vectors_of(self, row: int) -> Floats:
+        """The whole text's, and then each passage's. None if it has none yet."""
         start, count = int(self["first_vector"][row]), int(self["vectors"][row])
-        return self.vectors.take(np.arange(start + 1, start + count))
+        return self.vectors.take(np.arange(start, start + count))
 
     def close(self) -> None:
         self.keywords.close()
@@ -168,15 +175,17 @@ class Index:
     def _add(self, record: Indexed) -> bool:
         """Return whether its text is new to the index."""
         row = self._row(record.id)
+        is_learned = isinstance(record, Fact) and not (record.edited or record.was_asked_for)
+        source = self._row(record.message_ids[0]) if isinstance(record, Fact) and is_learned else 0
         earlier, self.records[row] = self.records[row], record
         columns = self._cells
         columns["at"][row] = record.at.timestamp()
         if isinstance(record, Fact):
             columns["kind"][row] = Kind.FACT
             columns["on"][row] = record.on.toordinal() if record.on else 0
-            columns["project"][row] = self.projects.setdefault(
-                "" if record.pinned else record.project, len(self.projects)
-            )
+            columns["project"][row] = self.projects.setdefault(project_of(record), len(self.projects))
+            columns["attribute"][row] = _ATTRIBUTE_NUMBERS.get(record.attribute or "", 0)
+            columns["source"][row] = source
         else:
             columns["kind"][row] = Kind.MESSAGE if isinstance(record, Message) else Kind.EPISODE
             columns["chat"][row] = self.chats.setdefault(record.conversation, len(self.chats) + 1)

@@ -8,20 +8,27 @@ from datetime import datetime
 import numpy as np
 
 from assistant.errors import BadInput, StorageError
+from assistant.inference.classifiers import answers
+from assistant.inference.classifiers.question import REMINDERS
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.date_order import DateOrders
+from assistant.recall.discretion import unnamed_confidences
 from assistant.recall.documents import DocumentRecall
 from assistant.recall.embedder import Embedder
 from assistant.recall.index import Index, Indexed
 from assistant.recall.memories import Recollection
 from assistant.recall.passages import LONG, WHOLE_CHARACTERS
+from assistant.recall.pipeline import Pipeline
 from assistant.recall.presenter import Presenter
-from assistant.recall.read_gate import ReadGate
-from assistant.recall.search import Searcher
+from assistant.recall.search import find
+from assistant.recall.silence import Silence
+from assistant.recall.walls import Sight
 from assistant.records import Embedding, Message, Record
-from assistant.vault.access import RecordWriter
+from assistant.text.language import load_identifier
+from assistant.vault.access import RecordWriter, facts_behind
 from assistant.views.memories import Hit, Recalled
 
+_ONLY_ASKS = 0.8
 _MOST_CHOOSINGS = 8  # Each but the last has turned up words of danger that were not yet known.
 
 
@@ -35,12 +42,13 @@ class Recall:
         self._embedder = Embedder(store, self._index, self._encoder)
         self.documents = DocumentRecall(store, self._encoder)
         self._presenter = Presenter(store, self._index)
-        self.searcher = Searcher(store, self._index, self._presenter, self._encoder, self.date_orders)
-        self._gate = ReadGate(store, self._index, self._presenter, self._encoder, self.date_orders)
+        self._silence = Silence(store)
+        self.pipeline = Pipeline(store, self._index, self._silence, self._presenter, self.date_orders)
 
     def load_models(self) -> None:
-        self._encoder.load()
-        self._gate.load_models()
+        self.read_ahead("")
+        answers.load()
+        load_identifier()
         self.has_models = True
 
     def search(self, text: str, k: int, now: datetime) -> list[Hit]:
@@ -50,17 +58,20 @@ class Recall:
         if not k or not text.strip():
             return []
         self._embedder.catch_up()
-        return self.searcher.search(text, k, now)
+        return self.pipeline.search(text, k, now)
 
-    def recall(
-        self, text: str, key: str | None, now: datetime, before: int | None = None, *, unfinished: bool = False
-    ) -> Recollection:
+    def find(self, typed: str, limit: int, sight: Sight | None = None) -> list[Hit]:
+        """With no sight, in every project."""
+        with self._store.lock:
+            return find(self._index, typed, limit, sight)
+
+    def recall(self, text: str, key: str | None, now: datetime, before: int | None = None) -> Recollection:
         """With `before`, the message is already stored at that position of its chat."""
         self._store.require_open()
         self._embedder.catch_up(but=text if before is not None else None)
         for _ in range(_MOST_CHOOSINGS if text.strip() else 0):
-            found = self._gate.choose(text, key, now, before, unfinished)
-            if self._presenter.passes_screen(found.memories):
+            found = self.pipeline.recall(text, key, now, before)
+            if self._silence.passes_screen(found.memories):
                 return found
         return Recollection()
 
@@ -73,11 +84,19 @@ class Recall:
         """A memory that was recalled earlier, as it stands now."""
         with self._store.lock:
             record = self._index.records[self._index.rows.get(memory.id, 0)]
-            if record is None or self._presenter.is_silenced(record):
+            if record is None or self._silence.covers(record):
                 return None
             if isinstance(record, Message):
-                return replace(memory, outdated=self._presenter.is_outdated(record, now))
-            return self._presenter.present(record, now)
+                return replace(
+                    memory, outdated=memory.overtaken or self._presenter.is_outdated(record, memory.text, now)
+                )
+            fresh = self._presenter.present(record, now)
+            still = memory.overtaken and fresh.text == memory.text
+            return replace(fresh, outdated=fresh.outdated or still, overtaken=still)
+
+    def may_be_told(self, record_id: str, found: Recollection) -> bool:
+        """Whether a fact or a message may be in the prompt for which these memories were found."""
+        return not (found.for_others and unnamed_confidences(facts_behind(self._store, record_id), found.for_others))
 
     def unmasked(self, message_id: str) -> Recalled | None:
         with self._store.lock:
@@ -109,11 +128,12 @@ class Recall:
 
     def only_asks(self, text: str) -> bool:
         """A quick guess that the text tells nothing about its writer."""
-        return self._gate.only_asks(text)
+        reading = self.pipeline.understanding.read(text)[1]
+        return reading.share(*REMINDERS, "general", "social") > _ONLY_ASKS
 
     def read_ahead(self, text: str) -> None:
         """Do the part of a recall that does not need the store."""
-        self._gate.read(text)
+        self.pipeline.understanding.read(text)
 
     def step(self, *, in_bulk: bool = False) -> bool:
         return self._embedder.step(in_bulk=in_bulk) or self.documents.step()
@@ -124,7 +144,8 @@ class Recall:
             return total - len(self._index.unembedded), total
 
     def clear_cache(self) -> None:
-        self._gate.clear_cache()
+        self.pipeline.understanding.read.cache_clear()
+        self.pipeline.scorer.read.cache_clear()
         self._embedder.drop_words()
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from assistant.records import FactKind, Quote, Role
+from assistant.records import FactKind, Message, Quote, Role
 
 YOU = "you"
 
@@ -20,6 +20,10 @@ class Hit:
     role: Role
     at: datetime
 
+    @classmethod
+    def of(cls, message: Message, score: float) -> "Hit":
+        return cls(message.id, message.text, score, message.conversation, message.role, message.at)
+
 
 @dataclass(frozen=True)
 class Recalled:
@@ -30,6 +34,9 @@ class Recalled:
     role: Role | None = "user"  # None for an episode's summary.
     speaker: str | None = None
     outdated: bool = False
+    on: date | None = None  # The day that it speaks of, if it names one.
+    value: str = ""  # The few words that matter, if they are known.
+    overtaken: bool = False  # It is outdated by what recall found, though no fact was retired.
 
 
 @dataclass(frozen=True)

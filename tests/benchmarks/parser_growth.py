@@ -26,7 +26,7 @@ from assistant.inference.reply_reader import ReplyReader
 from assistant.inference.tool_calls import parse_calls
 from assistant.memory import reflection, requests
 from assistant.memory.words import own_words
-from assistant.recall import chat_topics, query
+from assistant.recall import follow_ups, query
 from assistant.records import Message
 from assistant.text.codes import find_codes
 from assistant.text.dates import find_date, find_duration
@@ -84,7 +84,7 @@ def each(*steps):
 
 def follow_up(text):
     history = [Message(conversation="a", text=line, role="user", at=NOW, position=0) for line in text.split("?")]
-    return chat_topics.period_in_context("and the day after?", history, NOW)
+    return follow_ups.period_in_context("and the day after?", history, NOW)
 
 
 def read_reply(text, step):
@@ -129,9 +129,7 @@ PARSERS = {
     "find_date": Parser(each(lambda text: find_date(text, NOW.date()), find_duration), fragments.DATES),
     "find_period": Parser(lambda text: find_period(text, NOW), fragments.DATES),
     "period_in_context": Parser(follow_up, fragments.DATES, (Shape("yesterday?", ("the day after?",), "today"),)),
-    "query": Parser(
-        each(query.subject_words, chat_topics.points_back, chat_topics.carries_words), fragments.STATEMENTS
-    ),
+    "query": Parser(each(query.subject_words), fragments.STATEMENTS),
     "extraction": Parser(lambda text: list(excerpts(text, "")), fragments.STATEMENTS),
     "reflection": Parser(lambda text: list(reflection._noticed(text)), fragments.STATEMENTS),
     # It reads nothing longer than 2,000 characters.

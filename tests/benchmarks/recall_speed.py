@@ -1,6 +1,6 @@
 """The time of `recall` with 10,000 and with 100,000 messages: `python -m tests.benchmarks.recall_speed`.
 
-The vault is vault_scale's filler, with about 900 real statements on top so that the read gate has real work to do.
+The vault is vault_scale's filler, with about 900 real statements on top so that scoring has real work to do.
 """
 
 import argparse

@@ -4,9 +4,10 @@ from typing import get_args
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from assistant.chat.evidence import _day_meant
+from assistant.chat.app_replies import day_meant
 from assistant.memory.fact_dates import timed
-from assistant.recall.chat_topics import period_in_context
+from assistant.recall.follow_ups import period_in_context
+from assistant.recall.presenter import _day_in
 from assistant.records import Fact, FactKind, Message, Quote
 from assistant.text.dates import find_date, find_duration
 from assistant.text.periods import find_period
@@ -64,7 +65,7 @@ def assert_usable(period):
 @example("today at 1am", FIRST)
 def test_any_period_can_be_searched_and_spelled(text, now):
     assert_usable(find_period(text, now))
-    spelled = _day_meant(Recalled("id", text, (), now))
+    spelled = day_meant(Recalled("id", text, (), now, on=_day_in(text, now)))
     assert not spelled or find_period(text, now)
 
 

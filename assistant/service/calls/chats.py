@@ -54,7 +54,7 @@ class ChatCalls(Calls):
     @call
     def find(self, words: str, limit: int = 50) -> list[Hit]:
         """Messages by keyword alone, the last word as a prefix: quick enough for each key press, with no model."""
-        return self._core.recall.searcher.find(words, limit)
+        return self._core.recall.find(words, limit)
 
     @call
     def rename(self, key: str, name: str) -> str:

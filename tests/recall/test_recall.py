@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from assistant import NewMessage
-from assistant.recall.thresholds import MAX_CHARACTERS, MAX_MEMORIES
+from assistant.recall.memories import MAX_CHARACTERS, MAX_MEMORIES
 from assistant.views.chats import ChatOptions
 
 NOW = datetime(2026, 4, 16, 12)  # A Thursday.

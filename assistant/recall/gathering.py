@@ -1,0 +1,204 @@
+"""Gathering: one pass over the index, by words, meaning, attribute and the conversation around each message."""
+
+import re
+from dataclasses import dataclass
+from math import log, log1p
+
+import numpy as np
+
+from assistant.inference.classifiers.question import centre
+from assistant.inference.encoders import Floats
+from assistant.recall.index import Index, Indexed, Kind, Mask
+from assistant.recall.keywords import Rows
+from assistant.recall.query import Query
+from assistant.recall.weights import Signals, weighed
+from assistant.records import Fact
+from assistant.text.periods import Period
+from assistant.text.words import content_words
+
+POOL = 120
+_KEPT_FOR_A_PERIOD = 16
+_LEADS, _WORDS_OF_A_LEAD, _RARE_UP_TO = 3, 4, 12
+_NEIGHBOUR_SHARES = (("next", 0.8, 0.6), ("previous", 0.6, 0.5))
+_WEEK = 7 * 86_400
+_FIRST_PERSON = re.compile(r"\b(?:i|im|my|me|we|our)\b", re.IGNORECASE)
+_TELLS_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|last|next|ago|recently|week|weekend|months?|years?|\w{3,6}day)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Best first. A message stands for the facts that were learned from it."""
+
+    records: list[Indexed]
+    signals: Signals
+    scores: Floats
+
+
+def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool:
+    facts = np.flatnonzero(allowed & allowed[index["source"]])
+    allowed = allowed.copy()
+    allowed[facts] = False
+    if not len(rows := np.flatnonzero(allowed)):
+        return Pool([], {}, np.zeros(0, np.float32))
+    signals = {
+        **_by_words(index, query, allowed, facts),
+        **_by_meaning(index, query, allowed, facts),
+        **_by_circumstances(index, query, facts),
+    }
+    scores = weighed("gather", signals, query.modes)
+    signals["names_the_best"] = _naming_the_best(index, query, _best(rows, scores, _LEADS), scores, facts) * allowed
+    scores = weighed("gather", signals, query.modes)
+    rows = np.union1d(
+        _best(rows, scores, count), _best(rows[signals["in_period"][rows] > 0], scores, _KEPT_FOR_A_PERIOD)
+    )
+    records = [record for row in rows if (record := index.records[row])]
+    signals = {name: values[rows] for name, values in signals.items()} | _by_form(query, records)
+    signals |= _by_the_best(index, rows, weighed("gather", signals, query.modes))
+    scores = weighed("gather", signals, query.modes)
+    order = np.argsort(-scores, kind="stable")
+    return Pool([records[n] for n in order], {name: values[order] for name, values in signals.items()}, scores[order])
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
+
+
+def in_their_setting(index: Index, rows: Rows) -> Floats:
+    """Each one's vector, with those of the turns around it."""
+    before, after = index["previous"][rows].astype(np.intp), index["next"][rows].astype(np.intp)
+    around = index.whole_vectors(np.concatenate([rows, rows, before, after, index["previous"][before], index["next"][after]]))
+    centred = unit(around - centre()) * around.any(axis=1, keepdims=True)
+    return unit(centred.reshape(-1, len(rows), centred.shape[1]).sum(axis=0))
+
+
+def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
+    own, nearby, covered = np.zeros((3, len(index)), np.float32)
+    chat, in_chat, all_rarity = index["chat"], np.zeros(len(index.chats) + 1, np.float32), 1e-9
+    for rows, scores in filter(None, map(index.keywords.matches, query.words)):
+        reach = np.zeros(len(index), np.float32)
+        reach[rows] = scores
+        reach = _with_facts(index, reach, facts) * allowed
+        rows = np.flatnonzero(reach)
+        scores, rarity = reach[rows], log(1 + (len(index) + 50) / (len(rows) + 1))
+        own[rows] += scores
+        covered[rows] += rarity
+        all_rarity += rarity
+        # Each word counts once for a message, from the message itself or else from the nearest that has it.
+        for direction, *shares in _NEIGHBOUR_SHARES:
+            neighbours = rows
+            for share in shares:
+                neighbours = index[direction][neighbours].astype(np.intp)
+                reach[neighbours] = np.maximum(reach[neighbours], scores * share)
+        nearby += reach
+        chats = np.unique(chat[rows])
+        in_chat[chats] += log(len(in_chat) / (len(chats) + 0.5))
+    nearby[0] = in_chat[0] = 0
+    own, previous = _scaled(own), index["previous"]
+    return {
+        "words": own,
+        "words_covered": covered / np.float32(all_rarity),
+        "words_nearby": _scaled(nearby),
+        "words_in_chat": _scaled(in_chat)[chat],
+        "words_before": own[previous],
+        "words_asked_before": own[previous] * index["asks"][previous],
+    }
+
+
+def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
+    whole, best = index.likeness(np.array([unit(query.vector - centre()), query.reading.need]), centre())
+    meaning, need = (_with_facts(index, np.nan_to_num(values), facts) * allowed for values in best)
+    both, chat, previous = (meaning + need) / 2, index["chat"], index["previous"]
+    best_in_chat = np.zeros(len(index.chats) + 1, np.float32)
+    np.maximum.at(best_in_chat, chat, both)
+    all_of_chat = np.bincount(chat, both) / (np.bincount(chat, allowed) + 1)
+    return {
+        "meaning": meaning,
+        "need": need,
+        "whole": np.nan_to_num(whole.mean(axis=0)),
+        "meaning_before": both[previous],
+        "meaning_two_before": both[previous[previous]],
+        "meaning_after": both[index["next"]],
+        "best_in_chat": np.where(chat > 0, best_in_chat[chat], both),
+        "all_of_chat": np.where(chat > 0, all_of_chat[chat], both / 2).astype(np.float32),
+    }
+
+
+def _by_circumstances(index: Index, query: Query, facts: Rows) -> Signals:
+    speaker, in_period, after_period = np.zeros((3, len(index)), np.float32)
+    is_fact = index["kind"] == Kind.FACT
+    if query.speaker:
+        speaker[index["speaker"] == index.speakers[query.speaker]] = 1
+    elif query.role:
+        speaker[((index["by_user"] | is_fact) == (query.role == "user")) & (index["speaker"] == 0)] = 1
+    if query.period:
+        in_period[_within(index, query.period)] = 1
+        # People tell of things in the days after they happen.
+        later = index["at"] >= (end := query.period.end.timestamp())
+        after_period[later] = np.exp((end - index["at"][later]) / _WEEK)
+    attributes = np.sqrt(np.array([0, *query.reading.attributes.values()], np.float32))
+    return {
+        "speaker": speaker,
+        "in_period": _with_facts(index, in_period, facts),
+        "after_period": after_period,
+        "opens_chat": (3 / (3 + index["position"])).astype(np.float32),
+        "has_fact": _with_facts(index, is_fact.astype(np.float32), facts),
+        "attribute": _with_facts(index, attributes[index["attribute"]], facts),
+    }
+
+
+def _by_form(query: Query, records: list[Indexed]) -> Signals:
+    texts = [record.text[:600] for record in records]
+    tells_time = np.array([bool(_TELLS_TIME.search(text)) for text in texts], np.float32)
+    return {
+        "length": np.array([log1p(len(text)) - 4 for text in texts], np.float32),
+        "only_asks": np.array([text.rstrip().endswith(("?", "？")) for text in texts], np.float32),
+        "first_person": np.array([log1p(len(_FIRST_PERSON.findall(text))) for text in texts], np.float32),
+        "tells_time": tells_time,
+        "tells_time_asked": tells_time * np.float32(query.reading.asks["when"]),
+    }
+
+
+def _naming_the_best(index: Index, query: Query, leads: Rows, scores: Floats, facts: Rows) -> Floats:
+    """Later news of "my hamster, Sir Nibbles" is of "Nibbles" alone."""
+    found = np.zeros(len(index), np.float32)
+    for lead in leads:
+        told = (index.records[row] for row in (lead, *facts[index["source"][facts] == lead]))
+        said = " ".join(f"{fact.value} {fact.names or ''}" for fact in told if isinstance(fact, Fact))
+        for word in [word for word in dict.fromkeys(content_words(said)) if word not in query.words][:_WORDS_OF_A_LEAD]:
+            rows = matched[0] if (matched := index.keywords.matches(word)) else leads[:0]
+            rows = rows[(index["kind"][rows] == Kind.MESSAGE) & (index["chat"][rows] != index["chat"][lead])]
+            if 0 < len(rows) <= _RARE_UP_TO:
+                trust = np.exp((scores[lead] - scores[leads].max()) / 2)
+                found[rows] = np.maximum(found[rows], trust / len(rows) ** 0.3)
+    return found
+
+
+def _by_the_best(index: Index, rows: Rows, scores: Floats) -> Signals:
+    """The values of one attribute share no word with the question, but they and their chats are like each other."""
+    vectors = in_their_setting(index, rows)
+    trust = np.exp((scores - scores.max()) / 1.5) * (index["chat"][rows][:, None] != index["chat"][rows])
+    return {"like_the_best": ((vectors @ vectors.T) * trust).sum(axis=1) / (trust.sum(axis=1) + 0.2)}
+
+
+def _within(index: Index, period: Period) -> Mask:
+    """What was said in it, or happened in it."""
+    said = (index["at"] >= period.start.timestamp()) & (index["at"] < period.end.timestamp())
+    first = period.start.toordinal()
+    return said | ((index["on"] >= first) & (index["on"] <= max(period.end.toordinal() - 1, first)))
+
+
+def _with_facts(index: Index, values: Floats, facts: Rows) -> Floats:
+    np.maximum.at(values, index["source"][facts], values[facts])
+    return values
+
+
+def _best(rows: Rows, scores: Floats, count: int) -> Rows:
+    return rows if len(rows) <= count else rows[np.argpartition(-scores[rows], count)[:count]]
+
+
+def _scaled(values: Floats) -> Floats:
+    return values / np.float32(max(values.max(), 1e-9))

@@ -1,0 +1,141 @@
+"""The one way from a message to memories: understand, gather, score, select, present. `search` stops after scoring."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+
+import numpy as np
+
+from assistant.inference.encoders import Encoder
+from assistant.recall.date_order import DateOrders
+from assistant.recall.discretion import may_be_shown
+from assistant.recall.gathering import POOL, gather
+from assistant.recall.index import Index, Kind, Mask
+from assistant.recall.memories import Recollection
+from assistant.recall.presenter import Presenter
+from assistant.recall.query import Query, Understanding, subject_words
+from assistant.recall.scoring import SCORED, Candidate, Scorer, candidates_of
+from assistant.recall.selection import Selection, portrait, select
+from assistant.recall.silence import Silence
+from assistant.recall.walls import Sight
+from assistant.records import Conversation, Fact, Message
+from assistant.text.words import stems
+from assistant.vault.access import RecordReader
+from assistant.views.memories import Hit
+
+_NEEDS_NO_MEMORY = 0.98
+_UNSAVED_SCORED = 8
+_IN_PERIOD_SCORED = 10
+_STILL_IN_VIEW = 4  # Messages.
+_AS_IF_GATHERED = {"gathered": -1.0}
+
+
+class Pipeline:
+    def __init__(
+        self, store: RecordReader, index: Index, silence: Silence, presenter: Presenter, orders: DateOrders
+    ) -> None:
+        self._store = store
+        self._index = index
+        self._silence = silence
+        self._presenter = presenter
+        self._orders = orders
+        self.understanding = Understanding(Encoder())
+        self.scorer = Scorer(store, index, Encoder())
+
+    def understand(self, text: str, now: datetime, history: Sequence[Message] = ()) -> Query:
+        return self.understanding.of(text, now, history, list(self._index.speakers), self._orders.usual())
+
+    def search(self, text: str, k: int, now: datetime) -> list[Hit]:
+        """Every message, in every project."""
+        query = self.understand(text, now).as_a_search()
+        with self._store.lock:
+            pool = candidates_of(gather(self._index, query, self.searchable(), max(k, POOL)))
+        found = [one for one in pool if isinstance(one.record, Message)]
+        ranked = [*self.scorer.score(query, found[:SCORED]), *found[SCORED:]][:k]
+        return [Hit.of(one.record, one.odds) for one in ranked if isinstance(one.record, Message)]
+
+    def recall(self, text: str, key: str | None, now: datetime, before: int | None) -> Recollection:
+        chat = self._store.get(key, Conversation)
+        messages = self._store.messages(chat.id) if chat else []
+        history = [message for message in messages if before is None or message.position < before]
+        query = self.understand(text, now, history)
+        found = Recollection(
+            asking=query.reminding + query.reading.follows,
+            foreign=query.foreign,
+            reviews=query.reviews,
+            for_others=query.text * query.for_others,
+        )
+        if query.reading.share("general", "social") > _NEEDS_NO_MEMORY and not query.topic:
+            return found
+        in_view = history[-_STILL_IN_VIEW:] if query.topic else []
+        with self._store.lock:
+            allowed = self.allowed(query, Sight.of(chat), [*in_view, *messages[len(history) :]])
+            shortlist = self.shortlist(query, allowed)
+        # An incognito chat's messages are in no index.
+        unsaved = [m for m in history if m.role == "user" and self._store.is_unsaved(m.id) and m not in in_view]
+        shortlist += [Candidate(message, _AS_IF_GATHERED) for message in unsaved[-_UNSAVED_SCORED:]]
+        scored = self.scorer.score(query, shortlist)
+        with self._store.lock:
+            chosen = self.choose(query, allowed, scored)
+            # The topic's opening may have left the model's window.
+            openers = (m for m in query.topic[:1] if m not in in_view and not self._silence.covers(m))
+            chosen.shown += [Candidate(m) for m in openers if not query.for_others]
+            return self._presenter.recollection(found, query, chosen)
+
+    def choose(self, query: Query, allowed: Mask, scored: Sequence[Candidate]) -> Selection:
+        return self._portrait(query, allowed) or select(query, [one for one in scored if self._is_discreet(query, one)])
+
+    def searchable(self) -> Mask:
+        kind, source = self._index["kind"], self._index["source"]
+        mask: Mask = (kind == Kind.MESSAGE) | ((kind == Kind.FACT) & (kind[source] == Kind.MESSAGE))
+        return mask
+
+    def allowed(self, query: Query, sight: Sight, skipped: Sequence[Message] = ()) -> Mask:
+        index = self._index
+        allowed = index.visible(sight)
+        if not query.reviews:  # Our own words may have been a guess, and are no evidence about the user.
+            allowed &= (index["kind"] == Kind.FACT) | (index["by_user"] > 0) | (index["speaker"] > 0)
+        rows = [index.rows[message.id] for message in skipped if message.id in index.rows]
+        allowed[rows] = False
+        allowed &= ~np.isin(index["source"], rows)
+        return allowed
+
+    def shortlist(self, query: Query, allowed: Mask) -> list[Candidate]:
+        pool = candidates_of(gather(self._index, query, allowed))
+        in_period = [one for one in pool if one.signals["in_period"] and query.modes[1] > 0.5]
+        ordered = dict.fromkeys([*in_period[:_IN_PERIOD_SCORED], *pool])
+        return list(islice(self._fit_to_show(query, list(ordered)), SCORED))
+
+    def _fit_to_show(self, query: Query, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+        """An earlier asking of the same question is no answer, and must not crowd one out."""
+        asked = {query.text.casefold()}
+        for one in candidates:
+            text = one.record.text[:1000].casefold()
+            if text not in asked and not self._silence.covers(one.record, query.text):
+                asked |= {text} if one.signals["only_asks"] and not query.period else set()
+                yield one
+
+    def _is_discreet(self, query: Query, one: Candidate) -> bool:
+        """A message that holds a confidence may still give its other fact."""
+        if may_be_shown(query, one.facts, one.odds):
+            return True
+        if one.fact and may_be_shown(
+            query, [f for f in one.facts if f is one.fact or f.value in one.fact.text], one.odds
+        ):
+            one.record, one.facts = one.fact, [one.fact]
+            return True
+        return False
+
+    def _portrait(self, query: Query, allowed: Mask) -> Selection | None:
+        """For "what do you know about me?", which names nothing to search for."""
+        if query.reading.asks["about"] < 0.5 or query.for_others:
+            return None
+        rows = np.flatnonzero(allowed & (self._index["kind"] == Kind.FACT) & (self._index["attribute"] > 0))
+        facts = [fact for row in rows if isinstance(fact := self._index.records[row], Fact) and not fact.speaker]
+        asked = stems(" ".join(subject_words(query.text)))
+        if any(stems(str(someone)) & asked for someone in {f.who or f.names for f in facts} if someone):
+            return None
+        lasting = (f for f in facts if f.subject == "user" and f.holds(query.now) and not (f.fades_at or f.former))
+        usable = (fact for fact in portrait(list(lasting)) if not self._silence.covers(fact))
+        shown = [Candidate(fact, facts=[fact], odds=1) for fact in islice(usable, SCORED)]
+        return Selection(shown, shown, is_a_list=True) if shown else None
