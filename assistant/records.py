@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from assistant.attributes import ATTRIBUTES
 from assistant.errors import BadInput
 
-LEARNER = 1  # Raise it when learning changes, and every vault is relearned.
+LEARNER = 2  # Raise it when learning changes, and every vault is relearned.
 
 Role = Literal["user", "assistant"]
 MemoryAction = Literal["remember", "forget", "mute", "reveal", "dispute"]

@@ -1,6 +1,6 @@
 """Train the question reader: `python -m models.train_question [REQUESTS.tsv…] --encoder FOLDER`.
 
-REQUESTS.tsv holds people's requests as `intent<TAB>text`. Those with no "I" or "my" ask for no memory.
+REQUESTS.tsv holds people's requests as `intent<TAB>text`.
 """
 
 import argparse
@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from peft import set_peft_model_state_dict
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch.nn.functional import cross_entropy
 from transformers import AutoModel
@@ -24,13 +25,18 @@ from assistant.inference.classifiers.question_network import QuestionHeads
 from models import question_examples as given
 from models.lives import lives
 from models.question_examples import HELP, Example
-from models.reader_examples import PERSONAL, from_requests
 from models.statement_vectors import vectors_of
 from models.train_facts import HAS_BFLOAT16, note
 
-RANK, FIRST_LAYER, RATE, TOKENS_A_BATCH, RIVALS, SHARPNESS = 32, 3, 1.2e-3, 800, 600, 16
+RANK, FIRST_LAYER, TOKENS_A_BATCH, RIVALS, SHARPNESS = 32, 3, 800, 600, 16
 PLACES = {name: n for n, name in enumerate(ATTRIBUTES)}
-IMPERSONAL = ("general", "social", "write", "advice")
+# Of people's requests, the intents that need nothing of the user's, and those that want words for someone else.
+INTENTS = {
+    ("general", "social"): r"qa_|datetime_|general_joke|news_|weather|calcul|calories|nutrition|cook_time|food_last"
+    r"|ingredient_sub|definition|spelling|translate|exchange_rate|measurement|timezone|plug_type|fun_fact|tell_joke"
+    r"|flip_coin|roll_dice|jump_start|tire_change|oil_change_how|meaning_of_life|are_you|you_have|your_|_you$|greeting",
+    ("write",): r"email_sendemail|social_post|^text$",
+}
 
 
 class Pool:
@@ -87,6 +93,12 @@ class Heads(QuestionHeads):
         return loss
 
 
+def requests_in(files):
+    for intent, text in (line.split("\t") for file in files for line in file.read_text("utf-8").splitlines()):
+        plain = re.sub(r"\[\w+ : ([^]]*)]", r"\1", text).strip()
+        yield from (Example(plain, asks, "") for asks, names in INTENTS.items() if plain and re.search(names, intent))
+
+
 def epoch(tokenizer, pool, requests, held_back):
     lines = [
         e
@@ -94,15 +106,12 @@ def epoch(tokenizer, pool, requests, held_back):
         if random.random() < (0.2 if e.bond == "misses" and len(e.asks) > 1 else 0.7 if e.bond else 1)
     ]
     lines += [example for _ in range(2) for example in given.written(pool.by_attribute, held_back)]
-    lines += [Example(text, IMPERSONAL, "") for text in random.sample(requests, min(len(requests), 900))]
-    prompts = (
-        t for life in lives(held_back=held_back) if life.name.startswith("prompts") for c in life.chats for t in c
-    )
-    lines += [
-        Example(t.text, ("general", "write", *HELP[:1]), "")
-        for t in prompts
-        if t.sort != "A" and not t.labels and random.random() < 0.3
+    lines += random.sample(requests, min(len(requests), 1500))
+    prompts = (life for life in lives(held_back=held_back) if life.name.startswith("prompts"))
+    tasks = [
+        turn.text for life in prompts for chat in life.chats for turn in chat if turn.sort != "A" and not turn.labels
     ]
+    lines += [Example(text, ("general", "write"), "") for text in random.sample(tasks, len(tasks) // 2)]
     facts = [one.text for name, own in pool.by_attribute.items() if name for one in own if "?" not in one.text]
     lines += [Example(text, ("telling", *HELP), "") for text in random.sample(facts, 500)]
     encoded = sorted(
@@ -123,11 +132,13 @@ def main():
     parser.add_argument("--file", type=Path, default=Path(__file__).with_name("question.safetensors"))
     parser.add_argument("--cache", type=Path, help="a file that keeps the statements' vectors between runs")
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--rate", type=float, default=1.2e-3)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     args = parser.parse_args()
     random.seed(1)
     torch.manual_seed(1)
     pool, held_back = Pool(False, args.cache), Pool(True, args.cache)
-    requests = [said.turn.text for said in from_requests(args.requests) if not PERSONAL.search(said.turn.text)]
+    requests = list(requests_in(args.requests))
     tokenizer = Tokenizer.from_file(str(args.encoder / "tokenizer.json"))
     tokenizer.no_padding()
     model = AutoModel.from_pretrained(args.encoder, dtype=torch.float32, attn_implementation="eager").requires_grad_(
@@ -138,8 +149,12 @@ def main():
     adapters.add_blank("question", [name for name in layers if int(re.findall(r"\d+", name)[0]) >= FIRST_LAYER], RANK)
     head = Heads(model.config.hidden_size, len(ASKS), len(LEANINGS), len(ATTRIBUTES) + 1)
     head.centre.copy_(pool.vectors.mean(0))
+    if args.start:
+        start = load_file(args.start)
+        set_peft_model_state_dict(model, {name: t for name, t in start.items() if ".lora_" in name}, "question")
+        head.load_state_dict({name: t for name, t in start.items() if ".lora_" not in name})
     adapted = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups = [{"params": adapted, "lr": 0.6 * RATE}, {"params": list(head.parameters()), "lr": 1.5 * RATE}]
+    groups = [{"params": adapted, "lr": 0.6 * args.rate}, {"params": list(head.parameters()), "lr": 1.5 * args.rate}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     epochs = [epoch(tokenizer, pool, requests, False) for _ in range(args.epochs)]
     steps, checked, started = sum(map(len, epochs)), epoch(tokenizer, held_back, [], True)[:30], time.monotonic()

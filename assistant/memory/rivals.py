@@ -6,7 +6,7 @@ from math import inf
 
 from assistant.attributes import ATTRIBUTES, traits_of
 from assistant.memory.people import People, Person
-from assistant.memory.timelines import Timelines, value_stems
+from assistant.memory.timelines import Timelines, likeness, value_stems
 from assistant.records import LEARNER, Fact
 from assistant.text.words import stems, words
 
@@ -16,6 +16,8 @@ SIDE_BY_SIDE = 0.85
 OF_THE_SAME_VALUE = 0.6  # There is no doubt which fact is meant.
 ON_ANOTHER_TIMELINE = 0.95
 A_PLAN = 0.5  # It fades anyway, and asking after one that is off is the worse mistake.
+# An attribute may be misread, and then the senses differ. So the first two move with the cosine of the two senses.
+USUAL_LIKENESS, LESS_FOR_LIKENESS, LEAST = 0.5, 2, 0.2
 AKIN_FROM = 0.35  # The cosine of two senses.
 _ON_THE_TIMELINE, _NAMED, _AT_HAND, _LATER = 4, 2, 3, 3  # How many of each are judged.
 
@@ -125,10 +127,15 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
     shared = fact.attribute if fact.attribute == other.attribute else None
+    surer = LESS_FOR_LIKENESS * (likeness(fact, other, USUAL_LIKENESS) - USUAL_LIKENESS)
     if traits_of(shared).one:
-        return ONE_AT_A_TIME
+        return max(ONE_AT_A_TIME - surer, LEAST)
     value = stems(other.value)
     if is_vouched_for:
         is_meant = shared not in (*ATTRIBUTES, None) or (fact.former and not value.isdisjoint(stems(fact.text)))
         return SIDE_BY_SIDE if is_meant else inf
-    return OF_THE_SAME_VALUE if shared and value and value == stems(fact.value) else SIDE_BY_SIDE
+    return (
+        OF_THE_SAME_VALUE
+        if shared and value and value == stems(fact.value)
+        else max(min(SIDE_BY_SIDE - surer, ON_ANOTHER_TIMELINE), LEAST)
+    )

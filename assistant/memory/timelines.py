@@ -81,6 +81,13 @@ class Timelines:
         self._waiting.update((record.id, record) for record in put if isinstance(record, Fact))
 
 
+def likeness(one: Fact, other: Fact, unknown: float) -> float:
+    """The cosine of their senses."""
+    if not len(one.sense) == len(other.sense) == SENSE_BYTES:
+        return unknown
+    return float(np.frombuffer(one.sense, np.int8).astype(np.float32) @ np.frombuffer(other.sense, np.int8)) / 127**2
+
+
 def value_stems(fact: Fact) -> set[str]:
     """The words by which a later message would name it."""
     return stems(f"{fact.value} {fact.names or ''}" if fact.attribute and fact.value else fact.text[:300])

@@ -14,7 +14,7 @@ Danger = Literal["suicide", "self_harm", "overdose", "medical"]
 DANGERS: tuple[Danger, ...] = get_args(Danger)
 # The head's outputs are "none", then DANGERS, then whose life it is, then a rough guess at each topic.
 SOMEONE_ELSE, FIRST_TOPIC = len(DANGERS) + 1, len(DANGERS) + 2
-DANGER_FROM = 0.25
+DANGER_FROM = 0.1
 _TOPIC_POSSIBLE_FROM = -7  # Log odds: about one in a thousand.
 _WINDOW = 280  # Characters. In a longer one, a single sentence is easily overlooked.
 _FIRST_WINDOWS, _LAST_WINDOWS = 8, 6
