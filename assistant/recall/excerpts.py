@@ -9,10 +9,10 @@ import numpy as np
 
 from assistant.inference.classifiers.question import centre
 from assistant.inference.encoders import Floats
-from assistant.recall.gathering import unit
 from assistant.recall.index import Index
 from assistant.recall.passages import LONG, passage_at, passages, start_of
 from assistant.recall.query import Query
+from assistant.recall.vectors import unit
 from assistant.records import Message
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
@@ -55,7 +55,7 @@ def _closeness(index: Index, message: Message, query: Query, count: int) -> Floa
     vectors = index.vectors_of(index.rows.get(message.id, 0))[1:]
     if len(vectors) != count:
         return np.zeros(count, np.float32)
-    cosines: Floats = unit(vectors - centre()) @ (query.reading.need + unit(query.vector - centre()))
+    cosines: Floats = unit(vectors - centre()) @ query.directions.sum(axis=0)
     return cosines
 
 

@@ -11,6 +11,7 @@ from assistant.inference.encoders import Floats
 from assistant.recall.index import Index, Indexed, Kind, Mask
 from assistant.recall.keywords import Rows
 from assistant.recall.query import Query
+from assistant.recall.vectors import unit
 from assistant.recall.weights import Signals, weighed
 from assistant.records import Fact
 from assistant.text.periods import Period
@@ -62,15 +63,12 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
     return Pool([records[n] for n in order], {name: values[order] for name, values in signals.items()}, scores[order])
 
 
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
-
-
 def in_their_setting(index: Index, rows: Rows) -> Floats:
     """Each one's vector, with those of the turns around it."""
     before, after = index["previous"][rows].astype(np.intp), index["next"][rows].astype(np.intp)
-    around = index.whole_vectors(np.concatenate([rows, rows, before, after, index["previous"][before], index["next"][after]]))
+    around = index.whole_vectors(
+        np.concatenate([rows, rows, before, after, index["previous"][before], index["next"][after]])
+    )
     centred = unit(around - centre()) * around.any(axis=1, keepdims=True)
     return unit(centred.reshape(-1, len(rows), centred.shape[1]).sum(axis=0))
 
@@ -109,7 +107,7 @@ def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals
 
 
 def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
-    whole, best = index.likeness(np.array([unit(query.vector - centre()), query.reading.need]), centre())
+    whole, best = index.likeness(query.directions, centre())
     meaning, need = (_with_facts(index, np.nan_to_num(values), facts) * allowed for values in best)
     both, chat, previous = (meaning + need) / 2, index["chat"], index["previous"]
     best_in_chat = np.zeros(len(index.chats) + 1, np.float32)

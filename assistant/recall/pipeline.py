@@ -12,14 +12,14 @@ from assistant.recall.discretion import may_be_shown
 from assistant.recall.gathering import POOL, gather
 from assistant.recall.index import Index, Kind, Mask
 from assistant.recall.memories import Recollection
+from assistant.recall.portrait import portrait
 from assistant.recall.presenter import Presenter
-from assistant.recall.query import Query, Understanding, subject_words
+from assistant.recall.query import Query, Understanding
 from assistant.recall.scoring import SCORED, Candidate, Scorer, candidates_of
-from assistant.recall.selection import Selection, portrait, select
+from assistant.recall.selection import Selection, select
 from assistant.recall.silence import Silence
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Fact, Message
-from assistant.text.words import stems
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Hit
 
@@ -83,7 +83,13 @@ class Pipeline:
             return self._presenter.recollection(found, query, chosen)
 
     def choose(self, query: Query, allowed: Mask, scored: Sequence[Candidate]) -> Selection:
-        return self._portrait(query, allowed) or select(query, [one for one in scored if self._is_discreet(query, one)])
+        if query.reading.asks["about"] > 0.5 and not query.for_others:
+            records = (self._index.records[row] for row in np.flatnonzero(allowed & (self._index["kind"] == Kind.FACT)))
+            facts = portrait(query, [record for record in records if isinstance(record, Fact)])
+            lines = (Candidate(fact, facts=[fact], odds=1) for fact in facts if not self._silence.covers(fact))
+            if shown := list(islice(lines, SCORED)):
+                return Selection(shown, shown, is_a_list=True)
+        return select(query, [one for one in scored if self._is_discreet(query, one)])
 
     def searchable(self) -> Mask:
         kind, source = self._index["kind"], self._index["source"]
@@ -125,17 +131,3 @@ class Pipeline:
             one.record, one.facts = one.fact, [one.fact]
             return True
         return False
-
-    def _portrait(self, query: Query, allowed: Mask) -> Selection | None:
-        """For "what do you know about me?", which names nothing to search for."""
-        if query.reading.asks["about"] < 0.5 or query.for_others:
-            return None
-        rows = np.flatnonzero(allowed & (self._index["kind"] == Kind.FACT) & (self._index["attribute"] > 0))
-        facts = [fact for row in rows if isinstance(fact := self._index.records[row], Fact) and not fact.speaker]
-        asked = stems(" ".join(subject_words(query.text)))
-        if any(stems(str(someone)) & asked for someone in {f.who or f.names for f in facts} if someone):
-            return None
-        lasting = (f for f in facts if f.subject == "user" and f.holds(query.now) and not (f.fades_at or f.former))
-        usable = (fact for fact in portrait(list(lasting)) if not self._silence.covers(fact))
-        shown = [Candidate(fact, facts=[fact], odds=1) for fact in islice(usable, SCORED)]
-        return Selection(shown, shown, is_a_list=True) if shown else None

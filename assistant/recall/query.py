@@ -8,9 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from assistant.inference.classifiers.question import ASKS, REMINDERS, Ask, Reading, read_question
+from assistant.inference.classifiers.question import ASKS, REMINDERS, Ask, Reading, centre, read_question
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.follow_ups import LEANS_FROM, period_in_context, topic_meant
+from assistant.recall.vectors import unit
 from assistant.records import DateOrder, Message, Role
 from assistant.text.language import is_foreign
 from assistant.text.periods import Period, find_period
@@ -43,7 +44,7 @@ _ABOUT_THE_USER = re.compile(r"\b(?:i|im|my|mine|me|our|we)\b", re.IGNORECASE)
 class Query:
     text: str  # It stands alone: a follow-up has its topic before it, and a paste is left out.
     words: tuple[str, ...]
-    vector: Floats
+    directions: Floats  # What it means, about the centre of all statements, and what it needs.
     reading: Reading
     now: datetime
     period: Period | None = None
@@ -103,7 +104,7 @@ class Understanding:
         query = Query(
             text=text,
             words=tuple(sorted(keywords or named.values() or dict.fromkeys(said), key=len, reverse=True)[:_MOST_WORDS]),
-            vector=self._encoder.encode([text])[0],
+            directions=np.array([unit(self._encoder.encode([text])[0] - centre()), reading.need]),
             reading=reading,
             now=now,
             period=period,

@@ -12,12 +12,13 @@ from assistant.inference.classifiers.fact_labels import SENSE_BYTES
 from assistant.inference.classifiers.question import centre, offers
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.excerpts import excerpt
-from assistant.recall.gathering import Pool, in_their_setting, unit
+from assistant.recall.gathering import Pool, in_their_setting
 from assistant.recall.index import Index, Indexed
 from assistant.recall.passages import WHOLE_CHARACTERS
 from assistant.recall.query import Query
+from assistant.recall.vectors import unit
 from assistant.recall.weights import Signals, weighed
-from assistant.records import Change, Fact, Message, Studied, studied_id
+from assistant.records import Change, Fact, Feedback, Message, Studied, studied_id
 from assistant.text.language import in_other_script
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
@@ -33,7 +34,7 @@ class Candidate:
     signals: dict[str, float] = field(default_factory=dict)
     facts: list[Fact] = field(default_factory=list)  # Those that it states, the closest to the query first.
     odds: float = 0
-    is_vouched_for: bool = False  # The user has pinned it.
+    was_undone: bool = False  # It retired a fact, and the user brought that back.
 
     @property
     def fact(self) -> Fact | None:
@@ -42,6 +43,9 @@ class Candidate:
     @property
     def chat(self) -> str:
         return self.record.id if isinstance(self.record, Fact) else self.record.conversation
+
+    def is_named(self, query: Query) -> bool:
+        return bool(self.fact and not self.fact.former and stems(self.fact.value) & stems(query.text))
 
 
 def candidates_of(pool: Pool) -> list[Candidate]:
@@ -87,7 +91,9 @@ class Scorer:
             "behind": logits - logits.max(),
             "behind_in_chat": logits - np.where(same_chat, logits, -99).max(axis=1),
             "answered_in_chat": (sure * same_chat * others).max(axis=1),
-            "linked": (sure * others * [[not own.isdisjoint(other) for other in changes] for own in changes]).max(axis=1),
+            "linked": (sure * others * [[not own.isdisjoint(other) for other in changes] for own in changes]).max(
+                axis=1
+            ),
             "has_sense": senses.any(axis=1),
         }
         for name, vectors in (("offer", offered), ("setting", settings), ("sense", senses)):
@@ -100,7 +106,7 @@ class Scorer:
         with self._store.lock:
             for one in candidates:
                 one.facts = self._facts_of(one.record, query)
-                one.is_vouched_for = any(fact.pinned for fact in one.facts[:1])
+                one.was_undone = any(f.undid_change for f in self._store.derived(one.record.id, Feedback))
             vectors = [self._vectors_of(one.record, *one.facts) for one in candidates]
             passages = tuple(self._passage(one.record, query) for one in candidates)
             is_studied = [bool(self._store.get(studied_id(one.record.id), Studied)) for one in candidates]
@@ -115,8 +121,8 @@ class Scorer:
             "impersonal": [log(impersonal / (1 - impersonal))] * len(candidates),
             "personal": [query.role == "user"] * len(candidates),
             "wordy": [log(len(query.words) + 1)] * len(candidates),
-            "value_named": [bool(one.fact and stems(one.fact.value) & asked) for one in candidates],
-            "meaning": np.maximum.reduceat(unit(every - centre()) @ unit(query.vector - centre()), starts),
+            "value_named": [one.is_named(query) for one in candidates],
+            "meaning": np.maximum.reduceat(unit(every - centre()) @ query.directions[0], starts),
             "bearing": np.maximum.reduceat(offers(every) @ query.reading.need, starts),
             "passed_over": [studied and not one.facts for one, studied in zip(candidates, is_studied, strict=True)],
             "of_another": [
@@ -139,9 +145,7 @@ class Scorer:
             return [record]
         facts = [fact for fact in facts_from(self._store, record.id) if fact.status == "kept"]
         rows = np.array([self._index.rows.get(fact.id, 0) for fact in facts], np.intp)
-        closeness = unit(self._index.whole_vectors(rows) - centre()) @ (
-            query.reading.need + unit(query.vector - centre())
-        )
+        closeness = unit(self._index.whole_vectors(rows) - centre()) @ query.directions.sum(axis=0)
         closeness += [query.reading.attributes.get(fact.attribute or "", 0) - 0.3 * fact.former for fact in facts]
         return [facts[n] for n in np.argsort(-closeness)]
 

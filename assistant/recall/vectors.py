@@ -10,6 +10,11 @@ _PAGE = 16_384  # Pages let the table grow without ever being copied.
 _CHUNK = 256  # So few vectors stay in the CPU's cache once widened to floats.
 
 
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
+
+
 def pack(vectors: Floats) -> bytes:
     packed = np.empty(len(vectors), _PACKED)
     packed["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127

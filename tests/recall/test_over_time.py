@@ -1,5 +1,6 @@
 from datetime import date, datetime
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,7 +35,11 @@ def test_now_then_and_history_need_no_learning(session):
     assert [text for text, outdated in present if not outdated] == [present[0][0]] == [CARS[9]]
     assert marks(session, "Which car did I have in June?")[0] == (CARS[5], True)
     assert marks(session, "What was I driving before this car?")[0] == (CARS[5], True)
-    assert dict(marks(session, "Which cars have I had over the year?")) == {CARS[2]: True, CARS[5]: True, CARS[9]: False}
+    assert dict(marks(session, "Which cars have I had over the year?")) == {
+        CARS[2]: True,
+        CARS[5]: True,
+        CARS[9]: False,
+    }
 
 
 def test_values_that_stand_side_by_side_are_gathered_and_not_marked(session):
@@ -95,7 +100,12 @@ def test_the_question_after_a_long_paste_is_read(session):
 @given(st.lists(st.tuples(st.integers(1, 300), st.floats(0, 1)), min_size=1, max_size=12), st.sampled_from(ASKS))
 def test_only_what_a_later_answer_follows_is_overtaken(said, ask):
     scored = [
-        Candidate(Message(conversation=str(n), text="x", role="user", at=aware(datetime.fromordinal(739_000 + day)), position=0), odds=odds)
+        Candidate(
+            Message(
+                conversation=str(n), text="x", role="user", at=aware(datetime.fromordinal(739_000 + day)), position=0
+            ),
+            odds=odds,
+        )
         for n, (day, odds) in enumerate(sorted(said, key=lambda one: -one[1]))
     ]
     reading = Reading({name: float(name == ask) for name in ASKS}, 0, 0, {}, None)
@@ -104,3 +114,20 @@ def test_only_what_a_later_answer_follows_is_overtaken(said, ask):
     assert set(chosen.answers).isdisjoint(chosen.misleading)
     assert all(any(other.record.at > one.record.at for other in scored) for one in chosen.overtaken)
     assert not chosen.overtaken or ask in ("now", "then", "history", "premise")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("I'm allergic to peanuts.", "I'm allergic to penicillin.", "What is my allergy?"),
+        ("I'm allergic to peanuts.", "I'm allergic to kiwi.", "Since I'm allergic to peanuts, which snacks are safe?"),
+        ("I play the cello.", "I play the banjo.", "Since I play the cello, which rosin should I buy?"),
+        ("My son Aki is six.", "My son Eero was born today.", "What is my son called?"),
+    ],
+)
+def test_one_more_of_something_does_not_outdate_the_first(session, first, second, message):
+    live(session, first, second)
+    session.consolidate(NOW)
+    found = marks(session, message)
+    assert any(first[:10] in text for text, _ in found)
+    assert not any(outdated for text, outdated in found if text[:10] in first + second)
