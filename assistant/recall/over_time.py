@@ -10,8 +10,8 @@ from assistant.records import Message
 from assistant.text.words import stems
 
 ON_THE_LINE = 0.1  # The odds that it is an answer.
-MARKED_FROM = 0.2
-OVERTAKEN = 0.3  # The odds that a later one has replaced it.
+MARKED_FROM = 0.15
+OVERTAKEN = 0.25  # The odds that a later one has replaced it.
 _TOLD_AFTERWARDS = 0.01
 
 

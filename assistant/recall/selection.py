@@ -11,10 +11,10 @@ from assistant.text.words import stems
 MOST_ANSWERS = 3
 
 # The odds that it is wanted, which are fitted to be true to life. A message that is hardly personal needs more.
-WANTED = 0.01
-WANTED_FOR_HELP = 0.03
+WANTED = 0.005
+WANTED_FOR_HELP = 0.02
 WANTED_IN_GENERAL = 0.2
-SHARE_OF_THE_BEST = 0.03
+SHARE_OF_THE_BEST = 0.015
 ANSWERS = 0.25
 SURELY = 0.8
 
