@@ -2,7 +2,7 @@
 
 import argparse
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ FILE = Path(__file__).with_name("recall.toml")
 # The evidence for `then` leaves out the other values, which are answers too until selection has had its say.
 KINDS = ("now", "premise", "history", "one", "several", "when", "about", "implied", "never", "quiet")
 POOL = 200
+UNTOLD = 0.3
 DECAY, DECAY_BETWEEN_MODES = 3e-3, 2e-2
 
 
@@ -99,7 +100,20 @@ def fitted(rows, names, loss_of):
     }
 
 
+def untold(case):
+    """The same question, had its answer never been told. Without these, the best of a bad lot would pass for one."""
+    index, allowed = case.pipeline._index, case.allowed.copy()
+    rows = [index.rows[message_id] for message_id in case.evidence]
+    allowed[np.isin(index["chat"], index["chat"][rows])] = False
+    allowed &= ~np.isin(index["source"], np.flatnonzero(case.allowed & ~allowed))
+    return replace(case, allowed=allowed, evidence=set(), importance=case.importance * UNTOLD)
+
+
 def fit_scoring(cases):
+    cases = [
+        *cases,
+        *(untold(case) for case in cases if case.evidence and case.query.role and case.query.reminding > 0.5),
+    ]
     tables, shortlists = weights(), [(case, case.pipeline.shortlist(case.query, case.allowed)) for case in cases]
     rows = scored(shortlists, "alone")
     tables["alone"] = fitted([row for row in rows if "answers" in row[1]], list(tables["alone"]), by_odds)

@@ -26,7 +26,7 @@ class Policy:
 
     def memories(self, found: Recollection) -> tuple[Recalled, ...]:
         """A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few."""
-        return found.answers or found.memories[:_MOST_FOR_A_SMALL_MODEL] if self.easily_confused else found.memories
+        return found.answers or found.plausible[:_MOST_FOR_A_SMALL_MODEL] if self.easily_confused else found.memories
 
     def history(self, messages: Sequence[Message]) -> Sequence[Message]:
         """With one "You haven't told me" in sight, a small model refuses to name the capital of Italy."""

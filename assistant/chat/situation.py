@@ -60,7 +60,7 @@ class Situation:
     @property
     def is_unanswerable(self) -> bool:
         """It asks about the user's life, and nothing that they said comes near."""
-        near = self.found.memories or self.opener or self._pasted or self.evidence.touches(self.question)
+        near = self.found.plausible or self.opener or self._pasted or self.evidence.touches(self.question)
         return self.asks is Asks.SURELY and not near
 
     @property
@@ -70,8 +70,7 @@ class Situation:
     @property
     def stand_ins(self) -> list[Recalled]:
         """The memories that `own_answer` may quote."""
-        best_first = dict.fromkeys((*self.found.answers, *self.found.memories))
-        usable = (memory for memory in best_first if memory not in self.found.misleading)
+        usable = dict.fromkeys((*self.found.answers, *self.found.plausible))
         return [memory for memory in usable if self.asks and (memory.role == "user" or self.found.reviews)]
 
     def is_about_an_acquaintance(self, sentence: str) -> bool:

@@ -121,13 +121,14 @@ def _by_value(facts: Sequence[Fact], new: Fact) -> list[list[Fact]]:
 def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
     is_vouched_for = other.pinned or other.was_asked_for
     # Two things to do in June, both noted on request, are not one plan that has moved.
-    is_unmoved = is_vouched_for and fact.was_asked_for and is_plan(fact) and fact.over_on == other.over_on
+    is_unmoved = is_vouched_for and fact.was_asked_for and fact.over_on in (None, other.over_on)
     if is_plan(other if other.since <= fact.since else fact) and not is_unmoved:
         return A_PLAN
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
     shared = fact.attribute if fact.attribute == other.attribute else None
     surer = LESS_FOR_LIKENESS * (likeness(fact, other, USUAL_LIKENESS) - USUAL_LIKENESS)
+    surer = min(surer, 0) if is_vouched_for else surer
     if traits_of(shared).one:
         return max(ONE_AT_A_TIME - surer, LEAST)
     value = stems(other.value)

@@ -14,12 +14,16 @@ class Recollection:
     memories: tuple[Recalled, ...] = ()
     answers: tuple[Recalled, ...] = ()  # Those memories that are not just related, but seem to hold the answer.
     is_a_list: bool = False  # The answer is all of those.
-    misleading: tuple[Recalled, ...] = ()  # They would answer, but for another time than was asked about.
+    misleading: tuple[Recalled, ...] = ()  # Too doubtful to rest an answer on, or true of another time than was asked.
     correction: Recalled | None = None  # What has replaced a value that the message takes for granted.
     asking: float = 0  # How likely the message is to ask to be reminded of something, or to follow up a question.
     foreign: bool = False  # It seems not to be in English.
     reviews: bool = False  # It asks what was said, by either side, and not what is so.
     for_others: str = ""  # The request, if it wants words that another person will read.
+
+    @property
+    def plausible(self) -> tuple[Recalled, ...]:
+        return tuple(memory for memory in self.memories if memory not in self.misleading)
 
 
 def comes_from(memory: Recalled, message_ids: Set[str]) -> bool:

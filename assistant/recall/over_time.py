@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from math import prod
+from math import exp, prod
 
 from assistant.attributes import ATTRIBUTES, Attribute
 from assistant.recall.scoring import Candidate
@@ -10,8 +10,9 @@ from assistant.records import Message
 from assistant.text.words import stems
 
 ON_THE_LINE = 0.1  # The odds that it is an answer.
-MARKED_FROM = 0.15
+MARKED_FROM = 0.1
 OVERTAKEN = 0.25  # The odds that a later one has replaced it.
+FOR_LIKE_SENSES, USUAL_LIKENESS = 4, 0.25
 _TOLD_AFTERWARDS = 0.01
 
 
@@ -37,18 +38,19 @@ class Line:
         return {one: one.odds * (ended[one] + _TOLD_AFTERWARDS) * self._stands(one, self.overtaken) for one in self.all}
 
     def _stands(self, one: Candidate, among: Sequence[Candidate]) -> float:
-        return prod(1 - other.odds for other in among if self._would_replace(other, one))
+        return prod(1 - _odds_beside(other, one) for other in among if self._would_replace(other, one))
 
     def _would_replace(self, later: Candidate, one: Candidate) -> bool:
         """If both answer. Within a chat people enlarge on what they said, and learning sees to corrections."""
         is_news = later.record.at > one.record.at and later.chat != one.chat and _speaker(later) == _speaker(one)
         if not is_news or later.was_undone:
             return False
+        said = stems(later.record.text[:2000])
         if not (old := one.fact):
-            return self._has_one_value
+            return self._has_one_value and not stems(one.record.text[:2000]) <= said
         if old.valid_until or old.pinned:
             return bool(old.valid_until)
-        value, said = stems(old.value), stems(later.record.text[:2000])
+        value = stems(old.value)
         traits = ATTRIBUTES.get(old.attribute or "", Attribute(one=True))
         # A second allergy or a second child replaces nothing, however the question was put.
         is_one_more = (traits.private or traits.names) and value.isdisjoint(said)
@@ -56,6 +58,14 @@ class Line:
             return False
         rivals = (new for new in later.facts if new.attribute == old.attribute)
         return not (value and value <= said) or any(new.former or value.isdisjoint(stems(new.value)) for new in rivals)
+
+
+def _odds_beside(later: Candidate, one: Candidate) -> float:
+    """That it answers, given that the other does. Two values of one attribute have a like sense."""
+    if not (later.sense.any() and one.sense.any()):
+        return later.odds
+    weight = later.odds * exp(FOR_LIKE_SENSES * (float(later.sense @ one.sense) - USUAL_LIKENESS))
+    return weight / (weight + 1 - later.odds)
 
 
 def _speaker(one: Candidate) -> str | None:

@@ -20,7 +20,7 @@ from assistant.recall.selection import Selection, select
 from assistant.recall.silence import Silence
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Fact, Message
-from assistant.vault.access import RecordReader
+from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Hit
 
 _NEEDS_NO_MEMORY = 0.98
@@ -60,7 +60,7 @@ class Pipeline:
         history = [message for message in messages if before is None or message.position < before]
         query = self.understand(text, now, history)
         found = Recollection(
-            asking=query.reminding + query.reading.follows,
+            asking=query.reminding + query.reading.follows * bool(history),
             foreign=query.foreign,
             reviews=query.reviews,
             for_others=query.text * query.for_others,
@@ -117,9 +117,12 @@ class Pipeline:
         asked = {query.text.casefold()}
         for one in candidates:
             text = one.record.text[:1000].casefold()
-            if text not in asked and not self._silence.covers(one.record, query.text):
-                asked |= {text} if one.signals["only_asks"] and not query.period else set()
-                yield one
+            if text in asked:
+                continue
+            asked |= {text} if one.signals["only_asks"] and not query.period else set()
+            # If one fact of a message is muted, its others may still be heard of.
+            records = facts_from(self._store, one.record.id) if self._silence.covers(one.record) else [one.record]
+            yield from (Candidate(r, one.signals) for r in records if not self._silence.covers(r, query.text))
 
     def _is_discreet(self, query: Query, one: Candidate) -> bool:
         """A message that holds a confidence may still give its other fact."""

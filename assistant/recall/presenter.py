@@ -79,16 +79,16 @@ class Presenter:
         return any(_is_over(fact, now) for fact in _within(facts_from(self._store, message.id), message, shown))
 
     def _worded(self, one: Candidate, query: Query, room: int) -> Recalled:
-        """As its fact, if that says as much, or says who is meant, or if only some of the message still holds."""
+        """As its fact, if that says as much, or if only some of the message still holds."""
         memory, fact = self.present(one.record, query.now, query, room), one.fact
         if not isinstance(one.record, Message) or not fact or fact.edited or fact.quotes[0].message_id != one.record.id:
             return memory
-        said = stems(memory.text)
-        adds_little = len(said - stems(fact.text)) <= len(said) / 5
         is_mixed = len({_is_over(f, query.now) for f in (fact, *_within(one.facts, one.record, memory.text))}) > 1
-        if adds_little or is_mixed or query.for_others:
+        if stems(memory.text) <= stems(fact.text) or is_mixed or query.for_others:
             return replace(self.present(fact, query.now), outdated=_is_over(fact, query.now))
-        return memory
+        # A short answer needs its question, and a "she" her name.
+        is_shown = fact.text.startswith(quote := fact.quotes[0].text) and quote in memory.text
+        return replace(memory, text=memory.text + fact.text[len(quote) :]) if is_shown else memory
 
     def unmasked(self, message: Message) -> Recalled | None:
         """The sentences that hold its secrets."""

@@ -20,6 +20,7 @@ from assistant.recall.vectors import unit
 from assistant.recall.weights import Signals, weighed
 from assistant.records import Change, Fact, Feedback, Message, Studied, studied_id
 from assistant.text.language import in_other_script
+from assistant.text.relatives import relatives_in
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
 
@@ -43,6 +44,11 @@ class Candidate:
     @property
     def chat(self) -> str:
         return self.record.id if isinstance(self.record, Fact) else self.record.conversation
+
+    @property
+    def sense(self) -> Floats:
+        known = self.fact.sense if self.fact else b""
+        return np.frombuffer(known if len(known) == SENSE_BYTES else bytes(SENSE_BYTES), np.int8) / np.float32(127)
 
     def is_named(self, query: Query) -> bool:
         return bool(self.fact and not self.fact.former and stems(self.fact.value) & stems(query.text))
@@ -80,7 +86,7 @@ class Scorer:
             rows = np.array([self._index.rows.get(one.record.id, 0) for one in candidates], np.intp)
             offered, settings = offers(self._index.whole_vectors(rows)), in_their_setting(self._index, rows)
             changes = [{c.id for fact in one.facts for c in self._store.derived(fact.id, Change)} for one in candidates]
-        senses = np.array([_sense(one.fact) for one in candidates])
+        senses = np.array([one.sense for one in candidates])
         chats = np.array([one.chat for one in candidates])
         same_chat, others = chats[:, None] == chats, 1 - np.eye(len(candidates))
         sure, trust = _odds(logits), logits + 3 * signals["value_named"] * query.reading.asks["premise"]
@@ -128,6 +134,8 @@ class Scorer:
             "of_another": [
                 bool(one.fact and one.fact.who and not stems(str(one.fact.who)) & asked) for one in candidates
             ],
+            "lacks_someone": _lacking_someone(query, candidates, passages),
+            "other_attribute": [_of_another_attribute(query, one) for one in candidates],
             "passing": [bool(one.fact and (one.fact.fades_at or one.fact.kind == "event")) for one in candidates],
             "health": [any(fact.kind == "health" or fact.pinned for fact in one.facts) for one in candidates],
         }
@@ -160,11 +168,21 @@ class Scorer:
         return as_passage(f"{record.speaker}: {said}" if record.speaker else said, before.text if before else "")
 
 
+def _lacking_someone(query: Query, candidates: Sequence[Candidate], passages: Sequence[str]) -> list[bool]:
+    """A near miss is often the right thing about the wrong person."""
+    people = [[p for fact in one.facts for p in (fact.who, fact.names) if p] for one in candidates]
+    names = stems(query.text) & stems(" ".join(someone.name for own in people for someone in own))
+    relatives = relatives_in(query.text)
+    texts = (" ".join([passage, *map(str, own)]) for passage, own in zip(passages, people, strict=True))
+    return [bool(names or relatives) and not (names & stems(text) or relatives & relatives_in(text)) for text in texts]
+
+
+def _of_another_attribute(query: Query, one: Candidate) -> float:
+    odds = query.reading.attributes
+    own = [odds[fact.attribute] for fact in one.facts if fact.attribute in odds]
+    return max(odds.values()) - max(own) if own else 0
+
+
 def _odds(logits: Floats) -> Floats:
     odds: Floats = np.exp(-np.logaddexp(0, -logits))
     return odds
-
-
-def _sense(fact: Fact | None) -> Floats:
-    is_known = fact is not None and len(fact.sense) == SENSE_BYTES
-    return np.frombuffer(fact.sense if fact and is_known else bytes(SENSE_BYTES), np.int8) / np.float32(127)

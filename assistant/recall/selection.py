@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from assistant.recall.over_time import Line
-from assistant.recall.query import MODES, Query
+from assistant.recall.query import MODES, Query, subject_words
 from assistant.recall.scoring import Candidate
 from assistant.text.words import stems
 
@@ -12,9 +12,11 @@ MOST_ANSWERS = 3
 
 # The odds that it is wanted, which are fitted to be true to life. A message that is hardly personal needs more.
 WANTED = 0.005
+BEST_WANTED = 0.025
 WANTED_FOR_HELP = 0.02
 WANTED_IN_GENERAL = 0.2
 SHARE_OF_THE_BEST = 0.015
+PLAUSIBLE = 0.1
 ANSWERS = 0.25
 SURELY = 0.8
 
@@ -36,7 +38,8 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     within = [one for one in scored if one.signals.get("in_period")]
     if within and events > max(timeline, help_):
         # People also tell of a time long before or after it, so a clear answer from outside it counts.
-        scored = [one for one in scored if one in within or one.odds > max(ANSWERS / 2, within[0].odds / 2)]
+        clear = max(ANSWERS / 2, within[0].odds) if query.period and subject_words(query.period.rest) else 1
+        scored = [one for one in scored if one in within or one.odds > clear]
         least = min(least, SHARE_OF_THE_BEST * within[0].odds)
     if not (
         wanted := [
@@ -44,11 +47,16 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         ]
     ):
         return Selection()
+    if wanted[0].odds < BEST_WANTED and not within:
+        return Selection()
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:
         sure = max(ANSWERS, wanted[0].odds / 2 * (not is_a_list))
         chosen = Selection(wanted, [one for one in wanted if events > help_ and one.odds > sure], is_a_list=is_a_list)
+    if query.reminding > 0.5 and not (chosen.is_a_list or query.reviews or within):
+        plausible = max(PLAUSIBLE, chosen.shown[0].odds * PLAUSIBLE)
+        chosen.misleading += [one for one in chosen.shown if one.odds < plausible and one not in chosen.answers]
     chosen.shown[1:1] = _lead_up(chosen.shown[0], scored)
     return chosen
 
@@ -64,9 +72,13 @@ def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
         fit = line.at(query.now)
     best, *others = sorted(line.all, key=lambda one: -fit[one])
     assumed = [one for one in line.overtaken if ask == "premise" and one.is_named(query) and not best.is_named(query)]
-    others = [one for one in others if ask == "then" or fit[one] > WANTED or one in (line.all[0], *assumed[:1])]
-    answers = [best] if ask != "premise" and best.odds > ANSWERS else []
-    misleading = [one for one in others if answers and fit[one] < one.odds * (1 - SURELY)]
+    # That the likeliest was overtaken is only a guess, so it is shown too, with its mark.
+    may_hold = [one for one in others if not (one.fact and one.fact.valid_until)]
+    kept = [*assumed[:1], *(one for one in may_hold if fit[one] > WANTED or one is line.all[0])]
+    others = [one for one in others if ask == "then" or one in kept]
+    answers = [best, *(one for one in others if fit[one] > max(ANSWERS, fit[best] / 2))]
+    answers *= ask != "premise" and best.odds > ANSWERS
+    misleading = [one for one in others if answers and one not in answers and fit[one] < one.odds * (1 - SURELY)]
     is_corrected = fit[best] > 0.5 and any(fit[one] < one.odds * (1 - SURELY) for one in assumed)
     return Selection([best, *others], answers, line.overtaken, misleading, correction=best if is_corrected else None)
 

@@ -71,8 +71,8 @@ def test_a_very_long_message_is_found_at_once_and_embedded_in_small_steps(sessio
     assert [hit.message_id for hit in session.search("Quokka")] == [message.id]
     (memory,) = session._core.recall.resolve([message.id], message.at)
     assert len(memory.text) <= 400
-    assert "Quokka" in session._core.recall._presenter.excerpt(message, None, ["quokka"])
-    assert sizes == [len("Quokka")]
+    assert "Quokka" in session.recall("What did I say about the quokka?")[0].text
+    assert max(sizes) < 500
     while idle_step(session):
         pass
     assert sum(sizes) > len(message.text)

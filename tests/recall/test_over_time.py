@@ -52,11 +52,11 @@ def test_values_that_stand_side_by_side_are_gathered_and_not_marked(session):
 def test_the_reply_points_out_a_stale_premise(session, model):
     live(session)
     session.consolidate(NOW)
+    assert "out of date" not in "".join(session.chat("Since I drive a Kia Niro, which tyres would suit?", now=NOW))
     reply = "".join(session.chat("Since I drive a Fiat Panda, which roof box would fit?", now=NOW))
     assert reply.startswith("That may be out of date.")
     assert CARS[9] in reply
     assert f'(since changed): "{CARS[2]}"' in model.prompts[-1]
-    assert "out of date" not in "".join(session.chat("Since I drive a Kia Niro, which roof box would fit?", now=NOW))
 
 
 def test_an_old_value_is_no_evidence_for_the_present(session, model):
