@@ -17,7 +17,7 @@ from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, WHOLE_UP_TO, S
 from assistant.text.words import content_words
 
 _MAY_BE_NEWS_FROM = 0.08
-_NAMED_FROM = 0.2
+_NAMED_FROM = 0.25
 _FURTHER_IF_UNCLEAR = 0.25
 _AFTER_AN_INTRODUCTION = 8  # Characters.
 # The reader would keep what a question takes for granted, and "Where does my brother keep bees?" may be a guess.

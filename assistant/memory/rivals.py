@@ -17,7 +17,7 @@ OF_THE_SAME_VALUE = 0.6  # There is no doubt which fact is meant.
 ON_ANOTHER_TIMELINE = 0.95
 A_PLAN = 0.5  # It fades anyway, and asking after one that is off is the worse mistake.
 # An attribute may be misread, and then the senses differ. So the first two move with the cosine of the two senses.
-USUAL_LIKENESS, LESS_FOR_LIKENESS, LEAST = 0.5, 2, 0.2
+USUAL_LIKENESS, LESS_FOR_LIKENESS, LEAST, MOST = 0.5, 2, 0.2, 0.85
 AKIN_FROM = 0.35  # The cosine of two senses.
 _ON_THE_TIMELINE, _NAMED, _AT_HAND, _LATER = 4, 2, 3, 3  # How many of each are judged.
 
@@ -130,7 +130,7 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
     surer = LESS_FOR_LIKENESS * (likeness(fact, other, USUAL_LIKENESS) - USUAL_LIKENESS)
     surer = min(surer, 0) if is_vouched_for else surer
     if traits_of(shared).one:
-        return max(ONE_AT_A_TIME - surer, LEAST)
+        return max(min(ONE_AT_A_TIME - surer, MOST), LEAST)
     value = stems(other.value)
     if is_vouched_for:
         is_meant = shared not in (*ATTRIBUTES, None) or (fact.former and not value.isdisjoint(stems(fact.text)))

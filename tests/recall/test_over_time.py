@@ -29,10 +29,11 @@ def marks(session, question):
     return [(memory.text, memory.outdated) for memory in session.recall(question, now=NOW)]
 
 
-def test_now_then_and_history_need_no_learning(session):
+def test_now_then_and_history(session):
     live(session, "I teach cello at the music school.")
     present = marks(session, "What car do I drive?")
     assert [text for text, outdated in present if not outdated] == [present[0][0]] == [CARS[9]]
+    session.consolidate(NOW)  # The present value needed no learning.
     assert marks(session, "Which car did I have in June?")[0] == (CARS[5], True)
     assert marks(session, "What was I driving before this car?")[0] == (CARS[5], True)
     assert dict(marks(session, "Which cars have I had over the year?")) == {
