@@ -120,11 +120,13 @@ class Answerer:
         incognito = self._store.is_unsaved(chat.id)
         was_said, opener = partial(self._was_said, question, Sight.of(chat)), "".join(earlier[:1])
         situation = Situation(question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress)
+        is_too_hard = gathered.builder.policy.easily_confused and situation.is_too_hard_for_a_small_model
+        is_for_the_app = situation.is_unanswerable or is_too_hard
         check = TruthCheck(situation, answered=bool(begun))
         tools = ToolRunner(self._recall, self._memory, question, found, now, evidence.recall)
 
         def outputs(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
-            if situation.is_unanswerable and not (begun or prompt.dialogue.tools):
+            if is_for_the_app and not (begun or prompt.dialogue.tools):
                 return
             for tries in range(1, _TRIES_TO_FIT + 1):
                 fitted = prompt if tries == 1 else build()
@@ -158,7 +160,8 @@ class Answerer:
 
     def _asks(self, text: str, history: Sequence[Message], found: Recollection) -> Asks:
         previous = next((message.text for message in reversed(history) if message.role == "user"), "")
-        return self._how_it_asks(text, previous, found.asking, found.foreign)
+        asks = self._how_it_asks(text, previous, found.asking, found.foreign)
+        return max(asks, Asks.PROBABLY) if found.is_sure and asks else asks
 
     def _gather(
         self,

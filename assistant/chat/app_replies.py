@@ -16,10 +16,13 @@ KEPT = "I do keep our chats, encrypted, on this computer."
 LISTENING = "I'm here, and I'm listening. Tell me what's on your mind."
 
 
-def not_known(closest: Recalled | None, *, may_answer: bool) -> str:
-    if closest is None:
+def not_known(closest: Sequence[Recalled], *, may_answer: bool) -> str:
+    if not closest:
         return f"{NOT_KNOWN} Tell me, and I'll remember."
-    return f'{NOT_SURE if may_answer else NOT_KNOWN} The closest is from {spelled(closest.at)}: "{closest.text}"'
+    opening = NOT_SURE if may_answer else NOT_KNOWN
+    if len(closest) > 1:
+        return "\n".join([f"{opening} The closest are:", *map(_line, closest)])
+    return f'{opening} The closest is from {spelled(closest[0].at)}: "{closest[0].text}"'
 
 
 def quoted(memories: Sequence[Recalled]) -> str:
@@ -31,9 +34,7 @@ def quoted(memories: Sequence[Recalled]) -> str:
 
 def listed(memories: Sequence[Recalled], *, also: bool) -> str:
     """A line each, in the order in which they were said."""
-    lines = (
-        f'- {spelled(m.at)}{" (since changed)" * m.outdated}: "{m.text}"' for m in sorted(memories, key=lambda m: m.at)
-    )
+    lines = map(_line, sorted(memories, key=lambda memory: memory.at))
     return "\n".join(["You also told me:" if also else "You told me:", *lines])
 
 
@@ -49,6 +50,10 @@ def day_meant(memory: Recalled) -> str:
 
 def masked(secret: Recalled) -> str:
     return f'{quoted([secret])} I keep that masked. Say "reveal" to see it.'
+
+
+def _line(memory: Recalled) -> str:
+    return f'- {spelled(memory.at)}{" (since changed)" * memory.outdated}: "{memory.text}"{day_meant(memory)}'
 
 
 def _teller(memory: Recalled) -> str:

@@ -64,6 +64,12 @@ class Situation:
         return self.asks is Asks.SURELY and not near
 
     @property
+    def is_too_hard_for_a_small_model(self) -> bool:
+        """It garbles a list, and makes an answer out of any near miss that it is shown."""
+        is_from_memory = self.asks >= Asks.PROBABLY and self.found.answers and not (self.opener or self._pasted)
+        return bool(is_from_memory) and (self.found.is_a_list or not self.found.is_sure)
+
+    @property
     def seems_answerable(self) -> bool:
         return bool(self.found.answers or self._pasted)
 
@@ -95,11 +101,11 @@ class Situation:
         # Each judge takes some near misses for answers, so two must agree: the verifier, and the model or recall.
         answering = [memory for memory in told if odds[memory] > _ANSWERS]
         agreed = [m for m in answering if m in meant] or [m for m in answering if m in self.found.answers]
-        if agreed and not doubted:
+        if agreed and not doubted and (self.found.is_sure or agreed[0] in meant or odds[agreed[0]] > _SURELY):
             return app_replies.quoted(agreed)
-        close = (memory for memory in told if shared_words(question, memory.text))
-        closest = next(iter([*agreed, *meant, *answering, *close]), None)
-        may_answer = closest is not None and (closest in meant or odds[closest] > _MAY_ANSWER)
+        close = (memory for memory in told if self.found.answers or shared_words(question, memory.text))
+        closest = list(dict.fromkeys([*agreed, *meant, *answering, *close]))[:MOST_ANSWERS]
+        may_answer = any(m in meant or m in self.found.answers or odds[m] > _MAY_ANSWER for m in closest)
         return app_replies.not_known(closest, may_answer=may_answer)
 
     def rest_of_the_list(self, reply: str) -> str:

@@ -70,7 +70,7 @@ class TruthCheck:
         return self._before_an_answer(sentence, claims) if self._waiting else self._in_passing(sentence, claims)
 
     def closing_words(self, *, spoke: bool) -> str:
-        if self._waiting and (self._situation.asks is Asks.SURELY or self._attempt):
+        if self._waiting and (self._situation.asks is Asks.SURELY or self._attempt or (self._asks and not spoke)):
             return self._situation.own_answer(self._attempt, doubted=self._doubted)
         if self._answer and (rest := self._situation.rest_of_the_list(self._answer)):
             return f"\n\n{rest}"

@@ -13,7 +13,8 @@ MAX_CHARACTERS = 2400
 class Recollection:
     memories: tuple[Recalled, ...] = ()
     answers: tuple[Recalled, ...] = ()  # Those memories that are not just related, but seem to hold the answer.
-    is_a_list: bool = False  # The answer is all of those.
+    is_sure: bool = False  # Of the first of those.
+    is_a_list: bool = False  # The answer is all of them.
     misleading: tuple[Recalled, ...] = ()  # Too doubtful to rest an answer on, or true of another time than was asked.
     correction: Recalled | None = None  # What has replaced a value that the message takes for granted.
     asking: float = 0  # How likely the message is to ask to be reminded of something, or to follow up a question.

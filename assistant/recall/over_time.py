@@ -53,8 +53,10 @@ class Line:
         value = stems(old.value)
         traits = ATTRIBUTES.get(old.attribute or "", Attribute(one=True))
         # A second allergy or a second child replaces nothing, however the question was put.
-        is_one_more = (traits.private or traits.names) and value.isdisjoint(said)
+        is_one_more = traits.names or (traits.private and value.isdisjoint(said))
         if not traits.one and (is_one_more or not self._has_one_value):
+            return False
+        if old.who and old.who.name and _is_of_another(later, old.who.name):
             return False
         rivals = (new for new in later.facts if new.attribute == old.attribute)
         return not (value and value <= said) or any(new.former or value.isdisjoint(stems(new.value)) for new in rivals)
@@ -68,5 +70,10 @@ def _odds_beside(later: Candidate, one: Candidate) -> float:
     return weight / (weight + 1 - later.odds)
 
 
+def _is_of_another(one: Candidate, name: str) -> bool:
+    named = [someone.name for fact in one.facts for someone in (fact.who, fact.names) if someone and someone.name]
+    return bool(named) and stems(" ".join(named)).isdisjoint(stems(name))
+
+
 def _speaker(one: Candidate) -> str | None:
-    return one.record.speaker if isinstance(one.record, Message) else one.fact and one.fact.speaker
+    return one.record.speaker if isinstance(one.record, Message) else one.fact.speaker if one.fact else None

@@ -10,7 +10,7 @@ from assistant.recall.memories import MAX_CHARACTERS, MAX_MEMORIES, Recollection
 from assistant.recall.passages import LONG
 from assistant.recall.query import Query
 from assistant.recall.scoring import Candidate
-from assistant.recall.selection import MOST_ANSWERS, Selection
+from assistant.recall.selection import MOST_ANSWERS, SURELY, Selection
 from assistant.records import Episode, Fact, Message
 from assistant.text.periods import find_period
 from assistant.text.secrets import find_secrets, mask
@@ -19,7 +19,7 @@ from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Recalled
 
-ROOM_FOR_THE_BEST, ROOM = 260, 160  # Characters.
+ROOM_FOR_THE_BEST, ROOM = 320, 160  # Characters.
 _MOST_SOURCES = 3
 _NEIGHBOURS_SEARCHED_FOR_SECRETS = 4
 
@@ -54,6 +54,7 @@ class Presenter:
             memories=tuple(kept),
             answers=answers if chosen.is_a_list else answers[:MOST_ANSWERS],
             misleading=tuple(kept[places[one]] for one in chosen.misleading if one in places),
+            is_sure=any(one.odds > SURELY for one in chosen.answers[:1]),
             is_a_list=chosen.is_a_list,
             correction=kept[places[chosen.correction]] if chosen.correction in places else None,
         )

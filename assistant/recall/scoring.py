@@ -48,7 +48,8 @@ class Candidate:
     @property
     def sense(self) -> Floats:
         known = self.fact.sense if self.fact else b""
-        return np.frombuffer(known if len(known) == SENSE_BYTES else bytes(SENSE_BYTES), np.int8) / np.float32(127)
+        packed = np.frombuffer(known if len(known) == SENSE_BYTES else bytes(SENSE_BYTES), np.int8)
+        return (packed / 127).astype(np.float32)
 
     def is_named(self, query: Query) -> bool:
         return bool(self.fact and not self.fact.former and stems(self.fact.value) & stems(query.text))
@@ -179,7 +180,7 @@ def _lacking_someone(query: Query, candidates: Sequence[Candidate], passages: Se
 
 def _of_another_attribute(query: Query, one: Candidate) -> float:
     odds = query.reading.attributes
-    own = [odds[fact.attribute] for fact in one.facts if fact.attribute in odds]
+    own = [odds[fact.attribute] for fact in one.facts if fact.attribute and fact.attribute in odds]
     return max(odds.values()) - max(own) if own else 0
 
 

@@ -52,7 +52,7 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:
-        sure = max(ANSWERS, wanted[0].odds / 2 * (not is_a_list))
+        sure = PLAUSIBLE if is_a_list and wanted[0].odds > ANSWERS else max(ANSWERS, wanted[0].odds / 2)
         chosen = Selection(wanted, [one for one in wanted if events > help_ and one.odds > sure], is_a_list=is_a_list)
     if query.reminding > 0.5 and not (chosen.is_a_list or query.reviews or within):
         plausible = max(PLAUSIBLE, chosen.shown[0].odds * PLAUSIBLE)
@@ -65,7 +65,7 @@ def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
     ask = max(MODES["timeline"], key=query.reading.asks.__getitem__)
     line = Line(wanted, has_one_value=ask in ("now", "then"))
     if ask == "history":
-        return Selection(line.all, [one for one in line.all if one.odds > ANSWERS], line.overtaken, is_a_list=True)
+        return Selection(line.all, [one for one in line.all if one.odds > PLAUSIBLE], line.overtaken, is_a_list=True)
     if ask == "then":
         fit = line.at(query.period.end) if query.period else line.before_the_last()
     else:

@@ -37,7 +37,7 @@ def read_question(text: str) -> Reading:
         found = _head()(*states_of(network, [tokenizer.encode(text)]))
         asks, leanings, attributes = (found[name][0].softmax(0).tolist() for name in ("ask", "leaning", "attribute"))
         by_name = dict(zip(ATTRIBUTES, attributes, strict=False))  # The last output stands for none.
-        return Reading(dict(zip(ASKS, asks, strict=True)), *leanings[1:], by_name, found["need"][0].numpy())
+        return Reading(dict(zip(ASKS, asks, strict=True)), leanings[1], leanings[2], by_name, found["need"][0].numpy())
 
 
 def centre() -> Floats:
