@@ -53,7 +53,7 @@ def masked(secret: Recalled) -> str:
 
 
 def _line(memory: Recalled) -> str:
-    return f'- {spelled(memory.at)}{" (since changed)" * memory.outdated}: "{memory.text}"{day_meant(memory)}'
+    return f'- {spelled(memory.at)}{" (may have changed since)" * memory.outdated}: "{memory.text}"{day_meant(memory)}'
 
 
 def _teller(memory: Recalled) -> str:

@@ -14,7 +14,7 @@ from assistant.recall.selection import MOST_ANSWERS
 from assistant.text.words import stems
 from assistant.views.memories import Recalled
 
-_HARDLY, _PERHAPS, _PROBABLY, _SURELY = 0.05, 0.2, 0.5, 0.8
+_HARDLY, _PERHAPS, _PROBABLY, _SURELY = 0.02, 0.2, 0.5, 0.8
 # The probability that quoting a memory answers the question.
 _MAY_ANSWER, _ANSWERS = 0.2, 0.4
 _WORDS_THAT_POINT = 2  # So many words of a memory in a failed answer show that the model had it in mind.
@@ -82,7 +82,7 @@ class Situation:
     def is_about_an_acquaintance(self, sentence: str) -> bool:
         """No classifier can tell the user's Lee from a famous one. Their own chats can."""
         named = (name for name in names_in(sentence) if shared_words(name, self.question))
-        return self.found.asking > _PROBABLY and any(not is_everyday_word(n) and self.was_said(n) for n in named)
+        return any(not is_everyday_word(n) and self.was_said(n) for n in named)
 
     def own_answer(self, attempt: str, *, doubted: bool) -> str:
         """The user's own words if they answer. If `doubted`, the model read them and found that they don't."""

@@ -6,7 +6,8 @@ from math import exp, prod
 
 from assistant.attributes import ATTRIBUTES, Attribute
 from assistant.recall.scoring import Candidate
-from assistant.records import Message
+from assistant.records import Fact, Message
+from assistant.text.relatives import relation_of
 from assistant.text.words import stems
 
 ON_THE_LINE = 0.1  # The odds that it is an answer.
@@ -56,7 +57,7 @@ class Line:
         is_one_more = traits.names or (traits.private and value.isdisjoint(said))
         if not traits.one and (is_one_more or not self._has_one_value):
             return False
-        if old.who and old.who.name and _is_of_another(later, old.who.name):
+        if later.fact and _are_of_two_people(old, later.fact):
             return False
         rivals = (new for new in later.facts if new.attribute == old.attribute)
         return not (value and value <= said) or any(new.former or value.isdisjoint(stems(new.value)) for new in rivals)
@@ -70,9 +71,14 @@ def _odds_beside(later: Candidate, one: Candidate) -> float:
     return weight / (weight + 1 - later.odds)
 
 
-def _is_of_another(one: Candidate, name: str) -> bool:
-    named = [someone.name for fact in one.facts for someone in (fact.who, fact.names) if someone and someone.name]
-    return bool(named) and stems(" ".join(named)).isdisjoint(stems(name))
+def _are_of_two_people(one: Fact, other: Fact) -> bool:
+    """As far as their own words show. "My sister" and "Ana" may be one."""
+    first, second = one.who or one.names, other.who or other.names
+    if not (first and second and (one.who or other.who)):
+        return bool(one.who and str(one.who) and not second) or bool(other.who and str(other.who) and not first)
+    if first.name and second.name:
+        return stems(first.name).isdisjoint(stems(second.name))
+    return bool(first.relation and second.relation) and relation_of(first.relation) != relation_of(second.relation)
 
 
 def _speaker(one: Candidate) -> str | None:

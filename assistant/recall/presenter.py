@@ -54,7 +54,7 @@ class Presenter:
             memories=tuple(kept),
             answers=answers if chosen.is_a_list else answers[:MOST_ANSWERS],
             misleading=tuple(kept[places[one]] for one in chosen.misleading if one in places),
-            is_sure=any(one.odds > SURELY for one in chosen.answers[:1]),
+            is_sure=any(one.odds > SURELY and not one.lacks_someone for one in chosen.answers[:1]),
             is_a_list=chosen.is_a_list,
             correction=kept[places[chosen.correction]] if chosen.correction in places else None,
         )

@@ -35,6 +35,7 @@ class Candidate:
     signals: dict[str, float] = field(default_factory=dict)
     facts: list[Fact] = field(default_factory=list)  # Those that it states, the closest to the query first.
     odds: float = 0
+    lacks_someone: bool = False  # The query names a person, and this does not.
     was_undone: bool = False  # It retired a fact, and the user brought that back.
 
     @property
@@ -117,6 +118,8 @@ class Scorer:
             vectors = [self._vectors_of(one.record, *one.facts) for one in candidates]
             passages = tuple(self._passage(one.record, query) for one in candidates)
             is_studied = [bool(self._store.get(studied_id(one.record.id), Studied)) for one in candidates]
+        for one, lacks in zip(candidates, _lacking_someone(query, candidates, passages), strict=True):
+            one.lacks_someone = lacks
         for n in (n for n, own in enumerate(vectors) if not len(own)):
             vectors[n] = self._encoder.encode([passages[n][:WHOLE_CHARACTERS]])
         every, starts = np.vstack(vectors), np.cumsum([0, *map(len, vectors[:-1])])
@@ -135,7 +138,7 @@ class Scorer:
             "of_another": [
                 bool(one.fact and one.fact.who and not stems(str(one.fact.who)) & asked) for one in candidates
             ],
-            "lacks_someone": _lacking_someone(query, candidates, passages),
+            "lacks_someone": [one.lacks_someone for one in candidates],
             "other_attribute": [_of_another_attribute(query, one) for one in candidates],
             "passing": [bool(one.fact and (one.fact.fades_at or one.fact.kind == "event")) for one in candidates],
             "health": [any(fact.kind == "health" or fact.pinned for fact in one.facts) for one in candidates],

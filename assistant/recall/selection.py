@@ -73,12 +73,14 @@ def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
     best, *others = sorted(line.all, key=lambda one: -fit[one])
     assumed = [one for one in line.overtaken if ask == "premise" and one.is_named(query) and not best.is_named(query)]
     # That the likeliest was overtaken is only a guess, so it is shown too, with its mark.
-    may_hold = [one for one in others if not (one.fact and one.fact.valid_until)]
-    kept = [*assumed[:1], *(one for one in may_hold if fit[one] > WANTED or one is line.all[0])]
+    replaced = [one for one in others if fit[one] < one.odds * (1 - SURELY) and best.odds > SURELY * one.odds]
+    # That the likeliest was overtaken may be a guess, so it is shown too, with its mark.
+    gone = [one for one in replaced if one.fact and one.fact.valid_until and one.fact.value not in best.record.text]
+    kept = [*assumed[:1], *(one for one in others if one not in gone and (fit[one] > WANTED or one is line.all[0]))]
     others = [one for one in others if ask == "then" or one in kept]
     answers = [best, *(one for one in others if fit[one] > max(ANSWERS, fit[best] / 2))]
     answers *= ask != "premise" and best.odds > ANSWERS
-    misleading = [one for one in others if answers and one not in answers and fit[one] < one.odds * (1 - SURELY)]
+    misleading = [one for one in others if answers and one in replaced]
     is_corrected = fit[best] > 0.5 and any(fit[one] < one.odds * (1 - SURELY) for one in assumed)
     return Selection([best, *others], answers, line.overtaken, misleading, correction=best if is_corrected else None)
 
