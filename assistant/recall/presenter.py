@@ -19,7 +19,7 @@ from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Recalled
 
-ROOM_FOR_THE_BEST, ROOM = 320, 160  # Characters.
+ROOM_FOR_THE_BEST, ROOM = 300, 160  # Characters.
 _MOST_SOURCES = 3
 _NEIGHBOURS_SEARCHED_FOR_SECRETS = 4
 
