@@ -15,7 +15,7 @@ from assistant.text.words import content_words
 
 LEANS_FROM = 0.4
 _MOST_TURNS_BACK = 12
-_SHORT_ANSWER = 4  # Content words.
+_SHORT_ANSWER, _WORTH_RETURNING_TO = 4, 3  # Content words.
 _STEP_IN_TIME = re.compile(
     r"\b(?P<unit>day|night|week|weekend|month|year) (?P<way>after|before)\b(?! (?:yesterday|tomorrow|last|next))"
     r"|\bthe (?P<way2>next|following|previous) (?P<unit2>day|morning|night|week|weekend|month|year)\b",
@@ -25,13 +25,13 @@ _STEP_IN_TIME = re.compile(
 
 def topic_meant(own: Reading, history: Sequence[Message], read: Callable[[str], Reading]) -> tuple[Message, ...]:
     """The user's message that opened it, and their last on it. A question about their life skips an aside."""
-    topics = _topics(history, read)
+    topics = _topics(history, read, _WORTH_RETURNING_TO if own.resumes > own.follows else 0)
     meant = next(topics, ())
     is_aside = bool(meant) and read(meant[0].text).asks["general"] > 0.5 and own.share(*REMINDERS) > 0.5
     return next(topics, meant) if own.resumes > own.follows or is_aside else meant
 
 
-def _topics(history: Sequence[Message], read: Callable[[str], Reading]) -> Iterator[tuple[Message, ...]]:
+def _topics(history: Sequence[Message], read: Callable[[str], Reading], fewest: int) -> Iterator[tuple[Message, ...]]:
     """The latest first."""
     later: list[Message] = []
     for place in islice((n for n in reversed(range(len(history))) if history[n].role == "user"), _MOST_TURNS_BACK):
@@ -39,7 +39,8 @@ def _topics(history: Sequence[Message], read: Callable[[str], Reading]) -> Itera
         reading, size = read(message.text), len(content_words(message.text[:300]))
         if reading.asks["social"] > 0.5:
             continue
-        if not place or not (reading.follows > LEANS_FROM or ("?" in before and size <= _SHORT_ANSWER)):
+        goes_on = reading.follows > LEANS_FROM or size < fewest or ("?" in before and size <= _SHORT_ANSWER)
+        if not place or not goes_on:
             yield message, *later[:1]
             later = []
         elif size > 1:

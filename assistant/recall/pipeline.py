@@ -25,7 +25,7 @@ from assistant.views.memories import Hit
 
 _NEEDS_NO_MEMORY = 0.98
 _UNSAVED_SCORED = 8
-_IN_PERIOD_SCORED = 10
+_IN_PERIOD_SCORED = 8
 _STILL_IN_VIEW = 4  # Messages.
 _AS_IF_GATHERED = {"gathered": -1.0}
 
@@ -68,8 +68,10 @@ class Pipeline:
         if query.reading.share("general", "social") > _NEEDS_NO_MEMORY and not query.topic:
             return found
         in_view = history[-_STILL_IN_VIEW:] if query.topic else []
+        is_a_return = query.topic and query.reading.resumes > query.reading.follows
+        digression = [message for message in history if is_a_return and message.position > query.topic[-1].position + 1]
         with self._store.lock:
-            allowed = self.allowed(query, Sight.of(chat), [*in_view, *messages[len(history) :]])
+            allowed = self.allowed(query, Sight.of(chat), [*in_view, *digression, *messages[len(history) :]])
             shortlist = self.shortlist(query, allowed)
         # An incognito chat's messages are in no index.
         unsaved = [m for m in history if m.role == "user" and self._store.is_unsaved(m.id) and m not in in_view]
@@ -108,7 +110,7 @@ class Pipeline:
 
     def shortlist(self, query: Query, allowed: Mask) -> list[Candidate]:
         pool = candidates_of(gather(self._index, query, allowed))
-        in_period = [one for one in pool if one.signals["in_period"] and query.modes[1] > 0.5]
+        in_period = [one for one in pool if one.signals["in_period"] and query.reminding > 0.5]
         ordered = dict.fromkeys([*in_period[:_IN_PERIOD_SCORED], *pool])
         return list(islice(self._fit_to_show(query, list(ordered)), SCORED))
 

@@ -36,7 +36,12 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     least = WANTED + WANTED_FOR_HELP * help_ + WANTED_IN_GENERAL * query.reading.share("general", "social") ** 2
     is_a_list = query.reading.share("several", "about", "history") > 0.5
     within = [one for one in scored if one.signals.get("in_period")]
-    if within and events > max(timeline, help_):
+    # "What did I cook on Monday?" is worded like a question about a value that held then.
+    is_about_a_period = bool(within) and query.reminding > 0.5
+    if is_about_a_period and timeline > events:
+        is_about_a_period = query.reading.asks["then"] > 0.5 and (scored[0] is within[0] or scored[0].odds < PLAUSIBLE)
+    if is_about_a_period:
+        timeline, events = 0, 1
         # People also tell of a time long before or after it, so a clear answer from outside it counts.
         clear = max(ANSWERS / 2, within[0].odds) if query.period and subject_words(query.period.rest) else 1
         scored = [one for one in scored if one in within or one.odds > clear]
@@ -47,14 +52,14 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         ]
     ):
         return Selection()
-    if wanted[0].odds < BEST_WANTED and not within:
+    if wanted[0].odds < BEST_WANTED and not is_about_a_period:
         return Selection()
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:
         sure = PLAUSIBLE if is_a_list and wanted[0].odds > ANSWERS else max(ANSWERS, wanted[0].odds / 2)
         chosen = Selection(wanted, [one for one in wanted if events > help_ and one.odds > sure], is_a_list=is_a_list)
-    if query.reminding > 0.5 and not (chosen.is_a_list or query.reviews or within):
+    if query.reminding > 0.5 and not (chosen.is_a_list or query.reviews or is_about_a_period):
         plausible = max(PLAUSIBLE, chosen.shown[0].odds * PLAUSIBLE)
         chosen.misleading += [one for one in chosen.shown if one.odds < plausible and one not in chosen.answers]
     chosen.shown[1:1] = _lead_up(chosen.shown[0], scored)
