@@ -81,11 +81,13 @@ class Presenter:
 
     def _worded(self, one: Candidate, query: Query, room: int) -> Recalled:
         """As its fact, if that says as much, or if only some of the message still holds."""
+        if query.for_others and one.fact:  # The rest of its message may hold anything.
+            return self.present(one.fact, query.now)
         memory, fact = self.present(one.record, query.now, query, room), one.fact
         if not isinstance(one.record, Message) or not fact or fact.edited or fact.quotes[0].message_id != one.record.id:
             return memory
         is_mixed = len({_is_over(f, query.now) for f in (fact, *_within(one.facts, one.record, memory.text))}) > 1
-        if stems(memory.text) <= stems(fact.text) or is_mixed or query.for_others:
+        if stems(memory.text) <= stems(fact.text) or is_mixed:
             return replace(self.present(fact, query.now), outdated=_is_over(fact, query.now))
         # A short answer needs its question, and a "she" her name.
         is_shown = fact.text.startswith(quote := fact.quotes[0].text) and quote in memory.text
