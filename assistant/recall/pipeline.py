@@ -130,9 +130,9 @@ class Pipeline:
         """A message that holds a confidence may still give its other fact."""
         if may_be_shown(query, one.facts, one.odds):
             return True
-        if one.fact and may_be_shown(
-            query, [f for f in one.facts if f is one.fact or f.value in one.fact.text], one.odds
+        if not (fact := one.fact) or not may_be_shown(
+            query, [fact, *(f for f in one.facts if f.value in fact.text)], one.odds
         ):
-            one.record, one.facts = one.fact, [one.fact]
-            return True
-        return False
+            return False
+        one.record, one.facts = fact, [fact]
+        return True

@@ -113,7 +113,7 @@ class Understanding:
             foreign=is_foreign(text),
             topic=topic,
         )
-        return query.as_a_search() if query.speaker else query
+        return query.as_a_search() if query.speaker and not query.for_others else query
 
     def _reading(self, text: str) -> Reading:
         return self.read(text)[1]
