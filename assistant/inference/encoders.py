@@ -26,7 +26,7 @@ _ENCODER_TOKENS = 1024  # A passage of Chinese or of emoji has more tokens than 
 _ADAPTED_TOKENS = 512
 _RERANKER_TOKENS = 512
 _LEAST_BATCH = 4
-_CHARACTERS_A_BATCH = 1200
+_CHARACTERS_A_BATCH = 2000
 _FEWEST_FOR_BFLOAT16 = 8  # With fewer texts, casting the weights costs more than it saves.
 # Fast tokenizers refuse to be shared between threads.
 _lock = RLock()
@@ -48,12 +48,9 @@ class Encoder:
             return np.zeros((0, DIMENSIONS), np.float32)
         with _lock:
             model = self.load()
-            import torch
-
             if adapters := _adapters.get(model):
                 adapters.use(None)
-            halved = len(texts) >= _FEWEST_FOR_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
-            with torch_threads(), torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            with torch_threads(), _halved_for(len(texts)):
                 vectors = model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
                 return np.asarray(vectors, np.float32)
 
@@ -95,12 +92,22 @@ class Reranker:
         """Logits: above zero, the passage probably answers the query."""
         if not passages:
             return np.zeros(0, np.float32)
-        with _lock, torch_threads():
+        with _lock, torch_threads(), _halved_for(len(passages)):
             # Long passages go in small batches of like length, which waste less on padding.
             size = max(_LEAST_BATCH, _CHARACTERS_A_BATCH // max(1, *(len(query + passage) for passage in passages)))
             pairs = [(query, passage) for passage in passages]
-            scores = self.load().predict(pairs, batch_size=size, activation_fn=lambda x: x, show_progress_bar=False)
+            scores = self.load().predict(
+                pairs, batch_size=size, activation_fn=lambda x: x.float(), show_progress_bar=False
+            )
             return np.asarray(scores, np.float32)
+
+
+def _halved_for(count: int) -> Any:
+    import torch
+
+    return torch.autocast(
+        "cpu", torch.bfloat16, count >= _FEWEST_FOR_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
+    )
 
 
 @cache

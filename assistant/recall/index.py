@@ -120,13 +120,14 @@ class Index:
         """For each direction and row, the cosine about a centre of the whole text and of its best passage, or NaN."""
         whole, best = np.full((2, len(directions), len(self)), np.nan, np.float32)
         if self._block_starts:
-            plain = self.vectors.similarities(np.vstack([directions, centre]))
-            lengths = np.sqrt(np.maximum(1 - 2 * plain[:, -1:] + centre @ centre, 1e-3))
-            each = (plain[:, :-1] - directions @ centre) / lengths
+            plain = np.ascontiguousarray(self.vectors.similarities(np.vstack([directions, centre])).T)
+            lengths = np.sqrt(np.maximum(1 - 2 * plain[-1] + centre @ centre, 1e-3))
+            each = (plain[:-1] - (directions @ centre)[:, None]) / lengths
             starts, rows = np.array(self._block_starts), np.array(self._block_rows)
             current = (self["first_vector"][rows] == starts) & (self["vectors"][rows] > 0)
-            whole[:, rows[current]] = each[starts[current]].T
-            best[:, rows[current]] = np.maximum.reduceat(each, starts)[current].T
+            embedded, firsts = rows[current], starts[current]
+            for n, cosines in enumerate(each):
+                whole[n][embedded], best[n][embedded] = cosines[firsts], np.maximum.reduceat(cosines, starts)[current]
         return whole, best
 
     def whole_vectors(self, rows: Rows) -> Floats:
