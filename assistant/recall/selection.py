@@ -54,6 +54,8 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         return Selection()
     if wanted[0].odds < BEST_WANTED and not is_about_a_period:
         return Selection()
+    if query.reminding > 0.5 and wanted[0].odds > 0.5 and not (is_a_list or wanted[0].lacks_someone):
+        wanted = [one for one in wanted if not one.lacks_someone or one.odds > PLAUSIBLE * wanted[0].odds]
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:

@@ -20,7 +20,14 @@ def turns_of(conversation):
             for n, turn in enumerate(turns):
                 text = turn["text"] + (f" [photo: {caption}]" if (caption := turn.get("blip_caption")) else "")
                 at = (start + timedelta(seconds=n)).isoformat()
-                yield {"id": turn["dia_id"], "chat": chat, "role": "user", "speaker": turn["speaker"], "at": at, "text": text}
+                yield {
+                    "id": turn["dia_id"],
+                    "chat": chat,
+                    "role": "user",
+                    "speaker": turn["speaker"],
+                    "at": at,
+                    "text": text,
+                }
 
 
 def as_a_life(number, sample):

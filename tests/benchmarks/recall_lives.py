@@ -1,7 +1,7 @@
 """What the model is shown, on whole lives: `python -m tests.benchmarks.recall_lives [LIVES.json…] [--without SIGNAL…]`.
 
-A question scores the share of its evidence that is recalled. It scores nothing if an old value is shown unmarked, if the
-present one is marked as outdated, or if the words of the answer were cut away. An impersonal request must recall nothing.
+A question scores the share of its evidence that is recalled. It scores nothing if an old value is unmarked, if the
+present one is marked, or if the words of the answer were cut away. An impersonal request must recall nothing.
 """
 
 import argparse
@@ -23,7 +23,9 @@ def score(ask, memories, ids, texts):
     current = {source for memory in memories if not memory.outdated for source in memory.message_ids}
     cited = current if ask["kind"] in OF_THE_PRESENT else {s for memory in memories for s in memory.message_ids}
     told, shown = (" ".join(part).lower() for part in (map(texts.get, ask["evidence"]), (m.text for m in memories)))
-    is_cut = ask["kind"] in OF_ONE_VALUE and any(w in told and w not in shown for w in map(str.lower, ask.get("answer", [])))
+    is_cut = ask["kind"] in OF_ONE_VALUE and any(
+        w in told and w not in shown for w in map(str.lower, ask.get("answer", []))
+    )
     misleads = any(ids[label] in current for label in ask.get("stale", []))
     return 0 if is_cut or misleads else mean(ids[label] in cited for label in ask["evidence"])
 
@@ -39,7 +41,9 @@ def measure(file, folder):
                 sizes += [sum(len(memory.text) for memory in memories)] * (ask["kind"] in OF_ONE_VALUE)
     kinds = ", ".join(f"{kind} {mean(own):.1%} of {len(own)}" for kind, own in scores.items())
     every = [one for own in scores.values() for one in own]
-    print(f"{file.name}: {mean(every):.1%} ({kinds}); {median(sizes or [0]):.0f} characters for one fact, at the median")
+    print(
+        f"{file.name}: {mean(every):.1%} ({kinds}); {median(sizes or [0]):.0f} characters for one fact, at the median"
+    )
 
 
 def main():
