@@ -35,6 +35,8 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     timeline, events, help_ = query.modes
     least = WANTED + WANTED_FOR_HELP * help_ + WANTED_IN_GENERAL * query.reading.share("general", "social") ** 2
     is_a_list = query.reading.share("several", "about", "history") > 0.5
+    if help_ > max(timeline, events):  # Advice has no use for what no longer holds.
+        scored = [one for one in scored if not (one.fact and one.fact.outdated(query.now))]
     within = [one for one in scored if one.signals.get("in_period")]
     # "What did I cook on Monday?" is worded like a question about a value that held then.
     is_about_a_period = bool(within) and query.reminding > 0.5
