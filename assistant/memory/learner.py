@@ -7,6 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from assistant.errors import Cancelled
+from assistant.inference.classifiers.question import read_question
 from assistant.inference.protocol import Stopped
 from assistant.memory.backlog import studied_record
 from assistant.memory.bars import is_barred
@@ -31,6 +32,8 @@ from assistant.text.words import stems, words
 from assistant.vault.access import RecordEraser
 
 _SHORT_ANSWER = 8  # Words.
+_LONGEST_PREMISE = 400  # Characters.
+_TAKEN_FOR_GRANTED = 0.8
 
 
 class Learner:
@@ -150,6 +153,8 @@ class Learner:
             fact = statement.fact(message.at, message.id, revision.order)
             if MASK in fact.text and (MASK.strip("[]") in fact.value or len(stems(fact.text)) <= 4):
                 continue
+            if self._is_a_stale_premise(revision, fact, setting):
+                continue
             if self._needs_its_question(statement, setting):
                 fact = replace(fact, context=setting.question)
             fact = setting.with_subject(fact, _mentioned(earlier))
@@ -163,6 +168,15 @@ class Learner:
             earlier = [*earlier[-20:], fact]
             barred = is_barred(self._store, message.at, setting.text, statement.reading.value)
             yield Found(fact, statement.sure < REVIEWED_FROM, barred)
+
+    def _is_a_stale_premise(self, revision: Revision, fact: Fact, setting: Setting) -> bool:
+        """A request that takes an old value for granted must not retire the later one, which the reply points to."""
+        value = stems(fact.value)
+        same = [old for old in map(revision.get, self._timelines.named_in(fact.value)) if old and old.who == fact.who]
+        told = [old for old in same if old.since < fact.since and old.attribute == fact.attribute and not old.former]
+        told = [old for old in told if value <= stems(old.value) or stems(old.value) <= value]
+        is_old = bool(fact.attribute and told) and not fact.former and all(old.outdated(fact.since) for old in told)
+        return is_old and read_question(setting.text[:_LONGEST_PREMISE]).asks["premise"] > _TAKEN_FOR_GRANTED
 
     def _needs_its_question(self, statement: Statement, setting: Setting) -> bool:
         """A short answer does, unless it is read the same way alone."""

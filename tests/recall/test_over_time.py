@@ -58,6 +58,9 @@ def test_the_reply_points_out_a_stale_premise(session, model):
     assert reply.startswith("That may be out of date.")
     assert CARS[9] in reply
     assert f'(since changed): "{CARS[2]}"' in model.prompts[-1]
+    session.consolidate(NOW)
+    assert not [fact for fact in session.facts(now=NOW) if "Fiat" in fact.text]
+    assert any("Kia" in fact.text for fact in session.facts(now=NOW))
 
 
 def test_an_old_value_is_no_evidence_for_the_present(session, model):
