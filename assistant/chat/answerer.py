@@ -147,11 +147,7 @@ class Answerer:
         return Answer(
             write=write,
             # The app may quote one that a small model was not shown.
-            memories=[
-                m
-                for m in dict.fromkeys((*note.memories, *situation.stand_ins, *filter(None, [found.correction])))
-                if not comes_from(m, in_window)
-            ],
+            memories=[m for m in dict.fromkeys((*note.memories, *situation.stand_ins)) if not comes_from(m, in_window)],
             sources=tuple(filter(prompt.shows, note.sources)),
             prompt_tokens=prompt.tokens,
             searched=tools.recalled,

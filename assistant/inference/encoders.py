@@ -73,7 +73,6 @@ class Encoder:
 
 class Reranker:
     name = "ms-marco-MiniLM-L6-v2"
-    LOWEST = -11.5
 
     def __init__(self, adapters: str | None = None) -> None:
         """`adapters` names a file of our own tuning in models/."""
