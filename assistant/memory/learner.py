@@ -153,8 +153,6 @@ class Learner:
             fact = statement.fact(message.at, message.id, revision.order)
             if MASK in fact.text and (MASK.strip("[]") in fact.value or len(stems(fact.text)) <= 4):
                 continue
-            if self._is_a_stale_premise(revision, fact, setting):
-                continue
             if self._needs_its_question(statement, setting):
                 fact = replace(fact, context=setting.question)
             fact = setting.with_subject(fact, _mentioned(earlier))
@@ -165,6 +163,8 @@ class Learner:
                 speaker=message.speaker,
                 project="" if fact.is_own_name else project,
             )
+            if self._is_a_stale_premise(revision, fact, setting):
+                continue
             earlier = [*earlier[-20:], fact]
             barred = is_barred(self._store, message.at, setting.text, statement.reading.value)
             yield Found(fact, statement.sure < REVIEWED_FROM, barred)
@@ -172,7 +172,8 @@ class Learner:
     def _is_a_stale_premise(self, revision: Revision, fact: Fact, setting: Setting) -> bool:
         """A request that takes an old value for granted must not retire the later one, which the reply points to."""
         value = stems(fact.value)
-        same = [old for old in map(revision.get, self._timelines.named_in(fact.value)) if old and old.who == fact.who]
+        named = filter(None, map(revision.get, self._timelines.named_in(fact.value)))
+        same = [old for old in named if (old.who, old.speaker, old.project) == (fact.who, fact.speaker, fact.project)]
         told = [old for old in same if old.since < fact.since and old.attribute == fact.attribute and not old.former]
         told = [old for old in told if value <= stems(old.value) or stems(old.value) <= value]
         is_old = bool(fact.attribute and told) and not fact.former and all(old.outdated(fact.since) for old in told)
