@@ -81,7 +81,6 @@ def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
         fit = line.at(query.now)
     best, *others = sorted(line.all, key=lambda one: -fit[one])
     assumed = [one for one in line.overtaken if ask == "premise" and one.is_named(query) and not best.is_named(query)]
-    # That the likeliest was overtaken is only a guess, so it is shown too, with its mark.
     replaced = [one for one in others if fit[one] < one.odds * (1 - SURELY) and best.odds > SURELY * one.odds]
     # That the likeliest was overtaken may be a guess, so it is shown too, with its mark.
     gone = [one for one in replaced if one.fact and one.fact.valid_until and one.fact.value not in best.record.text]
