@@ -1,97 +1,57 @@
-"""Markdown drawn by Rich, one top-level block at a time, so that a growing reply redraws only its last block."""
+"""Markdown drawn one top-level block at a time, so that a growing reply redraws only its last block.
 
+A block is shown as it was written if the parser lost part of it, or if its layout would cut a number.
+"""
+
+import re
 from collections.abc import Iterator
-from typing import ClassVar
+from contextlib import suppress
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement, TableElement
+from markdown_it.tree import SyntaxTreeNode
+from rich.console import Console, RenderableType
 from rich.segment import Segment
-from rich.syntax import Syntax
-from rich.table import Table
-from rich.theme import Theme
+from rich.style import Style
+from rich.text import Text
 
 from assistant.text.display import printable
+from assistant.tui.chat.formulas import readable
+from assistant.tui.chat.markdown_rules import is_whole, parse
+from assistant.tui.chat.tables import table_lines
+from assistant.tui.chat.wrapping import TooNarrowError, wrapped
 from assistant.tui.theme import Palette
 
 Line = list[Segment]
 
-# Without these rules, HTML, images and link definitions stay on screen as they were written.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-_PARSER.disable(["image", "autolink", "reference"])
+_NARROWEST = 6
+_BEGINS_AS_PROSE = re.compile(r"(?![*_\s]*[-+.$€£(]*\d).*[^\W\d_]{2}")
 
 
 def code_blocks(text: str) -> list[tuple[str, str]]:
     """Each as its language and its code."""
-    tokens = _PARSER.parse(text)
-    return [(token.info, token.content.rstrip("\n")) for token in tokens if token.type in ("fence", "code_block")]
-
-
-class _Code(CodeBlock):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        background = console.get_style("markdown.code").bgcolor
-        yield Syntax(
-            str(self.text).rstrip(),
-            self.lexer_name,
-            theme=self.theme,
-            word_wrap=True,
-            padding=(0, 1),
-            background_color=background.name if background else None,
-        )
-
-
-class _Heading(Heading):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield self.text
-
-
-class _Table(TableElement):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for table in super().__rich_console__(console, options):
-            for column in table.columns if isinstance(table, Table) else ():
-                column.overflow = "fold"
-            yield table
-
-
-class _Block(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
-        **Markdown.elements,
-        "fence": _Code,
-        "code_block": _Code,
-        "heading_open": _Heading,
-        "table_open": _Table,
-    }
+    return [(token.info, token.content.rstrip("\n")) for token in parse(text) if token.type in ("fence", "code_block")]
 
 
 class Typesetter:
     """Draws at one width, in one palette."""
 
     def __init__(self, width: int, colours: Palette) -> None:
-        styles = {f"h{level}": f"bold {colours.ember}" for level in range(1, 7)} | {
-            "code": f"{colours.warning} on {colours.surface}",
-            "code_block": "none",
-            "block_quote": f"italic {colours.muted}",
-            "item.bullet": colours.ember,
-            "item.number": colours.ember,
-            "hr": colours.panel,
-            "link": "underline",
-            "link_url": colours.muted,
-            "table.border": colours.muted,
-            "table.header": "bold",
-        }
-        theme = Theme({f"markdown.{name}": style for name, style in styles.items()})
         self.width = width
         self.colours = colours
-        self._console = Console(width=width, theme=theme, markup=False, emoji=False, highlight=False)
-        self._document = _Block("", code_theme=colours.code_theme, hyperlinks=False)
+        self._console = Console(width=width, markup=False, emoji=False, highlight=False)
+        self._inline_styles = {
+            "strong_open": "bold",
+            "em_open": "italic",
+            "s_open": "strike",
+            "link_open": "underline",
+            "code_inline": f"{colours.warning} on {colours.surface}",
+        }
         # The finished blocks of the text that was drawn last.
         self._settled_text = ""
         self._settled_lines: list[Line] = []
 
     def lines(self, renderable: RenderableType, indent: int = 0) -> list[Line]:
         options = self._console.options.update_width(self.width - indent)
-        # Markdown's character references can spell a control code that the source did not hold.
         return [
             [Segment(printable(segment.text), segment.style) for segment in line]
             for line in self._console.render_lines(renderable, options, pad=False)
@@ -104,23 +64,123 @@ class Typesetter:
         lines = list(self._settled_lines)
         before = self._settled_text
         source = text[len(before) :].split("\n")
-        for tokens in _top_level(_PARSER.parse("\n".join(source))):
-            start = tokens[0].map[0] if tokens[0].map else 0
-            if start < len(source) - 1:  # Until its first line ends, a block may yet turn out to continue the last.
+        blocks = list(_top_level(parse("\n".join(source))))
+        starts = [tokens[0].map[0] if tokens[0].map else 0 for tokens in blocks]
+        for tokens, start, end in zip(blocks, starts, [*starts[1:], None], strict=False):
+            # A block may yet turn out to continue the last, until its first line ends, or a table's second.
+            if start + (tokens[0].type == "table_open") < len(source) - 1:
                 self._settled_text = before + "".join(f"{line}\n" for line in source[:start])
                 self._settled_lines = list(lines)
-            lines += [[]] * bool(lines) + self._draw(tokens)
+            drawn = self._draw(tokens, "\n".join(source[start:end]).rstrip())
+            for line in drawn:
+                line.pad_right(self.width - line.cell_len)
+            lines += [[]] * bool(lines and drawn) + [list(line.render(self._console)) for line in drawn]
         return lines
 
-    def _draw(self, tokens: list[Token]) -> list[Line]:
-        for token in tokens:
-            for child in token.children or ():
-                if child.type == "softbreak":  # Verses and addresses come with single line breaks.
-                    child.type = "hardbreak"
-        self._document.parsed = tokens
-        lines = self.lines(self._document)
-        inked = [number for number, line in enumerate(lines) if any(segment.text.strip() for segment in line)]
-        return lines[inked[0] : inked[-1] + 1] if inked else []
+    def _draw(self, tokens: list[Token], source: str) -> list[Text]:
+        if is_whole(tokens, source):
+            with suppress(TooNarrowError, RecursionError):
+                if lines := self._block(SyntaxTreeNode(tokens).children[0], self.width):
+                    return lines
+        return wrapped(Text(source), self.width, may_cut_numbers=True)
+
+    def _block(self, node: SyntaxTreeNode, width: int) -> list[Text]:
+        if width < _NARROWEST:
+            raise TooNarrowError
+        colours = self.colours
+        match node.type:
+            case "bullet_list" | "ordered_list":
+                return list(self._list(node, width))
+            case "blockquote":
+                lines = self._blocks(node, width - 2)
+                return [_styled(Text.assemble("▌ ", line), f"italic {colours.muted}") for line in lines]
+            case "fence" | "code_block":
+                return self._code(node.content.rstrip(), node.info.strip(), width)
+            case "table":
+                return self._table(node, width)
+            case "hr":
+                return [Text.assemble(("─" * width, colours.panel))]
+            case "heading":
+                heading = self._inline(node) or Text(node.markup)
+                return wrapped(_styled(heading, f"bold {colours.ember}"), width)
+            case _:
+                return wrapped(self._inline(node), width)
+
+    def _blocks(self, parent: SyntaxTreeNode, width: int) -> list[Text]:
+        lines: list[Text] = []
+        for node in parent.children:
+            if lines and node.type == "paragraph" and not node.hidden:
+                lines.append(Text())
+            lines += self._block(node, width)
+        return lines
+
+    def _list(self, node: SyntaxTreeNode, width: int) -> Iterator[Text]:
+        marks = [item.info + item.markup for item in node.children]
+        # Before a number or a lone letter, a dash or star may be arithmetic.
+        if node.markup in "-*" and all(_BEGINS_AS_PROSE.match(_first_words(item)) for item in node.children):
+            marks = ["•"] * len(marks)
+        indent = max(map(len, marks)) + 2
+        for mark, item in zip(marks, node.children, strict=True):
+            for number, line in enumerate(self._blocks(item, width - indent) or [Text()]):
+                yield Text.assemble((f"{'' if number else mark} ".rjust(indent), self.colours.ember), line)
+
+    def _code(self, code: str, language: str, width: int) -> list[Text]:
+        from rich.syntax import Syntax
+
+        code = code.expandtabs(4)
+        syntax = Syntax(code, language or "text", theme=self.colours.code_theme, background_color=self.colours.surface)
+        text = syntax.highlight(code)
+        text.rstrip()
+        if text.plain != code:  # A few lexers change what they read.
+            text = Text(code)
+        if syntax.lexer is None:  # What follows the fence is no language's name, so it may be part of the answer.
+            text = Text.assemble((language, self.colours.muted), "\n", text)
+        background = Style(bgcolor=self.colours.surface)
+        margin = (" ", background)
+        return [
+            _styled(Text.assemble(margin, line, " " * (width - 2 - line.cell_len), margin), background)
+            for line in wrapped(text, width - 2)
+        ]
+
+    def _table(self, node: SyntaxTreeNode, width: int) -> list[Text]:
+        rows = [row.children for section in node.children for row in section.children]
+        alignments = [str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell in rows[0]]
+        headings, *body = ([self._inline(cell) for cell in row] for row in rows)
+        return table_lines([[_styled(cell, "bold") for cell in headings], *body], alignments, width, self.colours.muted)
+
+    def _inline(self, parent: SyntaxTreeNode) -> Text:
+        text = Text()
+        opened: list[tuple[Token, int]] = []
+        for token in parent.children[0].to_tokens()[0].children or ():
+            if token.nesting > 0:
+                opened.append((token, len(text)))
+            elif token.nesting < 0:
+                opener, start = opened.pop()
+                text.stylize(self._inline_styles[opener.type], start)
+                if address := opener.attrs.get("href"):
+                    text.append(" (").append(str(address), self.colours.muted).append(")")
+            elif token.type in ("softbreak", "hardbreak"):  # Verses and addresses come with single line breaks.
+                text.append("\n")
+            elif token.type == "formula":
+                text.append(readable(token.content))
+            else:
+                words = _in_cell(token) if parent.type in ("th", "td") else token.content
+                text.append(words, self._inline_styles.get(token.type))
+        return text
+
+
+def _styled(text: Text, style: str | Style) -> Text:
+    text.stylize_before(style)
+    return text
+
+
+def _in_cell(token: Token) -> str:
+    words = token.content.replace("\\|", "|").replace("\t", " ")
+    return re.sub(r"(?i) *<br ?/?> *", "\n", words) if token.type == "text" else words
+
+
+def _first_words(item: SyntaxTreeNode) -> str:
+    return next((node.content for node in item.walk() if node.type == "inline"), "")
 
 
 def _top_level(tokens: list[Token]) -> Iterator[list[Token]]:
