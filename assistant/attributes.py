@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 
@@ -18,6 +19,12 @@ ATTRIBUTES = {
     for heading, group in tomllib.loads(files("assistant.models").joinpath("attributes.toml").read_text()).items()
     for name, written in group.items()
 }
+
+
+@cache
+def vocabulary() -> dict[str, dict[str, str]]:
+    """For each attribute, its `values` and the words of its `topic`, separated by commas."""
+    return tomllib.loads(files("assistant.models").joinpath("vocabulary.toml").read_text("utf-8"))
 
 
 def traits_of(attribute: str | None) -> Attribute:

@@ -21,7 +21,8 @@ FILE = Path(__file__).with_name("recall.toml")
 # The evidence for `then` leaves out the other values, which are answers too until selection has had its say.
 KINDS = ("now", "premise", "history", "one", "several", "when", "about", "implied", "never", "quiet")
 POOL = 200
-UNTOLD = 0.3
+UNTOLD, UNREAD = 0.3, 0.15
+NETWORKS, WIDTH, STEPS, NETWORK_DECAY = 4, 10, 1200, 2e-3
 DECAY, DECAY_BETWEEN_MODES = 3e-3, 2e-2
 
 
@@ -57,13 +58,6 @@ def gathered(cases):
     return [case.row(pool.signals, pool.records) for case, pool in pools]
 
 
-def scored(shortlists, stage):
-    return [
-        case.row(getattr(case.pipeline.scorer, stage)(case.query, found), [one.record for one in found])
-        for case, found in shortlists
-    ]
-
-
 def by_rank(logits, wanted, present):
     """A softmax over each pool, in which one piece of evidence does not compete with another."""
     rivals = logits.masked_fill(wanted | ~present, -1e4).logsumexp(1, keepdim=True)
@@ -74,15 +68,19 @@ def by_odds(logits, wanted, present):
     return (binary_cross_entropy_with_logits(logits, wanted.float(), reduction="none") * present).sum(1)
 
 
-def fitted(rows, names, loss_of):
-    """A weight for each signal and mode. The modes are drawn towards each other."""
+def tensors(rows, names):
     given = pad_sequence([torch.tensor(np.array([signals[name] for name in names]).T) for _, signals, _ in rows], True)
     wanted = pad_sequence([torch.tensor(labels) for *_, labels in rows], True)
     present = pad_sequence([torch.ones(len(labels), dtype=torch.bool) for *_, labels in rows], True)
+    return given.float(), wanted, present, torch.tensor([case.importance for case, *_ in rows])
+
+
+def fitted(rows, names, loss_of):
+    """A weight for each signal and mode. The modes are drawn towards each other."""
+    given, wanted, present, importance = tensors(rows, names)
     modes = torch.tensor(np.array([case.query.modes for case, *_ in rows]))
-    importance = torch.tensor([case.importance for case, *_ in rows])
-    spread = given[present].float().std(0).clamp(0.1, 10)
-    given, found = given.float() / spread, torch.zeros(len(names), len(MODES), requires_grad=True)
+    spread = given[present].std(0).clamp(0.1, 10)
+    given, found = given / spread, torch.zeros(len(names), len(MODES), requires_grad=True)
     optimiser = torch.optim.LBFGS([found], max_iter=150, line_search_fn="strong_wolfe")
 
     def loss():
@@ -109,16 +107,42 @@ def untold(case):
     return replace(case, allowed=allowed, evidence=set(), importance=case.importance * UNTOLD)
 
 
+def network(rows, names):
+    """The mean of several small networks, as one. Each corrects the logits of `alone`."""
+    torch.manual_seed(0)
+    given, wanted, present, importance = tensors(rows, names)
+    first, bias = given[..., names.index("alone")], names.index("bias")
+    mean, spread = given[present].mean(0), given[present].std(0).clamp(0.1, 10)
+    mean[bias], spread[bias] = 0, 1
+    inner = (0.05 * torch.randn(NETWORKS, 1, len(names), WIDTH)).requires_grad_()
+    outer = torch.zeros(NETWORKS, 1, WIDTH, 1, requires_grad=True)
+    optimiser = torch.optim.Adam([inner, outer], 0.02)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
+    for _ in range(STEPS):
+        batch = torch.multinomial(importance, NETWORKS * 48, True).view(NETWORKS, -1)
+        logits = first[batch] + (((given[batch] - mean) / spread @ inner).tanh() @ outer)[..., 0]
+        loss = by_odds(*(part.flatten(0, 1) for part in (logits, wanted[batch], present[batch]))).mean()
+        optimiser.zero_grad()
+        (NETWORKS * loss + NETWORK_DECAY * (10 * inner.square().sum() + outer.square().sum())).backward()
+        optimiser.step()
+        schedule.step()
+    inner = torch.cat(list(inner.detach()[:, 0]), 1) / spread[:, None]
+    inner[bias] -= mean @ inner
+    rounded = [[round(w, 3) for w in row] for row in (*inner.tolist(), (outer.flatten() / NETWORKS).tolist())]
+    return {"together": dict(zip(names, rounded, strict=False)), "output": {"hidden": rounded[-1]}}
+
+
 def fit_scoring(cases):
-    cases = [
-        *cases,
-        *(untold(case) for case in cases if case.evidence and case.query.role and case.query.reminding > 0.5),
-    ]
-    tables, shortlists = weights(), [(case, case.pipeline.shortlist(case.query, case.allowed)) for case in cases]
-    rows = scored(shortlists, "alone")
-    tables["alone"] = fitted([row for row in rows if "answers" in row[1]], list(tables["alone"]), by_odds)
-    tables["unread"] = fitted(rows, list(tables["unread"]), by_odds)
-    tables["together"] = fitted(scored(shortlists, "together"), list(tables["together"]), by_odds)
+    is_a_reminder = [case for case in cases if case.evidence and case.query.role and case.query.reminding > 0.5]
+    # So that a message in another language, which the cross-encoder can't read, is scored well too.
+    unread = [replace(c, query=replace(c.query, foreign=True), importance=c.importance * UNREAD) for c in cases]
+    cases = [*cases, *map(untold, is_a_reminder), *unread]
+    shortlists = [case.pipeline.shortlist(case.query, case.allowed) for case in cases]
+    records = [[one.record for one in found] for found in shortlists]
+    alone = [case.pipeline.scorer.alone(case.query, found) for case, found in zip(cases, shortlists, strict=True)]
+    weights()["alone"] = fitted(list(map(Case.row, cases, alone, records)), list(weights()["alone"]), by_odds)
+    together = (c.pipeline.scorer.together(c.query, *given) for c, *given in zip(cases, shortlists, alone, strict=True))
+    weights().update(network(list(map(Case.row, cases, together, records)), list(weights()["together"])))
 
 
 def fit(cases):
@@ -128,7 +152,10 @@ def fit(cases):
 
 
 def write():
-    lines = [f"# Written by models/fit_recall.py. Each signal has a weight for: {', '.join(MODES)}."]
+    lines = [
+        f"# Written by models/fit_recall.py. In the first two tables, a signal has a weight for: {', '.join(MODES)}.",
+        "# The last two are the layers of a network.",
+    ]
     for table, signals in weights().items():
         lines += ["", f"[{table}]", *(f"{name} = {values}" for name, values in signals.items())]
     FILE.write_text("\n".join(lines) + "\n")

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from math import inf
 
 from assistant.attributes import ATTRIBUTES, traits_of
+from assistant.inference.classifiers.fact_labels import likeness
 from assistant.memory.people import People, Person
-from assistant.memory.timelines import Timelines, likeness, value_stems
+from assistant.memory.timelines import Timelines, value_stems
 from assistant.records import LEARNER, Fact
 from assistant.text.words import stems, words
 
@@ -127,7 +128,7 @@ def _needed(fact: Fact, other: Fact, on_timeline: bool) -> float:
     if not on_timeline:
         return ON_ANOTHER_TIMELINE
     shared = fact.attribute if fact.attribute == other.attribute else None
-    surer = LESS_FOR_LIKENESS * (likeness(fact, other, USUAL_LIKENESS) - USUAL_LIKENESS)
+    surer = LESS_FOR_LIKENESS * (likeness(fact.sense, other.sense, USUAL_LIKENESS) - USUAL_LIKENESS)
     surer = min(surer, 0) if is_vouched_for else surer
     if traits_of(shared).one:
         return max(min(ONE_AT_A_TIME - surer, MOST), LEAST)

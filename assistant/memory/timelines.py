@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from assistant.inference.classifiers.fact_labels import SENSE_BYTES
+from assistant.inference.classifiers.fact_labels import SENSE_BYTES, senses_of
 from assistant.memory.people import Person, introduced_by
 from assistant.records import LEARNER, Fact, Record
 from assistant.text.words import stems
@@ -46,8 +46,7 @@ class Timelines:
             senses = dict(self._senses) if fact.sense else {}
         if not senses:
             return dict.fromkeys(same, 1.0)
-        others = np.frombuffer(b"".join(senses.values()), np.int8).reshape(len(senses), -1)
-        closeness = others.astype(np.float32) @ np.frombuffer(fact.sense, np.int8) / 127**2
+        closeness = senses_of(senses.values()) @ senses_of([fact.sense])[0]
         ids = list(senses)
         return {ids[n]: float(closeness[n]) for n in np.flatnonzero(closeness >= least)} | dict.fromkeys(same, 1.0)
 
@@ -79,13 +78,6 @@ class Timelines:
         for record in removed:
             self.remove(record.id)
         self._waiting.update((record.id, record) for record in put if isinstance(record, Fact))
-
-
-def likeness(one: Fact, other: Fact, unknown: float) -> float:
-    """The cosine of their senses."""
-    if not len(one.sense) == len(other.sense) == SENSE_BYTES:
-        return unknown
-    return float(np.frombuffer(one.sense, np.int8).astype(np.float32) @ np.frombuffer(other.sense, np.int8)) / 127**2
 
 
 def value_stems(fact: Fact) -> set[str]:

@@ -6,6 +6,7 @@ from math import log, log1p
 
 import numpy as np
 
+from assistant.attributes import vocabulary
 from assistant.inference.classifiers.question import centre
 from assistant.inference.encoders import Floats
 from assistant.recall.index import Index, Indexed, Kind, Mask
@@ -21,6 +22,7 @@ POOL = 120
 _KEPT_FOR_A_PERIOD = 16
 _LEADS, _WORDS_OF_A_LEAD, _RARE_UP_TO = 3, 4, 12
 _NEIGHBOUR_SHARES = (("next", 0.8, 0.6), ("previous", 0.6, 0.5))
+_MEANT_FROM = 0.08  # The odds of an attribute.
 _WEEK = 7 * 86_400
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my|me|we|our)\b", re.IGNORECASE)
 _TELLS_TIME = re.compile(
@@ -47,6 +49,7 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
     signals = {
         **_by_words(index, query, allowed, facts),
         **_by_meaning(index, query, allowed, facts),
+        **_by_attribute(index, query, allowed, facts),
         **_by_circumstances(index, query, facts),
     }
     scores = weighed("gather", signals, query.modes)
@@ -125,6 +128,21 @@ def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signa
     }
 
 
+def _by_attribute(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
+    """A question names the attribute. A message may only name a value of it, in a chat that is on its topic."""
+    odds, chat = query.reading.attributes, index["chat"]
+    filed = np.sqrt(np.array([0, *odds.values()], np.float32))[index["attribute"]]
+    found = {"attribute": _with_facts(index, filed, facts)}
+    for sort in ("values", "topic"):
+        found[sort] = np.zeros(len(index), np.float32)
+        for name in (name for name in odds if odds[name] > _MEANT_FROM and sort in vocabulary()[name]):
+            found[sort][index.keywords.with_any(vocabulary()[name][sort].split(", "))] += odds[name]
+    for name, values in list(found.items()):
+        others = np.bincount(chat, values * allowed)[chat] - values
+        found[f"{name}_in_chat"] = (chat > 0) * others / np.sqrt(np.bincount(chat, allowed) + 1)[chat]
+    return found
+
+
 def _by_circumstances(index: Index, query: Query, facts: Rows) -> Signals:
     speaker, in_period, after_period = np.zeros((3, len(index)), np.float32)
     is_fact = index["kind"] == Kind.FACT
@@ -137,14 +155,12 @@ def _by_circumstances(index: Index, query: Query, facts: Rows) -> Signals:
         # People tell of things in the days after they happen.
         later = index["at"] >= (end := query.period.end.timestamp())
         after_period[later] = np.exp((end - index["at"][later]) / _WEEK)
-    attributes = np.sqrt(np.array([0, *query.reading.attributes.values()], np.float32))
     return {
         "speaker": speaker,
         "in_period": _with_facts(index, in_period, facts),
         "after_period": after_period,
         "opens_chat": (3 / (3 + index["position"])).astype(np.float32),
         "has_fact": _with_facts(index, is_fact.astype(np.float32), facts),
-        "attribute": _with_facts(index, attributes[index["attribute"]], facts),
     }
 
 

@@ -66,8 +66,14 @@ class Keywords:
 
     def with_all(self, typed: list[str], *, unfinished: bool) -> Rows:
         """The rows that hold every word, the last of which may be `unfinished`."""
-        query = " ".join(map(_quoted, typed)) + "*" * unfinished
-        return np.array([row for (row,) in self._db.execute("SELECT rowid FROM texts(?)", (query,))], np.intp)
+        return self._rows(" ".join(map(_quoted, typed)) + "*" * unfinished)
+
+    def with_any(self, phrases: Iterable[str]) -> Rows:
+        return self._rows(" OR ".join(map(_quoted, phrases)))
+
+    def _rows(self, query: str) -> Rows:
+        (listed,) = self._db.execute("SELECT json_group_array(rowid) FROM texts(?)", (query,)).fetchone()
+        return np.array(msgspec.json.decode(listed), np.intp)
 
     def close(self) -> None:
         self._indexer.shutdown(cancel_futures=True)

@@ -5,6 +5,7 @@ from datetime import datetime
 from math import exp, prod
 
 from assistant.attributes import ATTRIBUTES, Attribute
+from assistant.inference.classifiers.fact_labels import likeness
 from assistant.recall.scoring import Candidate
 from assistant.records import Fact, Message
 from assistant.text.relatives import relation_of
@@ -65,9 +66,7 @@ class Line:
 
 def _odds_beside(later: Candidate, one: Candidate) -> float:
     """That it answers, given that the other does. Two values of one attribute have a like sense."""
-    if not (later.sense.any() and one.sense.any()):
-        return later.odds
-    weight = later.odds * exp(FOR_LIKE_SENSES * (float(later.sense @ one.sense) - USUAL_LIKENESS))
+    weight = later.odds * exp(FOR_LIKE_SENSES * (likeness(later.sense, one.sense, USUAL_LIKENESS) - USUAL_LIKENESS))
     return weight / (weight + 1 - later.odds)
 
 

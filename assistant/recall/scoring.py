@@ -1,30 +1,33 @@
 """Scoring: a closer look at the best of the pool, which gives each the odds that it is wanted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from math import log
 
 import numpy as np
 
+from assistant.attributes import ATTRIBUTES, traits_of
 from assistant.inference.classifiers.answers import answer_odds, as_passage
-from assistant.inference.classifiers.fact_labels import SENSE_BYTES
+from assistant.inference.classifiers.fact_labels import senses_of
 from assistant.inference.classifiers.question import centre, offers
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.excerpts import excerpt
-from assistant.recall.gathering import Pool, in_their_setting
+from assistant.recall.gathering import Pool
 from assistant.recall.index import Index, Indexed
 from assistant.recall.passages import WHOLE_CHARACTERS
 from assistant.recall.query import Query
 from assistant.recall.vectors import unit
-from assistant.recall.weights import Signals, weighed
+from assistant.recall.weights import Signals, judged, weighed
 from assistant.records import Change, Fact, Feedback, Message, Studied, studied_id
 from assistant.text.language import in_other_script
 from assistant.text.relatives import relatives_in
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
 
-SCORED = 28
+SCORED, READ = 28, 16
 _READ_CHARACTERS = 260
 _WORTH_READING_FROM = 0.1  # The share of a message that is not a plain request for help.
 
@@ -47,10 +50,8 @@ class Candidate:
         return self.record.id if isinstance(self.record, Fact) else self.record.conversation
 
     @property
-    def sense(self) -> Floats:
-        known = self.fact.sense if self.fact else b""
-        packed = np.frombuffer(known if len(known) == SENSE_BYTES else bytes(SENSE_BYTES), np.int8)
-        return (packed / 127).astype(np.float32)
+    def sense(self) -> bytes:
+        return self.fact.sense if self.fact else b""
 
     def is_named(self, query: Query) -> bool:
         return bool(self.fact and not self.fact.former and stems(self.fact.value) & stems(query.text))
@@ -73,42 +74,40 @@ class Scorer:
 
     def score(self, query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Best first."""
-        if not candidates:
-            return []
-        logits = weighed("together", self.together(query, candidates), query.modes)
-        for one, odds in zip(candidates, _odds(logits).tolist(), strict=True):
-            one.odds = odds
+        if candidates:
+            logits = judged(self.together(query, candidates, self.alone(query, candidates)))
+            for one, odds in zip(candidates, _odds(logits).tolist(), strict=True):
+                one.odds = odds
         return sorted(candidates, key=lambda one: -one.odds)
 
-    def together(self, query: Query, candidates: Sequence[Candidate]) -> Signals:
+    def together(self, query: Query, candidates: Sequence[Candidate], signals: Signals) -> Signals:
         """What is like a sure answer, or replaced one, is likelier to be one too."""
-        signals = self.alone(query, candidates)
-        logits = weighed("alone" if "answers" in signals else "unread", signals, query.modes)
+        logits = weighed("alone", signals, query.modes)
         with self._store.lock:
             rows = np.array([self._index.rows.get(one.record.id, 0) for one in candidates], np.intp)
-            offered, settings = offers(self._index.whole_vectors(rows)), in_their_setting(self._index, rows)
+            offered = offers(self._index.whole_vectors(rows))
             changes = [{c.id for fact in one.facts for c in self._store.derived(fact.id, Change)} for one in candidates]
-        senses = np.array([one.sense for one in candidates])
-        chats = np.array([one.chat for one in candidates])
-        same_chat, others = chats[:, None] == chats, 1 - np.eye(len(candidates))
-        sure, trust = _odds(logits), logits + 3 * signals["value_named"] * query.reading.asks["premise"]
-        trust = np.exp(trust - trust.max()) * ~same_chat
+        chats, times = (
+            np.array(own) for own in zip(*((c.chat, c.record.at.timestamp()) for c in candidates), strict=True)
+        )
+        sure, others, elsewhere = _odds(logits), 1 - np.eye(len(candidates)), chats[:, None] != chats
+        trust = logits + 3 * signals["value_named"] * query.reading.asks["premise"]
+        trust, senses = np.exp(trust - trust.max()) * elsewhere, senses_of(one.sense for one in candidates)
         found = {
-            "bias": signals["bias"],
             "alone": logits,
-            "behind": logits - logits.max(),
-            "behind_in_chat": logits - np.where(same_chat, logits, -99).max(axis=1),
-            "answered_in_chat": (sure * same_chat * others).max(axis=1),
-            "linked": (sure * others * [[not own.isdisjoint(other) for other in changes] for own in changes]).max(
-                axis=1
-            ),
-            "has_sense": senses.any(axis=1),
+            "best": logits.max(),
+            "rank": np.log1p((-logits).argsort().argsort()),
+            "answered_in_chat": (sure * ~elsewhere * others).max(axis=1),
+            "answered_earlier": (sure * elsewhere * (times[:, None] > times)).max(axis=1),
+            "answered_later": (sure * elsewhere * (times[:, None] < times)).max(axis=1),
+            "linked": (sure * others * (_overlap(changes) > 0)).max(axis=1),
+            **{f"asks_{ask}": odds for ask, odds in query.reading.asks.items()},
         }
-        for name, vectors in (("offer", offered), ("setting", settings), ("sense", senses)):
-            likeness = vectors @ vectors.T
+        worded = _overlap([stems(one.record.text[:600]) - stems(query.text) for one in candidates])
+        for name, likeness in (("offer", offered @ offered.T), ("sense", senses @ senses.T), ("words", worded)):
             found[f"same_{name}"] = (trust * likeness).sum(axis=1) / (trust.sum(axis=1) + 0.05)
-            found[f"nearest_{name}"] = (sure * likeness * ~same_chat).max(axis=1)
-        return {name: values.astype(np.float32) for name, values in found.items()}
+            found[f"nearest_{name}"] = (sure * likeness * elsewhere).max(axis=1)
+        return signals | {name: np.full(len(candidates), values, np.float32) for name, values in found.items()}
 
     def alone(self, query: Query, candidates: Sequence[Candidate]) -> Signals:
         with self._store.lock:
@@ -116,41 +115,39 @@ class Scorer:
                 one.facts = self._facts_of(one.record, query)
                 one.was_undone = any(f.undid_change for f in self._store.derived(one.record.id, Feedback))
             vectors = [self._vectors_of(one.record, *one.facts) for one in candidates]
-            passages = tuple(self._passage(one.record, query) for one in candidates)
+            passages = [self._passage(one.record, query) for one in candidates]
             is_studied = [bool(self._store.get(studied_id(one.record.id), Studied)) for one in candidates]
         for one, lacks in zip(candidates, _lacking_someone(query, candidates, passages), strict=True):
             one.lacks_someone = lacks
         for n in (n for n, own in enumerate(vectors) if not len(own)):
             vectors[n] = self._encoder.encode([passages[n][:WHOLE_CHARACTERS]])
         every, starts = np.vstack(vectors), np.cumsum([0, *map(len, vectors[:-1])])
-        impersonal = min(max(query.reading.share("general", "social"), 1e-3), 0.999)
-        asked = stems(query.text)
-        given = {name: [one.signals.get(name, 0) for one in candidates] for name in candidates[0].signals}
-        columns = given | {
-            "bias": [1] * len(candidates),
-            "impersonal": [log(impersonal / (1 - impersonal))] * len(candidates),
-            "personal": [query.role == "user"] * len(candidates),
-            "wordy": [log(len(query.words) + 1)] * len(candidates),
-            "value_named": [one.is_named(query) for one in candidates],
+        rows = [one.signals | _by_its_facts(query, one) for one in candidates]
+        signals = {name: np.array([row.get(name, 0) for row in rows], np.float32) for name in rows[0]}
+        bearing = np.maximum.reduceat(offers(every) @ query.reading.need, starts)
+        signals |= {
             "meaning": np.maximum.reduceat(unit(every - centre()) @ query.directions[0], starts),
-            "bearing": np.maximum.reduceat(offers(every) @ query.reading.need, starts),
-            "passed_over": [studied and not one.facts for one, studied in zip(candidates, is_studied, strict=True)],
-            "of_another": [
-                bool(one.fact and one.fact.who and not stems(str(one.fact.who)) & asked) for one in candidates
-            ],
-            "lacks_someone": [one.lacks_someone for one in candidates],
-            "other_attribute": [_of_another_attribute(query, one) for one in candidates],
-            "passing": [bool(one.fact and (one.fact.fades_at or one.fact.kind == "event")) for one in candidates],
-            "health": [any(fact.kind == "health" or fact.pinned for fact in one.facts) for one in candidates],
+            "bearing": bearing,
+            "bearing_behind": bearing - bearing.max(),
+            "passed_over": np.array(is_studied) * (signals["confidence"] == 0) * signals["bias"],
         }
-        signals = {name: np.array(values, np.float32) for name, values in columns.items()}
-        signals["bearing_behind"] = signals["bearing"] - signals["bearing"].max()
-        if query.foreign or query.modes[-1] > 1 - _WORTH_READING_FROM:
-            return signals
-        answers = self.read(query.text, passages)
-        # The cross-encoder reads only English, so what is in another script gets the benefit of its likeness.
-        answers = np.where(list(map(in_other_script, passages)), 16 * signals["bearing"] - 9, answers)
-        return signals | {"answers": answers, "answers_behind": answers - answers.max()}
+        return signals | self._by_reading(query, signals, passages)
+
+    def _by_reading(self, query: Query, signals: Signals, passages: Sequence[str]) -> Signals:
+        """The cross-encoder takes most of a recall's time, and reads only English."""
+        is_worth_it = not query.foreign and query.modes[-1] < 1 - _WORTH_READING_FROM
+        likeliest = np.argsort(-weighed("alone", signals | {"bearing_unread": signals["bearing"]}, query.modes))[
+            : READ * is_worth_it
+        ]
+        chosen = [n for n in likeliest if not in_other_script(passages[n])]
+        answers, is_read = np.zeros((2, len(passages)), np.float32)
+        answers[chosen], is_read[chosen] = self.read(query.text, tuple(passages[n] for n in chosen)), 1
+        return {
+            "is_read": is_read,
+            "answers": answers,
+            "answers_behind": (answers - max(answers[chosen], default=0)) * is_read,
+            "bearing_unread": signals["bearing"] * (1 - is_read),
+        }
 
     def _facts_of(self, record: Indexed, query: Query) -> list[Fact]:
         if isinstance(record, Fact):
@@ -181,10 +178,30 @@ def _lacking_someone(query: Query, candidates: Sequence[Candidate], passages: Se
     return [bool(names or relatives) and not (names & stems(text) or relatives & relatives_in(text)) for text in texts]
 
 
-def _of_another_attribute(query: Query, one: Candidate) -> float:
-    odds = query.reading.attributes
+def _by_its_facts(query: Query, one: Candidate) -> dict[str, float]:
+    fact, odds = one.fact, query.reading.attributes
     own = [odds[fact.attribute] for fact in one.facts if fact.attribute and fact.attribute in odds]
-    return max(odds.values()) - max(own) if own else 0
+    heading = traits_of(fact and fact.attribute).heading
+    return {
+        "bias": 1,
+        "personal": query.role == "user",
+        "wordy": log(len(query.words) + 1),
+        "lacks_someone": one.lacks_someone,
+        "value_named": one.is_named(query),
+        "confidence": fact.confidence if fact else 0,
+        "former": bool(fact and fact.former),
+        "of_another": bool(fact and fact.who and stems(str(fact.who)).isdisjoint(stems(query.text))),
+        "other_attribute": max(odds.values()) - max(own) if own else 0,
+        "heading": sum(odds[name] for name in odds if ATTRIBUTES[name].heading == heading),
+        "passing": bool(fact and (fact.fades_at or fact.kind == "event")),
+        "health": any(fact.kind == "health" or fact.pinned for fact in one.facts),
+    }
+
+
+def _overlap(sets: Sequence[set[str]]) -> Floats:
+    """For each pair, what they share. A thing counts for less, the more of them have it."""
+    holders = Counter(chain(*sets))
+    return np.array([[sum(1 / holders[thing] for thing in one & other) for other in sets] for one in sets], np.float32)
 
 
 def _odds(logits: Floats) -> Floats:

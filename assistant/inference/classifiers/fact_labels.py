@@ -1,5 +1,10 @@
 """What the fact reader and the change judge can say."""
 
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
 from assistant.attributes import ATTRIBUTES
 
 KEPT_KINDS = (
@@ -16,3 +21,15 @@ FLAGS = ("former", "private")
 # Stretches that belong to a value: the quote, its subject, whom it introduces, and the name of an unlisted attribute.
 POINTERS = ("quote", "relation", "name", "new relation", "new name", "attribute")
 RELATIONS = ("beside", "repeats", "replaces", "ends", "reports")
+
+
+def senses_of(packed: Iterable[bytes]) -> NDArray[np.float32]:
+    """A unit vector for each, or zeros for one that is unknown."""
+    joined = b"".join(sense if len(sense) == SENSE_BYTES else bytes(SENSE_BYTES) for sense in packed)
+    return np.frombuffer(joined, np.int8).reshape(-1, SENSE_BYTES) / np.float32(127)
+
+
+def likeness(one: bytes, other: bytes, unknown: float) -> float:
+    """The cosine of two senses."""
+    first, second = senses_of([one, other])
+    return float(first @ second) if first.any() and second.any() else unknown
