@@ -99,6 +99,7 @@ class Message(Record, frozen=True, kw_only=True):
     position: int  # Order within the chat. Versions of one message share a position and a parent.
     parent: str | None = None
     chosen: bool = True  # False for versions that are kept, but neither shown nor remembered.
+    returns_with_parent: bool = False  # It was the chosen version when its parent was set aside.
     speaker: str | None = None
     answers: str | None = None  # The message that our model wrote this reply to.
     thinking: str = ""

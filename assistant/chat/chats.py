@@ -119,23 +119,26 @@ class Chats:
         return {message.id: group for group in places.values() if len(group) > 1 for message in group}
 
     def choose(self, message_id: str) -> None:
-        """Show this version, with the newest messages that followed it."""
+        """Show this version, with the messages that followed it when it was last shown."""
         with self._store.lock:
             step: Message | None = self.message(message_id)
             if step is None or step.chosen:
                 return
-            everything = sorted(self._store.derived(step.conversation, Message), key=lambda m: m.at)
-            newest_child = {message.parent: message for message in everything}
+            following = _following(self._store.derived(step.conversation, Message))
             changes = self.set_aside(step)
             while step:
-                changes.append(replace(step, chosen=True))
-                step = newest_child.get(step.id)
+                changes.append(replace(step, chosen=True, returns_with_parent=False))
+                step = following.get(step.id)
             self._store.put(*changes)
 
     def set_aside(self, version: Message) -> list[Message]:
         """The changes that take the messages from this one's place onwards out of the chat."""
         shown = self._store.messages(version.conversation)
-        return [replace(message, chosen=False) for message in shown if message.position >= version.position]
+        return [
+            replace(message, chosen=False, returns_with_parent=message.position > version.position)
+            for message in shown
+            if message.position >= version.position
+        ]
 
     def draft(self, key: str) -> str:
         return next((draft.text for draft in self._store.derived(key, Draft)), "")
@@ -202,6 +205,16 @@ class Chats:
         if not safe:
             return f"Chat of {begun.day} {begun:%B}"
         return shorten(_masked(name.text, self._store.get(name.parent, Message)), _TITLE_CHARACTERS) or "New chat"
+
+
+def _following(messages: Iterable[Message]) -> dict[str | None, Message]:
+    """What comes after each message. Where no choice is recorded, as in an import, the branch written to last."""
+    last_first = sorted(messages, key=lambda m: m.position, reverse=True)
+    written_to = {message.id: message.at for message in last_first}
+    for message in last_first:
+        if message.parent is not None and message.parent in written_to:
+            written_to[message.parent] = max(written_to[message.parent], written_to[message.id])
+    return {m.parent: m for m in sorted(last_first, key=lambda m: (m.returns_with_parent, written_to[m.id]))}
 
 
 def _masked(text: str, before: Message | None = None) -> str:

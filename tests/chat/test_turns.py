@@ -2,6 +2,7 @@ from datetime import datetime
 from threading import Thread
 
 import pytest
+from msgspec.structs import replace
 
 from assistant import FiresideError, MessageTooLong, NewMessage
 from assistant.errors import BadInput, ModelError, PromptTooLong
@@ -232,6 +233,31 @@ def test_only_the_chosen_version_is_shown_and_remembered(session, model):
     session.consolidate()
     assert texts(session) == ["I live in Bergen.", "About Bergen."]
     assert [fact.text for fact in session.facts()] == ["I live in Bergen."]
+
+
+def test_switching_back_shows_the_branch_that_was_left(session, model):
+    def leave_and_return():
+        "".join(edited(session, first.id, "Something else."))
+        session.chats.choose_version(first.id)
+
+    model.replies = ["Older.", "Newer."]
+    say(session, "Name a colour.")
+    first, older = session.messages("chat")
+    "".join(regenerated(session, "chat"))
+    newer = session.messages("chat")[1]
+    session.chats.choose_version(older.id)
+    say(session, "Go on.")
+    went_on = texts(session)
+    leave_and_return()
+    assert texts(session) == went_on
+    session.chats.choose_version(newer.id)
+    leave_and_return()
+    assert texts(session) == ["Name a colour.", "Newer."]
+
+    "".join(edited(session, first.id, "As an import leaves it."))
+    session._core.store.put(replace(session.chats.message(newer.id), returns_with_parent=False))
+    session.chats.choose_version(first.id)
+    assert texts(session) == went_on
 
 
 def test_an_incognito_chat_recalls_but_stores_and_teaches_nothing(session, model, vault_path):

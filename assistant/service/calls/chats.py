@@ -77,7 +77,7 @@ class ChatCalls(Calls):
 
     @call
     def choose_version(self, message_id: str) -> None:
-        """Show this version, with the newest messages that followed it."""
+        """Show this version, with the messages that followed it when it was last shown."""
         with self._claim():  # A reply under way is about to be put after the present one.
             self._core.chats.choose(message_id)
 
