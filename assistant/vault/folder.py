@@ -1,6 +1,7 @@
 """A vault's folder: its lock, its header, and the swap from one generation to the next."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Self
 import msgspec
 from filelock import FileLock, Timeout
 
-from assistant.errors import NoVault, StorageError, VaultDamaged, VaultInUse
+from assistant.errors import BadInput, NoVault, StorageError, VaultDamaged, VaultInUse
 from assistant.vault import files, os_keyring
 from assistant.vault.generation import Generation
 from assistant.vault.header import HEADER, LET_IT_SYNC, RUN_REPAIR, Header
@@ -64,6 +65,7 @@ class Folder:
 
     def __init__(self, path: Path | str, *, create: bool = False) -> None:
         self.path = Path(path).expanduser().absolute()
+        _require_utf8_name(self.path)
         files.forbid_core_dumps()
         if not create or holds_vault(self.path):
             require_readable(self.path)  # Before even the lock is touched.
@@ -201,6 +203,18 @@ class Folder:
             return None
         name = {rewrite.before: rewrite.after, rewrite.after: rewrite.before}.get(current.folder.name)
         return next((other for other in self._others(current) if other.name == name), None)
+
+
+def _require_utf8_name(path: Path) -> None:
+    """LanceDB takes no other, also where a link leads to it."""
+    for spelling in (path, Path(os.path.realpath(path))):
+        try:
+            str(spelling).encode()
+        except UnicodeEncodeError:
+            shown = os.fsencode(spelling).decode(errors="backslashreplace")
+            raise BadInput(
+                f"A vault can't be kept in {shown}, as that name is not UTF-8. Rename the folder, or choose another."
+            ) from None
 
 
 def _locked(file: Path) -> ExitStack:

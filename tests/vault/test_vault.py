@@ -194,3 +194,13 @@ def test_replaced_records_do_not_pile_up(vault):
         vault.commit([Draft(id="draft", conversation="chat", text=letter * size)])
         assert vault.disk_bytes < 2 * size + 2**20 + 50_000
     assert contents(vault)["draft"].text == "p" * size
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems have no such names.")
+def test_a_folder_whose_name_is_not_utf8_is_refused_for_that(tmp_path):
+    (folder := tmp_path / "caf\udce9").mkdir()
+    (link := tmp_path / "link").symlink_to(folder)
+    for place in (folder, link):
+        with pytest.raises(BadInput, match=r"caf\\xe9/vault, as that name is not UTF-8"):
+            Vault.create(place / "vault", PASSPHRASE)
+    assert not any(folder.iterdir())
