@@ -10,19 +10,23 @@ from time import time
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.driver import Driver
 from textual.widgets import Static
 from textual.worker import WorkerFailed
 
 from assistant.errors import FiresideError, VaultLocked
-from assistant.text.display import printable
 from assistant.tui import keys
+from assistant.tui.common.boxes import LineBox, TextBox, for_a_box
 from assistant.tui.common.form import Form
 from assistant.tui.common.shell import SECONDS_BETWEEN_TOUCHES, Shell
 from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.keyboard import as_latin
+from assistant.tui.typeahead import Stroke, Typeahead
 from assistant.tui.unlock.entrance import Entrance, Leaving
-from assistant.tui.unlock.screens import Create, RecoveryKey, Unlock
+from assistant.tui.unlock.screens import Create, Door, RecoveryKey, Unlock
 
 if TYPE_CHECKING:
     from assistant.service.session import ModelChoice, Session
@@ -37,6 +41,7 @@ class Fireside(Shell, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # Textual's own would offer to save the screen to a file.
     BINDINGS: ClassVar[list[BindingType]] = [
         *keys.bindings(keys.ANYWHERE, priority=True),
+        Binding("ctrl+c", "stop_reply", show=False, priority=True),
         Binding("ctrl+c", "help_quit", show=False),
     ]
 
@@ -49,10 +54,21 @@ class Fireside(Shell, inherit_bindings=False):
         self._notices_told: set[str] = set()
         self._touched_at = 0.0
         self._is_leaving = self._quitting = False
+        self._typeahead = Typeahead(self, self._deliver, self._is_over_the_chat)
+        # What is typed before the chat shows. None while it could be a passphrase.
+        self._typed_early: list[Stroke] | None = None if passphrase is None else []
+        self._has_warned_of_encoding = False
 
     @property
     def is_chatting(self) -> bool:
         return self.chat is not None
+
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
+        from assistant.tui.driver import KeyboardDriver
+
+        return KeyboardDriver
 
     def compose(self) -> ComposeResult:
         yield Static("Fireside", id="between")
@@ -68,9 +84,17 @@ class Fireside(Shell, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste | events.MouseEvent) and not event.is_forwarded:
             self.touch()
-        if isinstance(event, events.Paste):
-            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        await super().on_event(event)
+        if isinstance(event, Stroke) and not event.is_forwarded:
+            await self._typeahead.take(event)
+        else:
+            await super().on_event(event)
+
+    def on_not_utf8(self) -> None:
+        if not self._has_warned_of_encoding:
+            self._has_warned_of_encoding = True
+            self.notify(
+                "The terminal sent text that is not UTF-8, shown as \ufffd. Set it to UTF-8.", severity="warning"
+            )
 
     def touch(self) -> None:
         if self.chat and abs(time() - self._touched_at) > SECONDS_BETWEEN_TOUCHES:
@@ -82,6 +106,11 @@ class Fireside(Shell, inherit_bindings=False):
             if notice not in self._notices_told:
                 self._notices_told.add(notice)
                 self.notify(notice, severity="warning", timeout=_SECONDS_FOR_A_NOTICE)
+
+    def action_stop_reply(self) -> None:
+        if not (self.chat and self.chat.is_active and self.chat.pane.turns):
+            raise SkipAction
+        self.chat.action_command("stop")
 
     def action_help_quit(self) -> None:
         self.notify(f"{self.keys_for('quit')} quits.")
@@ -110,6 +139,30 @@ class Fireside(Shell, inherit_bindings=False):
         except FiresideError as error:
             self.failure = self.failure or error
 
+    def panic(self, *renderables: object) -> None:
+        """Textual's own ends the app as if the user had quit."""
+        self.failure = self.failure or RuntimeError()
+        self._fatal_error()
+
+    async def _deliver(self, stroke: Stroke) -> None:
+        if isinstance(stroke, events.Paste):
+            stroke.text = for_a_box(stroke.text.replace("\r\n", "\n").replace("\r", "\n"))
+        if self._typed_early is not None and self._awaits_the_chat(stroke):
+            self._typed_early.append(stroke)
+            return
+        if isinstance(stroke, events.Key) and (latin := as_latin(stroke.key)) != stroke.key:
+            is_text = stroke.character and isinstance(self.focused, LineBox | TextBox)
+            if not (is_text or any(stroke.key in chosen.split(",") for chosen in self.keymap.values())):
+                stroke.key = latin
+        await super().on_event(stroke)
+
+    def _awaits_the_chat(self, stroke: Stroke) -> bool:
+        held = self.active_bindings.get(as_latin(stroke.key)) if isinstance(stroke, events.Key) else None
+        is_for_the_app = held is not None and held.node is self
+        return not is_for_the_app and (
+            isinstance(self.screen, Door) or self.screen in (self.screen_stack[0], self.chat)
+        )
+
     @task
     async def _enter(self, *, locked: bool) -> None:
         entrance = self._entrance
@@ -119,6 +172,8 @@ class Fireside(Shell, inherit_bindings=False):
             await self.push_screen_wait(Create(entrance))
         if (session := entrance.session) is None:
             return
+        if not locked and self._typed_early is None:
+            self._typed_early = []
         if session.recovery_key:
             await self.push_screen_wait(RecoveryKey(session.recovery_key))
             session.recovery_key = None
@@ -130,10 +185,16 @@ class Fireside(Shell, inherit_bindings=False):
             await choose_model(self, session)
         self.chat, self._touched_at = ChatScreen(session, self._last_chat), 0
         await self.push_screen(self.chat)
+        await self._catch_up_on_typing()
         self.touch()
         await self._follow_settings(session)
         self._notices_told.clear()
         await self.tell_notices()
+
+    async def _catch_up_on_typing(self) -> None:
+        await self._typeahead.settled()
+        early, self._typed_early = self._typed_early, None
+        self._typeahead.put_first(early or [])
 
     @task
     async def _listen(self, session: "Session") -> None:
@@ -166,7 +227,7 @@ class Fireside(Shell, inherit_bindings=False):
 
     def _leave(self, how: Leaving) -> None:
         if not self._is_leaving:
-            self._is_leaving = True
+            self._is_leaving, self._typed_early = True, None
             self.workers.cancel_all()
             self._close_vault(how, self._closer(how))
 
@@ -196,6 +257,9 @@ class Fireside(Shell, inherit_bindings=False):
             self.exit()
         else:
             self._enter(locked=True)
+
+    def _is_over_the_chat(self) -> bool:
+        return self.chat is not None and self.screen is not self.chat
 
     def _saving(self) -> bool:
         return not isinstance(self.screen, Unlock) and any(form.busy for form in self.screen.query(Form))

@@ -53,8 +53,10 @@ class PassphraseSlot(Struct, frozen=True):
         return cls(ARGON2_COST, salt, seal(_stretch(passphrase, salt, ARGON2_COST), b"".join(keys), "passphrase"))
 
     def open(self, passphrase: str) -> Keys | None:
-        both = unseal(_stretch(passphrase, self.salt, self.cost), self.wrapped, "passphrase")
-        return Keys(both[:32], both[32:]) if both else None
+        for spelling in _spellings(passphrase):
+            if both := unseal(_stretch(spelling, self.salt, self.cost), self.wrapped, "passphrase"):
+                return Keys(both[:32], both[32:])
+        return None
 
 
 class SecretSlot(Struct, frozen=True):
@@ -95,6 +97,13 @@ def recovery_secret(typed: str) -> bytes:
     if not re.fullmatch("[A-Z2-7]{32}", letters):
         raise WrongPassphrase("That is not a recovery key, which has eight groups of four letters and digits.")
     return base64.b32decode(letters)
+
+
+def _spellings(passphrase: str) -> list[str]:
+    """As given, then as the app once took it when typed, and when pasted. Most passphrases have only one."""
+    typed = "".join(filter(str.isprintable, passphrase))
+    pasted = re.sub("[\u202a-\u202e\u2066-\u2069]", "\ufffd", passphrase)
+    return list(dict.fromkeys([passphrase, typed, pasted]))
 
 
 def _stretch(passphrase: str, salt: bytes, cost: Cost) -> bytes:

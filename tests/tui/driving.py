@@ -85,6 +85,8 @@ class User:
         for _ in range(3):
             if not self.app._exit:
                 await self.pilot.pause(0)
+            while self.app._typeahead.is_busy and not self.app._exit:
+                await asyncio.sleep(0)
 
     @property
     def busy(self):

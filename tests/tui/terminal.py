@@ -43,7 +43,7 @@ class Terminal:
     def type(self, keys):
         """After this, `sees` and `shown` look only at new output."""
         self._read_to = len(self.output)
-        os.write(self._near, keys.encode())
+        os.write(self._near, keys.encode(errors="surrogateescape"))
 
     def shown(self, words):
         return self.output.find(words.encode(), self._read_to) >= 0

@@ -34,6 +34,13 @@ def test_a_header_cannot_demand_unbounded_memory(vault, path):
         Vault.open(path, PASSPHRASE)
 
 
+@pytest.mark.parametrize("taken_as", ["a\u200cb\u00a0c\u202ad", "abcd", "a\u200cb\u00a0c\ufffdd"])
+def test_a_passphrase_opens_what_the_app_once_made_of_it(path, taken_as):
+    Vault.create(path, taken_as).close()
+    with Vault.open(path, "a\u200cb\u00a0c\u202ad") as vault:
+        assert vault.check_passphrase("abcd") == (taken_as == "abcd")
+
+
 def test_a_passphrase_matches_however_its_accents_were_typed(path):
     Vault.create(path, "caf\u00e9 Ａ").close()
     with Vault.open(path, "cafe\u0301 A") as vault:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from assistant.text.display import printable
 from assistant.tui import keys
-from assistant.tui.common.boxes import TextBox
+from assistant.tui.common.boxes import TextBox, for_a_box
 from assistant.tui.common.rows import Row, Rows
 from assistant.tui.common.shell import shell
 
@@ -50,7 +49,7 @@ class Composer(TextBox):
 
     def put(self, text: str) -> None:
         self._recalled = -1
-        self.load_text(printable(text))
+        self.load_text(for_a_box(text))
         self.move_cursor(self.document.end)
 
     def on_text_area_changed(self) -> None:
@@ -89,7 +88,7 @@ class Composer(TextBox):
 
     def _recall(self, step: int) -> bool:
         """Step through what was sent, but never over something newly typed."""
-        shown = printable(self.sent[self._recalled]) if 0 <= self._recalled < len(self.sent) else ""
+        shown = for_a_box(self.sent[self._recalled]) if 0 <= self._recalled < len(self.sent) else ""
         if not self.text:
             self._recalled = -1
         elif self.text != shown or not self.cursor_at_end_of_text:

@@ -18,7 +18,7 @@ from textual.widgets import Button, Input, Label, Static
 
 from assistant.errors import BadInput, FiresideError
 from assistant.text.display import printable
-from assistant.tui.common.boxes import LineBox, LongField
+from assistant.tui.common.boxes import LineBox, LongField, for_a_box
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
 
@@ -63,7 +63,7 @@ def typed_path(typed: str) -> Path:
 
 
 def _box_for(field: Field) -> Input | LongField:
-    value, placeholder = printable(field.value), printable(field.placeholder)
+    value, placeholder = for_a_box(field.value), printable(field.placeholder)
     if field.long:
         return LongField(value, placeholder)
     choices = SuggestFromList([printable(choice) for choice in field.suggestions], case_sensitive=False)

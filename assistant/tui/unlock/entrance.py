@@ -22,6 +22,8 @@ KeepUnsent = Callable[["Session"], None]
 
 
 def typed_twice(passphrase: str, again: str) -> str:
+    if "\ufffd" in passphrase:  # It stands for any byte, so no other terminal could type it.
+        raise BadInput("Part of that passphrase was not UTF-8 text. Set the terminal to UTF-8, and type it again.")
     require_strong(passphrase)
     if passphrase != again:
         raise BadInput("The two passphrases differ. Type them again.")

@@ -46,10 +46,15 @@ class Door(CardScreen):
     def on_form_accepted(self) -> None:
         self.proceed()
 
+    def begin_unasked(self) -> None:
+        if self.entrance.has_passphrase:  # What is typed now goes to the chat, so nothing may ask for a passphrase.
+            self.query(".field, .buttons").set(display=False)
+            self.query_one(Form).say("Opening…")
+        self.call_after_refresh(self._try_unasked)
+
     @task
-    async def try_unasked(self) -> None:
+    async def _try_unasked(self) -> None:
         form = self.query_one(Form)
-        form.say("Opening…" if self.entrance.has_passphrase else "")
         try:
             if await off_thread(self.entrance.enter_unasked) or await self.nothing_to_ask():
                 self.proceed()
@@ -67,7 +72,7 @@ class Door(CardScreen):
 
 class Create(Door):
     def contents(self) -> ComposeResult:
-        yield Static("Welcome. Choose a passphrase.", classes="heading")
+        yield Static("Welcome." if self.entrance.has_passphrase else "Welcome. Choose a passphrase.", classes="heading")
         yield Static(
             "Everything you say stays on this computer, encrypted with it. "
             "A few unrelated words make a good one, and nobody can reset it for you.",
@@ -77,7 +82,7 @@ class Create(Door):
         yield Form(fields, self.entrance.create, "Create my vault", busy="Making your vault…")
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self.try_unasked)
+        self.begin_unasked()
 
 
 class Unlock(Door):
@@ -100,7 +105,7 @@ class Unlock(Door):
 
     def on_mount(self) -> None:
         if not self._locked:
-            self.call_after_refresh(self.try_unasked)
+            self.begin_unasked()
 
     async def nothing_to_ask(self) -> bool:
         return not await off_thread(self.entrance.exists)
