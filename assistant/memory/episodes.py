@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from assistant.inference.encoders import Floats
 from assistant.memory.reinstating import across_walls
+from assistant.memory.titles import EDITION, title_for
 from assistant.memory.words import masked
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
@@ -20,7 +21,7 @@ from assistant.vault.access import RecordReader, facts_from
 
 SUMMARY_CHARACTERS = 330
 _EARLIER_CHARACTERS = 700
-_TITLE_CHARACTERS = 48
+_HEADING_CHARACTERS = 48
 _LONGEST = 24  # Messages in an episode.
 _AT_ONCE = 4 * _LONGEST
 _PAUSE = timedelta(hours=6)
@@ -52,31 +53,25 @@ class Episodes:
         shown = self._screen.fit(chosen)
         digest = blake2b(f"{chat.teaches}{[message.id for message in shown]}".encode(), digest_size=8).hexdigest()
         crossing, moved = across_walls(self._store, self._moved_facts(chat, shown))
-        outlined = self._store.derived(chat.id, Outlined)
-        if not shown or any(record.digest == digest for record in outlined):
+        outlined = Outlined(id=f"outlined-{chat.id}", conversation=chat.id, digest=f"{digest}-{EDITION}")
+        earlier = [record.digest for record in self._store.derived(chat.id, Outlined)]
+        if not shown or outlined.digest in earlier:
             return crossing, [*moved], True
         everything = self._store.derived(chat.id, Message)
-        old = {e.message_ids[0]: e for message in everything for e in self._store.derived(message.id, Episode)}
-        kept, start = _settled(old, shown) if chat.teaches else ([], len(shown))
-        rest = shown[start : start + _AT_ONCE]
-        done = start + len(rest) == len(shown)
-        stretches = list(self._stretches(rest))
-        new: list[Record] = []
-        for stretch in stretches if done else stretches[:-1]:
-            same = old.get(stretch[0].id)
-            if same and same.message_ids == tuple(message.id for message in stretch):
-                kept.append(same)
-            elif len(stretch) > 1:
-                new.append(self._episode(stretch))
-        stale = [episode.id for episode in old.values() if episode not in kept]
+        is_unchanged = any(mark.startswith(digest) for mark in earlier)  # Only its title is of an older edition.
+        stale, new, done = ([], [], True) if is_unchanged else self._recut(chat, everything, shown)
         if done:
             titles = {title.id: title for message in everything for title in self._store.derived(message.id, Title)}
-            title = _title(self._screen.fit(chosen[:8]))
+            title = title_for(self._screen.fit(chosen[:8]))
             if not any(title and (t.text, t.message_ids) == (title.text, title.message_ids) for t in titles.values()):
                 stale += titles
                 new += [title] if title else []
-            new.append(Outlined(id=f"outlined-{chat.id}", conversation=chat.id, digest=digest))
+            new.append(outlined)
         return [*crossing, *stale], [*moved, *new], done
+
+    def moved(self, chat: Conversation) -> tuple[list[str], list[Fact]]:
+        """The ids to discard and the facts to put, so that its facts are in its project."""
+        return across_walls(self._store, self._moved_facts(chat, self._store.messages(chat.id)))
 
     def summary_before(self, key: str, position: int) -> str:
         """Of the turns that have left the window, the latest that fit."""
@@ -90,6 +85,23 @@ class Episodes:
             whole = episode and len(stretch) == len(own) and not any(self._is_overtaken(m) for m in stretch)
             lines.append(episode.summary if episode and whole else self._summary(stretch))
         return "\n".join(line for line in reversed(lines) if line)
+
+    def _recut(
+        self, chat: Conversation, everything: Sequence[Message], shown: Sequence[Message]
+    ) -> tuple[list[str], list[Record], bool]:
+        old = {e.message_ids[0]: e for message in everything for e in self._store.derived(message.id, Episode)}
+        kept, start = _settled(old, shown) if chat.teaches else ([], len(shown))
+        rest = shown[start : start + _AT_ONCE]
+        done = start + len(rest) == len(shown)
+        stretches = list(self._stretches(rest))
+        new: list[Record] = []
+        for stretch in stretches if done else stretches[:-1]:
+            same = old.get(stretch[0].id)
+            if same and same.message_ids == tuple(message.id for message in stretch):
+                kept.append(same)
+            elif len(stretch) > 1:
+                new.append(self._episode(stretch))
+        return [episode.id for episode in old.values() if episode not in kept], new, done
 
     def _moved_facts(self, chat: Conversation, shown: Sequence[Message]) -> list[Fact]:
         """Facts follow their chat into a project, and out of it. A correction stays beside what it corrects."""
@@ -116,11 +128,10 @@ class Episodes:
         yield list(messages[start:])
 
     def _episode(self, stretch: Sequence[Message]) -> Episode:
-        title = _title(stretch)
         return Episode(
             conversation=stretch[0].conversation,
             message_ids=tuple(message.id for message in stretch),
-            title=title.text if title else "Small talk",
+            title=_heading(stretch),
             summary=self._summary(stretch),
             at=stretch[0].at,
         )
@@ -191,12 +202,11 @@ def _turns(words: Sequence[set[str]], vectors: Floats, start: int, place: int) -
     return float((vectors[start:place] @ vectors[place : place + 2].T).mean()) < _SAME_TOPIC_FROM
 
 
-def _title(stretch: Sequence[Message]) -> Title | None:
-    """The first sentence that says something, without its lead-in."""
+def _heading(stretch: Sequence[Message]) -> str:
+    """The first sentence that says something, without its lead-in. It is searched, so it is fuller than a title."""
     for n, message in enumerate(stretch):
         for sentence in split_sentences(masked(stretch, n)[:1000]) if message.role == "user" else ():
             text = _LEAD_IN.sub("", sentence).rstrip(".!")
             if len(stems(text) - _PLEASANTRIES) > 1:
-                text = shorten(text[0].upper() + text[1:], _TITLE_CHARACTERS)
-                return Title(conversation=message.conversation, text=text, message_ids=(message.id,))
-    return None
+                return shorten(text[0].upper() + text[1:], _HEADING_CHARACTERS)
+    return "Small talk"

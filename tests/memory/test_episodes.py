@@ -21,7 +21,7 @@ def test_each_topic_gets_a_titled_and_dated_summary(diary, session):
     assert kitchen.message_ids + volcanoes.message_ids == tuple(message.id for message in said)
     assert (kitchen.title, volcanoes.title) == ("Choose a worktop for the kitchen?", "Why do volcanoes erupt?")
     assert all(part in kitchen.summary for part in ("8 March 2027", "decided on the oak", "7731-AB"))
-    assert session.chats.summary("chat").title == kitchen.title
+    assert session.chats.summary("chat").title == "Choose a worktop for the kitchen"
     assert any("oak" in m.text for m in session.recall("What did we decide about the kitchen?", now=diary.day(30)))
 
 
