@@ -1,13 +1,15 @@
 """What is done to a vault from outside: making, finding, checking, mending and locking it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 
-from assistant.errors import VaultInUse
+from assistant.errors import BadInput, StorageError, VaultInUse, WrongPassphrase
 from assistant.service.heirs import disinherit
 from assistant.service.sharing import remote_link
 from assistant.service.sharing.address import read_address, withdraw
-from assistant.settings import profiles_folder
+from assistant.settings import profile_folder, profiles_folder
 from assistant.views.vaults import Profile, Restored, VaultReport
 
 
@@ -21,6 +23,28 @@ def listing() -> list[Profile]:
     from assistant.vault.files import size_of
 
     return [Profile(path.name, size_of(path), path) for path in sorted(profiles_folder().glob("*/")) if exists(path)]
+
+
+def others(profile: str) -> list[str]:
+    """The names of those that can be switched to. It costs nothing while there are none."""
+    names = []
+    for path in sorted(set(profiles_folder().glob("*/")) - {profile_folder(profile)}):
+        with suppress(BadInput, StorageError):  # A copy made by hand may have a name that no profile can.
+            if profile_folder(path.name) == path and exists(path):
+                names.append(path.name)
+    return names
+
+
+def new_name(typed: str) -> str:
+    """As it will be listed."""
+    if exists(folder := profile_folder(typed.strip())):
+        raise BadInput(f"There is already a profile named {folder.name}. Choose another name.")
+    return folder.name
+
+
+def unused_name(stem: str) -> str:
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if not exists(profile_folder(name)))
 
 
 def create(folder: Path, passphrase: str, show: Callable[[str], None]) -> None:
@@ -88,7 +112,13 @@ def check_backup(file: Path) -> None:
 def restore(file: Path, folder: Path, passphrase: str, recovery_key: str | None, *, replace: bool) -> Restored:
     from assistant.vault import backup
 
-    return backup.restore(file, folder, passphrase, recovery_key=recovery_key, replace_vault=replace)
+    try:
+        return backup.restore(file, folder, passphrase, recovery_key=recovery_key, replace_vault=replace)
+    except WrongPassphrase:
+        if recovery_key is not None:
+            raise
+        # The usual advice, `fireside vault recover`, is for a vault.
+        raise WrongPassphrase("Wrong passphrase for this backup. Try again, or use its recovery key.") from None
 
 
 def check_recovery_key(typed: str) -> None:

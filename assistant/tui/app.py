@@ -1,4 +1,4 @@
-"""The app: the way in, locking, and the rules that hold on every screen."""
+"""The app: the way in, locking, switching profiles, and the rules that hold on every screen."""
 
 import asyncio
 import signal
@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from time import time
 from typing import TYPE_CHECKING, ClassVar
 
@@ -107,6 +108,19 @@ class Fireside(Shell, inherit_bindings=False):
                 self._notices_told.add(notice)
                 self.notify(notice, severity="warning", timeout=_SECONDS_FOR_A_NOTICE)
 
+    def switch_profile(self, profile: str, passphrase: str | None = None, notice: str = "") -> None:
+        entrance = self._entrance.to(profile, passphrase)
+
+        def arrive() -> None:
+            self.profile, self._entrance, self._last_chat = profile, entrance, None
+            self._typed_early = None if passphrase is None else []
+            self._enter(locked=False, notice=notice)
+
+        self._leave("close", arrive)
+
+    def lock_to_restore(self, backup: Path) -> None:
+        self._leave("lock", partial(self._enter, locked=True, replacement=backup))
+
     def action_stop_reply(self) -> None:
         if not (self.chat and self.chat.is_active and self.chat.pane.turns):
             raise SkipAction
@@ -164,10 +178,10 @@ class Fireside(Shell, inherit_bindings=False):
         )
 
     @task
-    async def _enter(self, *, locked: bool) -> None:
+    async def _enter(self, *, locked: bool, replacement: Path | None = None, notice: str = "") -> None:
         entrance = self._entrance
         if entrance.session is None and (locked or entrance.may_exist()):
-            await self.push_screen_wait(Unlock(entrance, locked=locked))
+            await self.push_screen_wait(Unlock(entrance, locked=locked, replacement=replacement))
         if entrance.session is None:
             await self.push_screen_wait(Create(entrance))
         if (session := entrance.session) is None:
@@ -181,6 +195,8 @@ class Fireside(Shell, inherit_bindings=False):
         from assistant.tui.pages.models import choose_model
 
         self._listen(session)
+        if notice:
+            self.notify(notice)
         if await off_thread(entrance.needs_a_model):
             await choose_model(self, session)
         self.chat, self._touched_at = ChatScreen(session, self._last_chat), 0
@@ -225,11 +241,12 @@ class Fireside(Shell, inherit_bindings=False):
         if (settings := await off_thread(session.settings.current)) != self.settings:
             self.apply(settings)
 
-    def _leave(self, how: Leaving) -> None:
+    def _leave(self, how: Leaving, then: Callable[[], None] | None = None) -> None:
+        """`then` takes the lock screen's place, unless the vault closes with an error, which is told there."""
         if not self._is_leaving:
             self._is_leaving, self._typed_early = True, None
             self.workers.cancel_all()
-            self._close_vault(how, self._closer(how))
+            self._close_vault(how, self._closer(how), then)
 
     def _closer(self, how: Leaving) -> Callable[[], None]:
         chat, self.chat = self.chat, None
@@ -237,9 +254,10 @@ class Fireside(Shell, inherit_bindings=False):
         return partial(self._entrance.leave, how, chat.pane.unsent() if chat else None)
 
     @task
-    async def _close_vault(self, how: Leaving, close: Callable[[], None]) -> None:
+    async def _close_vault(self, how: Leaving, close: Callable[[], None], then: Callable[[], None] | None) -> None:
         between, failure = self.screen_stack[0].query_one("#between", Static), None
-        between.update("Another Fireside has closed. Opening the vault here…" if how == "take over" else "Locking…")
+        doing = "Locking…" if self._entrance.session else "Fireside"
+        between.update("Another Fireside has closed. Opening the vault here…" if how == "take over" else doing)
         self.clear_notifications()
         self._clipboard = ""
         with self.batch_update():
@@ -255,6 +273,9 @@ class Fireside(Shell, inherit_bindings=False):
         if self._quitting:
             self.failure = failure
             self.exit()
+        elif then and not failure:
+            self.clear_notifications()  # Again, for one that was on its way.
+            then()
         else:
             self._enter(locked=True)
 

@@ -1,5 +1,6 @@
 """What every screen can rely on the app for."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import App
@@ -23,7 +24,6 @@ class Shell(App[None], inherit_bindings=False):
     def __init__(self, profile: str) -> None:
         super().__init__()
         self.profile = profile
-        self.profile_label = "" if profile == DEFAULT_PROFILE else f" · {profile}"
         self.failure: BaseException | None = None
         self.job: Job | None = None
         self.job_advanced: Signal[None] = Signal(self, "job advanced")
@@ -33,6 +33,10 @@ class Shell(App[None], inherit_bindings=False):
         for palette in PALETTES.values():
             self.register_theme(palette.theme())
         self.theme = self.settings.theme
+
+    @property
+    def profile_label(self) -> str:
+        return "" if self.profile == DEFAULT_PROFILE else f" · {self.profile}"
 
     @property
     def is_chatting(self) -> bool:
@@ -45,6 +49,14 @@ class Shell(App[None], inherit_bindings=False):
 
     async def tell_notices(self) -> None:
         """Show what the service has to say of the vault, unless it has been shown."""
+        raise NotImplementedError
+
+    def switch_profile(self, profile: str, passphrase: str | None = None, notice: str = "") -> None:
+        """Close this vault, and go to the door of that one. With a passphrase, go in."""
+        raise NotImplementedError
+
+    def lock_to_restore(self, backup: Path) -> None:
+        """A backup can take a vault's place only while nobody has it open."""
         raise NotImplementedError
 
     def apply(self, settings: Settings) -> None:

@@ -22,7 +22,10 @@ from assistant.views.events import SettingsChanged
 
 # By section: each setting's name in the file, its label and what it does.
 SETTINGS = {
-    "Look": [("theme", "Theme", "Dark or light. With NO_COLOR set, neither uses colour.")],
+    "Look": [
+        ("theme", "Theme", "Dark or light. With NO_COLOR set, neither uses colour."),
+        ("list_chats", "Show the list of chats", "Beside the open one, in a wide window. Off hides it from onlookers."),
+    ],
     "Memory": [
         ("learn", "Learn from chats", 'When off, only "remember that…" adds facts. Chats are still recalled.'),
         ("follow_ups", "Ask how things went", "After an event that you mentioned, a new chat asks about it once."),
@@ -80,7 +83,9 @@ class SettingsPage(Page):
 
     @task
     async def on_rows_chosen(self, event: Rows.Chosen) -> None:
-        await event.item.change()
+        if await event.item.change():
+            self.dismiss(True)
+            return
         shell(self).apply(await off_thread(self._session.settings.current))
         await self._vault.read()
         self._list()

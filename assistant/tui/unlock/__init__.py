@@ -1,1 +1,1 @@
-"""The way in: making a vault, unlocking it and recovering it."""
+"""The way in: making a vault, unlocking, recovering or restoring it, and going to another profile's."""

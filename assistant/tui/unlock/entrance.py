@@ -1,8 +1,10 @@
-"""Enters and leaves the profile's vault. Every method but `may_exist` blocks, and imports what it needs."""
+"""Enters and leaves a profile's vault. Every method but `to` and `may_exist` blocks, and imports what it needs."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Literal
 
@@ -39,8 +41,15 @@ class Entrance:
         self._passphrase = passphrase
         self._model = model
         self._guests_credential: Credential | None = None
-        self._unsent: list[KeepUnsent] = []  # What could not be stored waits here, for the next chance.
+        # What could not be stored waits here, for the next chance in the same vault.
+        self._unsent: defaultdict[Path, list[KeepUnsent]] = defaultdict(list)
         self._lock = RLock()  # The keyring may still be answering when a passphrase is typed.
+
+    def to(self, profile: str, passphrase: str | None) -> "Entrance":
+        """It has none of this one's secrets."""
+        other = Entrance(profile, passphrase, self._model)
+        other._unsent = self._unsent
+        return other
 
     def may_exist(self) -> bool:
         return self._folder.exists()
@@ -49,6 +58,11 @@ class Entrance:
         from assistant.service import profiles
 
         return profiles.exists(self._folder)
+
+    def has_neighbours(self) -> bool:
+        from assistant.service import profiles
+
+        return bool(profiles.others(self._folder.name))
 
     def needs_a_model(self) -> bool:
         from assistant.service.models import Models
@@ -97,8 +111,9 @@ class Entrance:
     def leave(self, how: Leaving, keep_unsent: KeepUnsent | None) -> None:
         with self._lock:
             session, credential = self.session, self._guests_credential
-            self.session = self._guests_credential = None
-            self._unsent += filter(None, [keep_unsent])
+            self.session = self._guests_credential = self._passphrase = None
+            self.has_passphrase = False
+            self._unsent[self._folder] += filter(None, [keep_unsent])
             if session and credential and how == "take over":
                 self._take_over(session, credential)
             elif session:
@@ -134,9 +149,9 @@ class Entrance:
             self._store_unsent(session)
 
     def _store_unsent(self, session: "Session") -> None:
-        while self._unsent:
-            self._unsent[0](session)
-            del self._unsent[0]
+        while waiting := self._unsent[self._folder]:
+            waiting[0](session)
+            del waiting[0]
 
     def _sessions(self) -> "type[Session]":
         self.warm_up()

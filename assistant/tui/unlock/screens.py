@@ -1,5 +1,6 @@
 """The screens before the chat. They import nothing heavy, since one of them is the first frame."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from textual import on
@@ -43,12 +44,34 @@ class Door(CardScreen):
         super().__init__()
         self.entrance = entrance
 
+    @property
+    def is_free(self) -> bool:
+        """Work that has begun would go on behind a dialog, and open a vault that nobody waits for."""
+        return self.is_active and not self.query_one(Form).busy
+
     def on_form_accepted(self) -> None:
         self.proceed()
 
+    def on_mount(self) -> None:
+        if not self.entrance.has_passphrase:
+            self.call_after_refresh(self._offer_profiles)
+
+    @task
+    async def _offer_profiles(self) -> None:
+        if await off_thread(self.entrance.has_neighbours):
+            await self.query_one(".buttons").mount(Button("Switch profile", id="profiles", compact=True))
+
+    @on(Button.Pressed, "#profiles")
+    @task
+    async def _switch_profile(self) -> None:
+        from assistant.tui.unlock.switching import choose_profile
+
+        if self.is_free:
+            await choose_profile(self)
+
     def begin_unasked(self) -> None:
         if self.entrance.has_passphrase:  # What is typed now goes to the chat, so nothing may ask for a passphrase.
-            self.query(".field, .buttons").set(display=False)
+            self.query(".explanation, .field, .buttons").set(display=False)
             self.query_one(Form).say("Opening…")
         self.call_after_refresh(self._try_unasked)
 
@@ -79,16 +102,27 @@ class Create(Door):
             classes="explanation",
         )
         fields = [Field("Passphrase", secret=True), Field("Once more", secret=True)]
-        yield Form(fields, self.entrance.create, "Create my vault", busy="Making your vault…")
+        restore = Button("Restore a backup", id="restore", compact=True)
+        yield Form(fields, self.entrance.create, "Create my vault", restore, busy="Making your vault…")
 
     def on_mount(self) -> None:
         self.begin_unasked()
 
+    @on(Button.Pressed, "#restore")
+    @task
+    async def _restore(self) -> None:
+        from assistant.tui.unlock.restoring import choose_backup, restore
+
+        if self.is_free and (file := await choose_backup(self)):
+            await restore(self, file, shell(self).profile)
+
 
 class Unlock(Door):
-    def __init__(self, entrance: Entrance, *, locked: bool) -> None:
+    def __init__(self, entrance: Entrance, *, locked: bool, replacement: Path | None = None) -> None:
+        """`replacement` is a backup that the user wants in this vault's place."""
         super().__init__(entrance)
         self._locked = locked
+        self._replacement = replacement
 
     @property
     def refusal(self) -> FiresideError | None:
@@ -106,9 +140,17 @@ class Unlock(Door):
     def on_mount(self) -> None:
         if not self._locked:
             self.begin_unasked()
+        elif self._replacement:
+            self.call_after_refresh(self._replace_with, self._replacement)
 
     async def nothing_to_ask(self) -> bool:
         return not await off_thread(self.entrance.exists)
+
+    @task
+    async def _replace_with(self, backup: Path) -> None:
+        from assistant.tui.unlock.restoring import restore
+
+        await restore(self, backup, shell(self).profile, replace=True)
 
     @on(Button.Pressed, "#forgot")
     @task
