@@ -88,7 +88,18 @@ class Conversation(Record, frozen=True, kw_only=True):
     top_p: float | None = None
     max_tokens: int | None = None
     teaches: bool = True  # False for a chat that is kept and searched, but that nothing is learned from.
-    used_at: datetime | None = None  # For retention, if it was used while the clock was far behind.
+    used_at: datetime | None = None  # For retention, if it was used later than its messages show.
+    recalls: bool = True
+    archived: bool = False
+    day: date | None = None  # It is this day's page of the journal, where messages get no reply.
+
+
+class Project(Record, frozen=True, kw_only=True):
+    """Chats, facts and documents belong to it by its name. One from the first release has no record, and no wall."""
+
+    name: str
+    instructions: str = ""
+    walled: bool = True  # It sees nothing of the user's other life.
 
 
 class Message(Record, frozen=True, kw_only=True):
@@ -440,6 +451,7 @@ class Document(Record, frozen=True, kw_only=True):
     path: str
     at: datetime
     conversation: str | None = None  # The only chat that may draw on it.
+    project: str = ""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -490,5 +502,5 @@ class RetentionRule(Record, frozen=True, kw_only=True):
 
 _Library = Document | Passage | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
-_Chat = Conversation | Message | Title | Draft | Verdict | TurnLog
+_Chat = Project | Conversation | Message | Title | Draft | Verdict | TurnLog
 AnyRecord = _Chat | Fact | Episode | Embedding | _Learned | _Library | RetentionRule

@@ -39,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     follow_ups: bool = True
     lock_after_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 15  # 0 never locks.
     theme: Literal["dark", "light"] = "dark"
+    list_chats: bool = True  # Beside the open one, in a wide window.
     keys: dict[str, str] = {}
 
 

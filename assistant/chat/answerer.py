@@ -12,6 +12,7 @@ from assistant.chat.context import Contexts, pinned_texts
 from assistant.chat.evidence import Evidence, told_in
 from assistant.chat.message_triage import alarms
 from assistant.chat.models import ChatModels
+from assistant.chat.projects import instructions_of
 from assistant.chat.prompt import Prompt, PromptBuilder
 from assistant.chat.prompt_text import Note
 from assistant.chat.sentence_gate import SentenceGate
@@ -69,7 +70,7 @@ class Answerer:
         self._models = models
         self._recall = recall
         self._memory = memory
-        self.contexts = Contexts(recall, memory)
+        self.contexts = Contexts(store, recall, memory)
         self._how_it_asks = lru_cache(2)(how_it_asks)  # A message is often sent just as it was last prepared.
 
     def clear(self) -> None:
@@ -78,8 +79,8 @@ class Answerer:
 
     def check_length(self, model: ChatModel, chat: Conversation, text: str, request: TurnRequest) -> None:
         """A message must leave room for the pinned facts, or they would be dropped to fit it."""
-        pinned = pinned_texts(self._memory.profile(chat.project, request.now))
-        self._builder(model, chat, request).check_length(text, pinned, chat.instructions, request.now)
+        pinned = pinned_texts(self._memory.profile(chat, request.now))
+        self._builder(model, chat, request).check_length(text, pinned, instructions_of(self._store, chat), request.now)
 
     def prepare(self, model: ChatModel, chat: Conversation, request: TurnRequest, stopped: Stopped) -> None:
         fits = model.count(request.text) <= self._builder(model, chat, request).budget // 2
@@ -118,8 +119,11 @@ class Answerer:
         told = told_in(question.text, asking=asks >= Asks.PROBABLY)
         evidence = self._evidence(chat, told, window, found, prompt, now)
         incognito = self._store.is_unsaved(chat.id)
-        was_said, opener = partial(self._was_said, question, Sight.of(chat)), "".join(earlier[:1])
-        situation = Situation(question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress)
+        sight = Sight.of(self._store, chat)
+        was_said, opener = partial(self._was_said, question, sight), "".join(earlier[:1])
+        situation = Situation(
+            question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress, sight
+        )
         is_too_hard = gathered.builder.policy.easily_confused and situation.is_too_hard_for_a_small_model
         is_for_the_app = situation.is_unanswerable or is_too_hard
         check = TruthCheck(situation, answered=bool(begun))
@@ -186,7 +190,7 @@ class Answerer:
         memories = [*found.memories, *(memory for note in notes for memory in note.memories)]
         ids = {record_id for memory in memories for record_id in (memory.id, *memory.message_ids)}
         ids |= {source.id for note in notes for source in note.sources}
-        return frozenset(ids | {item.id for item in self._memory.profile(chat.project, now)})
+        return frozenset(ids | {item.id for item in self._memory.profile(chat, now)})
 
     def _evidence(
         self,
@@ -202,8 +206,8 @@ class Answerer:
             told,
             *(source.text for note in notes for source in note.sources),
             *(told_in(m.text, asking=False) for m in reversed(window) if m.role == "user"),
-            *(item.text for item in self._memory.profile(chat.project, now)),
-            chat.instructions,
+            *(item.text for item in self._memory.profile(chat, now)),
+            instructions_of(self._store, chat),
         ]
         memories = dict.fromkeys([*found.memories, *(memory for note in notes for memory in note.memories)])
         return Evidence(texts, (m for m in memories if m not in found.misleading), self._lead_up)

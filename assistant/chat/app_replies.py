@@ -8,6 +8,8 @@ from assistant.views.memories import Recalled
 
 NOT_KNOWN = "You haven't told me that, as far as I can find."
 NOT_SURE = "I'm not sure that you've told me."
+NOT_SEEN_FROM_A_PROJECT = "I don't know that here: this project sees nothing of your other chats."
+NOT_RECALLED = "I don't know that here: recall is off in this chat."
 LEFT_OUT = "I was about to say something that you haven't told me, so I've left it out. Could you tell me more?"
 NO_DEED = "I can't set reminders or do anything outside our chats, so nothing has been scheduled, added or sent."
 NOT_FORGOTTEN = 'I haven\'t erased anything. To have something erased, say "forget that…" and name it.'

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from assistant.errors import BadInput, ModelError
 from assistant.recall.danger_screen import DangerScreen
-from assistant.records import Conversation, Document, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
+from assistant.records import Conversation, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
+from assistant.text.display import spelled
 from assistant.text.limits import check_text
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
-from assistant.vault.access import RecordWriter
+from assistant.vault.access import RecordWriter, is_blank
 from assistant.views.chats import ChatSummary
 
 _TITLE_CHARACTERS = 48
@@ -29,15 +30,16 @@ class Chats:
 
     def listing(self) -> list[ChatSummary]:
         """Pinned chats first, then the most recent. An incognito chat is known only to the client that began it."""
-        summaries = self._summaries([c for c in self._store.all(Conversation) if not self._store.is_unsaved(c.id)])
+        chats = (c for c in self._store.all(Conversation) if not self._store.is_unsaved(c.id))
+        summaries = self._summaries([chat for chat in chats if not is_blank(self._store, chat)])
         return sorted(summaries, key=lambda chat: (chat.pinned, chat.at), reverse=True)
 
     def summary(self, key: str) -> ChatSummary:
         return self._summaries([self.get(key)])[0]
 
-    def last(self) -> str | None:
-        saved = (message for message in self._store.all(Message) if not self._store.is_unsaved(message.id))
-        newest = max(saved, key=lambda message: message.at, default=None)
+    def last(self, project: str | None) -> str | None:
+        """With None, in any project."""
+        newest = max(self._said_in(project), key=lambda message: message.at, default=None)
         return newest.conversation if newest else None
 
     def get(self, key: str) -> Conversation:
@@ -57,23 +59,23 @@ class Chats:
             raise BadInput("That key is the id of something other than a chat. Choose another.")
         return existing or Conversation(id=key, at=now)
 
-    def start_incognito(self) -> str:
-        """Make an empty chat that lives in memory only."""
-        chat = Conversation(at=aware(None))
-        self._store.put(chat, unsaved=True)
+    def start(self, project: str, *, incognito: bool) -> str:
+        """The key of a new chat. An incognito one lives in memory only."""
+        chat = Conversation(at=aware(None), project=project)
+        if project or incognito:
+            self._store.put(chat, unsaved=incognito)
         return chat.id
 
     def update(self, key: str, **changes: Any) -> None:
-        """Set fields of a Conversation: its name, pin, project, instructions, model or sampling."""
+        """Set fields of a Conversation."""
         check_sampling(changes.get("temperature"), changes.get("max_tokens"), changes.get("top_p"))
         with self._store.lock:
             self._store.put(replace(self.get_or_new(key, aware(None)), **changes))
 
-    def project_called(self, typed: str) -> str:
-        """ "garden" is the project "Garden", and not a second one."""
-        name = " ".join(typed.split())
-        projects = (chat.project for chat in self._store.all(Conversation))
-        return next((project for project in projects if project.casefold() == name.casefold()), name)
+    def drop_if_blank(self, key: str) -> None:
+        with self._store.lock:
+            if (chat := self._store.get(key, Conversation)) and is_blank(self._store, chat):
+                self._store.discard([key])
 
     def message(self, message_id: str) -> Message:
         return self._store.require(message_id, Message)
@@ -124,12 +126,22 @@ class Chats:
             step: Message | None = self.message(message_id)
             if step is None or step.chosen:
                 return
+            if self.get(step.conversation).day:
+                self._store.put(*self.making_way_for(step), replace(step, chosen=True))
+                return
             following = _following(self._store.derived(step.conversation, Message))
             changes = self.set_aside(step)
             while step:
                 changes.append(replace(step, chosen=True, returns_with_parent=False))
                 step = following.get(step.id)
             self._store.put(*changes)
+
+    def making_way_for(self, entry: Message) -> list[Message]:
+        """The changes that put a version of a journal's entry in its place. The later entries stay."""
+        everything = self._store.derived(entry.conversation, Message)
+        old = [message for message in everything if message.position == entry.position and message.chosen]
+        following = [message for message in everything if message.parent in {version.id for version in old}]
+        return [*(replace(m, chosen=False) for m in old), *(replace(m, parent=entry.id) for m in following)]
 
     def set_aside(self, version: Message) -> list[Message]:
         """The changes that take the messages from this one's place onwards out of the chat."""
@@ -155,19 +167,20 @@ class Chats:
                 self._store.discard(
                     old, put=[*chat, Draft(conversation=key, text=text, at=aware(None))] if text else []
                 )
-                if not text and self._is_empty(self.get(key)):
-                    self._store.discard([key])
+                if not (text or self.get(key).project or self.get(key).day):
+                    self.drop_if_blank(key)
 
-    def prompt_history(self, limit: int = 200) -> list[str]:
+    def prompt_history(self, project: str, limit: int = 200) -> list[str]:
         """What the user sent, newest first. It is read from the messages, so erasing one erases it here."""
-        sent = [m for m in self._store.all(Message) if m.role == "user" and not self._store.is_unsaved(m.id)]
-        sent = [message for message in sent if message.request != "forget"]
+        sent = [message for message in self._said_in(project) if message.role == "user" and message.request != "forget"]
         sent.sort(key=lambda message: message.at, reverse=True)
         return list(dict.fromkeys(message.text for message in sent[:limit]))
 
-    def _is_empty(self, chat: Conversation) -> bool:
-        holds = any(self._store.derived(chat.id, kind) for kind in (Message, Document))
-        return chat == Conversation(id=chat.id, at=chat.at) and not holds and not self._store.is_unsaved(chat.id)
+    def _said_in(self, project: str | None) -> list[Message]:
+        """The journal is left out."""
+        chats = (chat for chat in self._store.all(Conversation) if project in (None, chat.project) and not chat.day)
+        keys = {chat.id for chat in chats if not self._store.is_unsaved(chat.id)}
+        return [message for message in self._store.all(Message) if message.conversation in keys]
 
     def _summaries(self, chats: Sequence[Conversation]) -> list[ChatSummary]:
         shown = [self._store.messages(chat.id) for chat in chats]
@@ -183,6 +196,9 @@ class Chats:
                 messages=len(messages),
                 pinned=chat.pinned,
                 project=chat.project,
+                archived=chat.archived,
+                recalls=chat.recalls,
+                day=chat.day,
             )
             for chat, messages, name in zip(chats, shown, names, strict=True)
         ]
@@ -191,6 +207,8 @@ class Chats:
         """Its title or, until it has one, the words that stand in for it."""
         if chat.name:
             return _masked(chat.name)
+        if chat.day:
+            return f"Journal, {chat.day:%A} {spelled(chat.day)}"
         if not messages:
             return next(iter(self._store.derived(chat.id, Draft)), None) or "New chat"
         titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))

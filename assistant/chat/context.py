@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache
 from weakref import ref
 
+from assistant.chat.projects import instructions_of
 from assistant.chat.prompt import RECENT_MESSAGES, Ingredients, Prompt, PromptBuilder
 from assistant.chat.prompt_text import Note, note_text, sources_text
 from assistant.inference.protocol import ChatModel
@@ -13,6 +14,7 @@ from assistant.memory.memory import Memory
 from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.records import Conversation, Fact, Message, Reflection
+from assistant.vault.access import RecordReader
 from assistant.views.chats import Inspection
 
 
@@ -23,7 +25,8 @@ class _Window:
 
 
 class Contexts:
-    def __init__(self, recall: Recall, memory: Memory) -> None:
+    def __init__(self, store: RecordReader, recall: Recall, memory: Memory) -> None:
+        self._store = store
         self._recall = recall
         self._memory = memory
         self._windows: dict[str, _Window] = {}
@@ -44,7 +47,7 @@ class Contexts:
     ) -> Prompt:
         """Of what is `wanted` beside the message, the prompt gets what the window does not hold already."""
         window = self._windows.setdefault(chat.id, _Window())
-        profile = self._memory.profile(chat.project, now)
+        profile = self._memory.profile(chat, now)
         if found.for_others:
             profile = [item for item in profile if isinstance(item, Fact) and self._recall.may_be_told(item.id, found)]
             history = self._without_confidences(history, window.start, found)
@@ -63,7 +66,7 @@ class Contexts:
             note_for=note_for,
             profile=[fact.text for fact in profile],
             pinned=pinned_texts(profile),
-            instructions=chat.instructions,
+            instructions=instructions_of(self._store, chat),
             summary_before=cache(lambda position: "" if found.for_others else self._memory.summary(chat.id, position)),
             notes={message_id: self._refreshed(note, found, now) for message_id, note in window.notes.items()},
             start=window.start,

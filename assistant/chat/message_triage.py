@@ -40,12 +40,16 @@ def alarms(history: Sequence[Message], now: datetime) -> list[Message]:
     return [m for m in history[-_DISTRESS_MESSAGES:] if m.danger and m.role == "user" and now - m.at < _DISTRESS_LASTS]
 
 
+def care_for(reading: Triage, history: Sequence[Message], now: datetime) -> str:
+    earlier = sum(message.danger == reading.danger for message in alarms(history, now))
+    return care_reply(reading.danger, reading.someone_else, earlier) if reading.danger else ""
+
+
 def own_reply(
     reading: Triage, history: Sequence[Message], now: datetime, model: str, *, incognito: bool, about_a_file: bool
 ) -> str | None:
     if reading.danger:
-        earlier = sum(message.danger == reading.danger for message in alarms(history, now))
-        return care_reply(reading.danger, reading.someone_else, earlier)
+        return care_for(reading, history, now)
     if reading.topics and not about_a_file:
         return about_reply(reading.topics, model=model, served=_is_served(model), incognito=incognito)
     return None

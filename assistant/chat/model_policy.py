@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from assistant.chat.app_replies import NOT_KNOWN, NOT_SURE
+from assistant.chat.app_replies import NOT_KNOWN, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT, NOT_SURE
 from assistant.chat.prompt_text import PERSONA, PLAIN_PERSONA
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
@@ -15,6 +15,7 @@ from assistant.records import Message
 from assistant.views.memories import Recalled
 
 _MOST_FOR_A_SMALL_MODEL = 3
+_REFUSALS = NOT_KNOWN, NOT_SURE, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,7 @@ class Policy:
 
     def history(self, messages: Sequence[Message]) -> Sequence[Message]:
         """With one "You haven't told me" in sight, a small model refuses to name the capital of Italy."""
-        refusals = [
-            m for m in messages if self.easily_confused and m.answers and m.text.startswith((NOT_KNOWN, NOT_SURE))
-        ]
+        refusals = [m for m in messages if self.easily_confused and m.answers and m.text.startswith(_REFUSALS)]
         hidden = {message_id for reply in refusals for message_id in (reply.id, reply.answers)}
         # Nor does any model learn from the app to answer "Forgotten."
         hidden |= {message.id for message in messages if message.is_aside and not message.rest}

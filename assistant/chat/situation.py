@@ -1,7 +1,7 @@
 """What the check on a reply knows of the turn, and the answer that the app gives when the model's does not hold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from assistant.inference.classifiers.own_life import asks_about_own_life
 from assistant.inference.classifiers.word_ranks import is_everyday_word
 from assistant.recall.memories import Recollection
 from assistant.recall.selection import MOST_ANSWERS
+from assistant.recall.walls import Sight
 from assistant.text.words import stems
 from assistant.views.memories import Recalled
 
@@ -52,6 +53,7 @@ class Situation:
     opener: str = ""  # The chat's first message, if this is a later one. It may have asked for a story or a letter.
     incognito: bool = False
     in_distress: bool = False
+    sight: Sight = field(default_factory=Sight)
 
     @cached_property
     def question(self) -> str:
@@ -106,6 +108,8 @@ class Situation:
         close = (memory for memory in told if self.found.answers or shared_words(question, memory.text))
         closest = list(dict.fromkeys([*agreed, *meant, *answering, *close]))[:MOST_ANSWERS]
         may_answer = any(m in meant or m in self.found.answers or odds[m] > _MAY_ANSWER for m in closest)
+        if not (may_answer or self.sight.sees_life):
+            return app_replies.NOT_SEEN_FROM_A_PROJECT if self.sight.recalls else app_replies.NOT_RECALLED
         return app_replies.not_known(closest, may_answer=may_answer)
 
     def rest_of_the_list(self, reply: str) -> str:

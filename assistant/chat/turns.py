@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from dataclasses import replace as changed
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 from time import perf_counter
 
@@ -15,7 +15,8 @@ from assistant.chat.answerer import Answer, Answerer
 from assistant.chat.asker import Asker
 from assistant.chat.chats import Chats, check_sampling
 from assistant.chat.commands import Commands, Done
-from assistant.chat.message_triage import MessageTriage, own_reply
+from assistant.chat.journal import time_of_entry
+from assistant.chat.message_triage import MessageTriage, care_for, own_reply
 from assistant.chat.models import ChatModels, name_of
 from assistant.chat.statistics import says_misunderstood
 from assistant.chat.stream import Stream, Written, saying
@@ -27,7 +28,7 @@ from assistant.inference.threads import on_the_other_cores
 from assistant.memory.memory import Memory
 from assistant.memory.requests import for_the_model
 from assistant.recall.recall import Recall
-from assistant.records import Conversation, Message, NewMessage, TurnLog, new_id
+from assistant.records import Conversation, Message, NewMessage, Record, TurnLog, new_id
 from assistant.text.limits import check_text
 from assistant.text.sentences import may_be_whole
 from assistant.vault.access import RecordWriter
@@ -78,6 +79,8 @@ class Turns:
         with self._queue.claim(Priority.TURN, asker.client, asker.withdrawn):
             its_turn()
             job = _Job(request, asker, self._chats.get_or_new(request.conversation, request.now), started)
+            if job.chat.day:
+                return self._write_in_the_journal(job, job.chat.day)
             return {"regenerate": self._regenerate, "resume": self._resume}.get(request.action, self._send)(job)
 
     def prepare(self, request: TurnRequest, asker: Asker) -> None:
@@ -88,17 +91,18 @@ class Turns:
             return asker.withdrawn() or self._queue.is_replying
 
         with suppress(Cancelled), self._queue.claim(Priority.PREPARE, asker.client, is_moot) as stopped:
-            if not stopped():
-                chat = self._chats.get_or_new(request.conversation, request.now)
+            chat = self._chats.get_or_new(request.conversation, request.now)
+            if not (stopped() or chat.day):
                 self._recall.load_models()
                 self.answerer.prepare(self._models.get(chat.model or asker.model), chat, request, stopped)
             if may_be_whole(request.text) and len(request.text) <= _LONGEST_READ_AHEAD and not stopped():
                 self._triage.read(request.text, self._store.messages(request.conversation or ""), request.now)
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
-        if self._store.messages(key) or self._store.is_unsaved(key):
+        chat = self._chats.get_or_new(key, now)
+        if self._store.messages(key) or self._store.is_unsaved(key) or chat.day:
             return None
-        if (opening := self._memory.opening(self._chats.get_or_new(key, now).project, now)) is None:
+        if (opening := self._memory.opening(chat, now)) is None:
             return None
         new_chats, (message,) = self._chats.compose([NewMessage(key, opening[0], role="assistant", at=now)])
         # It quotes the fact, so it must be found when the fact is forgotten.
@@ -117,16 +121,7 @@ class Turns:
             # Importing the encoders takes seconds, in which the model can load and read the chat so far.
             with on_the_other_cores(partial(self._warm_up, job)):
                 self._recall.load_models()
-        new_chats, (question,) = self._chats.compose([NewMessage(key, request.text, at=request.now)])
-        set_aside = []
-        if request.action == "edit":
-            old = self._chats.message(request.instead_of)
-            if (old.conversation, old.role) != (key, "user"):
-                raise BadInput("Only a message that you sent in this chat can be edited.")
-            question, set_aside = (
-                replace(question, position=old.position, parent=old.parent),
-                self._chats.set_aside(old),
-            )
+        question, beside = self._composed(job)
         danger = self._triage.read(request.text, self._before(question), request.now).danger
         command = None
         if danger:  # Care comes before any command, and needs no chat model. A "yes" after it must erase nothing.
@@ -141,7 +136,7 @@ class Turns:
             raise Cancelled("It was stopped before it was sent.")
         question = replace(question, danger=danger or "", screened=True)
         with ThreadPoolExecutor(1) as meanwhile:  # Storing mostly waits for the disk.
-            storing = meanwhile.submit(self._store.put, *new_chats, *set_aside, question)
+            storing = meanwhile.submit(self._store.put, *beside, question)
             if question.rest:
                 self._recall.read_ahead(for_the_model(question))
             storing.result()
@@ -149,6 +144,36 @@ class Turns:
         if question.rest:
             return self._answer(job, question, done)
         return self._stream(job, question, Answer(saying(*done.pieces), quotes=done.quotes))
+
+    def _composed(self, job: _Job) -> tuple[Message, list[Record]]:
+        """The message, and what must be stored with it."""
+        request = job.request
+        new_chats, (question,) = self._chats.compose([NewMessage(job.chat.id, request.text, at=request.now)])
+        if request.action != "edit":
+            return question, [*new_chats]
+        old = self._chats.message(request.instead_of)
+        if (old.conversation, old.role) != (job.chat.id, "user"):
+            raise BadInput("Only a message that you sent in this chat can be edited.")
+        return replace(question, position=old.position, parent=old.parent), [*self._chats.set_aside(old)]
+
+    def _write_in_the_journal(self, job: _Job, day: date) -> Begun:
+        """Only words of danger get a reply. An edit leaves the day's other entries as they are."""
+        if job.request.action not in ("send", "edit"):
+            raise BadInput("The journal gets no replies. Start a chat to talk about an entry.")
+        # Retention must not take a page at once for being dated long ago.
+        chat, earlier = replace(job.chat, used_at=job.request.now), self._store.messages(job.chat.id)
+        job = changed(job, request=changed(job.request, now=time_of_entry(day, earlier, job.request.now)))
+        entry, beside = self._composed(job)
+        history = self._before(entry)
+        reading = self._triage.read(entry.text, history, entry.at)
+        entry = replace(entry, danger=reading.danger or "", screened=True)
+        if job.request.action == "edit":
+            entry = replace(entry, at=self._chats.message(job.request.instead_of).at + timedelta(microseconds=1))
+            beside = [*self._chats.making_way_for(entry)]
+        self._store.put(chat, *beside, entry)
+        care = care_for(reading, history, entry.at)
+        is_last = self._store.messages(chat.id)[-1] == entry
+        return self._stream(job, entry, Answer(saying(*[Piece(care, aside=not is_last)] * bool(care))))
 
     def _regenerate(self, job: _Job) -> Begun:
         """Answer the chat's last message from the user again. An earlier reply is kept as a version."""

@@ -7,7 +7,21 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from assistant.cli import ask, chats, context, files, memory, models, output, reports, setup, sharing, vault
+from assistant.cli import (
+    ask,
+    chats,
+    context,
+    files,
+    journal,
+    memory,
+    models,
+    output,
+    projects,
+    reports,
+    setup,
+    sharing,
+    vault,
+)
 
 _SHARED_OPTIONS = ("profile", "passphrase_file")
 
@@ -15,8 +29,11 @@ app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": 
 app.command()(setup.init)
 app.command()(ask.ask)
 app.command()(ask.search)
+app.command()(journal.note)
+app.command()(journal.journal)
 app.add_typer(memory.app, name="memory")
 app.add_typer(chats.app, name="chats")
+app.add_typer(projects.app, name="projects")
 app.add_typer(files.docs, name="docs")
 app.command("import")(files.import_)
 app.command()(files.export)

@@ -13,6 +13,7 @@ from assistant.cli.chats import chat_key
 from assistant.cli.erasure import settle
 from assistant.cli.files import attach
 from assistant.cli.models import catalogue
+from assistant.cli.projects import announce_if_new
 from assistant.errors import BadInput, FiresideError, ModelError
 
 if TYPE_CHECKING:
@@ -32,7 +33,9 @@ def ask(
         list[Path] | None,
         typer.Option("--file", "-f", metavar="FILE", help="Attach a document to this chat.", readable=False),
     ] = None,
+    project: context.Project = None,
     incognito: Annotated[bool, typer.Option("--incognito", help="Store nothing.")] = False,
+    no_recall: Annotated[bool, typer.Option("--no-recall", help="Turn recall off in this chat.")] = False,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A model's name, or a GGUF file.")] = None,
     temperature: Annotated[float | None, typer.Option(metavar="T", min=0, max=2, help="0 is the steadiest.")] = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", min=1, help="The longest reply.")] = None,
@@ -43,27 +46,32 @@ def ask(
 
     With --continue or --chat and no message, write more of a reply that was cut short.
     """
+    if project is not None and chat is not None:
+        raise typer.BadParameter("A chat stays in its own project. Use only one of --chat and --project.")
     if last + incognito + (chat is not None) > 1:
         raise typer.BadParameter("Use only one of --continue, --chat and --incognito.")
-    text = _message(" ".join(words or ()), _piped())
+    text = _message(" ".join(words or ()), piped())
     if not (text or last or chat) or (files and not text):
         raise typer.BadParameter('There is no message. Give one, as in `fireside ask "Hello"`, or pipe one in.')
     with context.unlocked(model) as session:
         if not (model or session.settings.current().model or catalogue().chosen()):
             raise ModelError("No chat model is installed. Run `fireside init`, or `fireside models add FILE`.")
-        if incognito:
-            key: str | None = session.chats.start_incognito()
-        else:
-            key = session.chats.last() if last else None if chat is None else chat_key(session, chat)
-        if files:
-            key = attach(session, files, key)
+        key = session.chats.last(project) if last else None if chat is None else chat_key(session, chat)
         if not text:
             _print(session.resume(key or "", None, temperature, max_tokens), json=json, stored=True)
             return
+        if key is None:
+            if not incognito:
+                announce_if_new(session, project)
+            key = session.chats.start(project or "", incognito=incognito)
+        if no_recall:
+            session.chats.set_recall(key, False)
+        if files:
+            attach(session, files, key)
         reply = settle(session, session.chat(text, key, None, temperature, max_tokens), yes)
         _print(reply, json=json, stored=not incognito)
         if not incognito:
-            _learn(session, reply.conversation, reply.start.question)
+            learn(session, reply.conversation, reply.start.question)
 
 
 def search(
@@ -83,7 +91,7 @@ def search(
     output.table(("Message", "When", "From", "Text"), rows, empty="No message was found.")
 
 
-def _piped() -> str:
+def piped() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
     hint = Timer(_SECONDS_BEFORE_HINT, output.note, ["Waiting for the piped input to end…"])
@@ -104,12 +112,12 @@ def _piped() -> str:
         raise BadInput(f"The piped input was not sent. {error}") from None
 
 
-def _message(typed: str, piped: str) -> str:
+def _message(typed: str, given: str) -> str:
     """Beside a typed request, piped text is fenced: it is material, and not the user speaking of themselves."""
-    if not (typed.strip() and piped.strip()):
-        return typed.strip() or piped.strip()
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", piped))])
-    return f"{typed.strip()}\n\n{fence}\n{piped}\n{fence}"
+    if not (typed.strip() and given.strip()):
+        return typed.strip() or given.strip()
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", given))])
+    return f"{typed.strip()}\n\n{fence}\n{given}\n{fence}"
 
 
 def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
@@ -136,7 +144,7 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
         output.note(f"Source: {label}")
 
 
-def _learn(session: "Session", key: str, message_id: str) -> None:
+def learn(session: "Session", key: str, message_id: str) -> None:
     try:
         session.idle.learn_from(key)
     except FiresideError as error:

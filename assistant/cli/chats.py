@@ -25,9 +25,17 @@ def list_(json: context.Json = False) -> None:
     with context.unlocked() as session:
         chats = session.chats.listing()
     if json:
-        output.say_json([output.fields(chat, "id title at messages pinned project") for chat in chats])
+        output.say_json([output.fields(chat, "id title at messages pinned project archived day") for chat in chats])
         return
-    rows = ((output.short(c.id), output.when(c.at), c.messages, c.title + " (pinned)" * c.pinned) for c in chats)
+    rows = (
+        (
+            output.short(c.id),
+            output.when(c.at),
+            c.messages,
+            c.title + " (pinned)" * c.pinned + " (archived)" * c.archived,
+        )
+        for c in chats
+    )
     output.table(("Chat", "When", "Messages", "Title"), rows, empty="No chats yet. Start one with `fireside`.")
 
 

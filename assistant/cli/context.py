@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from assistant.service.session import Session
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Project = Annotated[str | None, typer.Option(metavar="NAME", help="In this project, which is made if it is new.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 _TRIES = 3

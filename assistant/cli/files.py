@@ -9,6 +9,7 @@ import typer
 from assistant.cli import context, output
 from assistant.cli.chats import chat_key
 from assistant.cli.erasure import erase
+from assistant.cli.projects import announce_if_new
 from assistant.errors import BadInput
 
 if TYPE_CHECKING:
@@ -68,12 +69,16 @@ def export(
 def add(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files and folders.", readable=False)],
     chat: Annotated[str | None, typer.Option(metavar="ID", help="Attach them to this chat alone.")] = None,
+    project: context.Project = None,
 ) -> None:
     """Add PDF, DOCX, Markdown, HTML, text and source files. A changed file replaces itself."""
+    if project is not None and chat is not None:
+        raise typer.BadParameter("Use only one of --chat and --project.")
     with context.unlocked() as session:
         key = None if chat is None else chat_key(session, chat)
+        announce_if_new(session, project)
         with output.watched("Reading") as watcher:
-            report = session.files.add_documents(paths, key, watcher)
+            report = session.files.add_documents(paths, key, watcher, project or "")
     output.say(report.totals())
     for problem in (*report.warnings, *report.problems):
         output.note(str(problem))
@@ -86,13 +91,15 @@ def list_(json: context.Json = False) -> None:
     with context.unlocked() as session:
         documents = session.files.documents()
     if json:
-        output.say_json([output.fields(document, "id name path at passages conversation") for document in documents])
+        output.say_json(
+            [output.fields(document, "id name path at passages conversation project") for document in documents]
+        )
         return
     rows = (
-        (output.short(d.id), output.when(d.at), d.passages, output.short(d.conversation or ""), d.path)
+        (output.short(d.id), output.when(d.at), d.passages, output.short(d.conversation or "") or d.project, d.path)
         for d in documents
     )
-    headings = "Document", "Added", "Passages", "Chat", "File"
+    headings = "Document", "Added", "Passages", "Chat or project", "File"
     output.table(headings, rows, empty="No documents yet. Add some with `fireside docs add PATH`.")
 
 
@@ -107,16 +114,12 @@ def remove(
         erase(session, [found for typed in documents for found in _document_ids(typed, known)], yes)
 
 
-def attach(session: "Session", paths: list[Path], key: str | None) -> str:
-    """For `ask -f`, which sends nothing unless every file was read. Returns the chat's key."""
-    from assistant.records import new_id
-
-    chat = key or new_id()
+def attach(session: "Session", paths: list[Path], key: str) -> None:
+    """For `ask -f`, which sends nothing unless every file was read."""
     with output.watched("Reading") as watcher:
-        report = session.files.attach_all(paths, chat, watcher)
+        report = session.files.attach_all(paths, key, watcher)
     for warning in report.warnings:
         output.note(str(warning))
-    return chat
 
 
 def _learn(session: "Session") -> None:

@@ -35,7 +35,7 @@ class DocumentIntake:
         self._now = now
         self._report = AddReport()
 
-    def add(self, paths: Iterable[Path], conversation: str | None) -> AddReport:
+    def add(self, paths: Iterable[Path], conversation: str | None, project: str) -> AddReport:
         files = find_files(paths, self._report.problems)
         total = 100 * len(files)
         for done, path in enumerate(files):
@@ -47,19 +47,25 @@ class DocumentIntake:
             if scanned:
                 cause = f"Left out {counted(len(scanned), 'page')} with only a picture, from page {scanned[0]} on."
                 self._report.warnings.append(Problem(storable(path), cause))
-            document = self._put(path, pieces, conversation)
+            document = self._put(path, pieces, conversation, project)
             for share in self._documents.embedding(document.id):
                 self._watcher.tell(100 * (done + share), total)
         self._watcher.tell(total, total)
         return self._report
 
-    def _put(self, path: Path, pieces: list[Stretch], conversation: str | None) -> Document:
+    def _put(self, path: Path, pieces: list[Stretch], conversation: str | None, project: str) -> Document:
         document = Document(
-            name=storable(path.name), path=storable(path.resolve()), at=self._now, conversation=conversation
+            name=storable(path.name),
+            path=storable(path.resolve()),
+            at=self._now,
+            conversation=conversation,
+            project=project,
         )
         with self._store.lock:
             same_file = (
-                d for d in self._store.all(Document) if (d.path, d.conversation) == (document.path, conversation)
+                d
+                for d in self._store.all(Document)
+                if (d.path, d.conversation, d.project) == (document.path, conversation, project)
             )
             earlier = next(same_file, None)
             document = replace(document, id=earlier.id) if earlier else document

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from assistant.erasure.originals import Original, Sieve, roots_of
 from assistant.inference.classifiers.word_ranks import ranks
-from assistant.records import Conversation, Document, Draft, Episode, Fact, Message, Passage, Record, Studied
+from assistant.records import Conversation, Document, Draft, Episode, Fact, Message, Passage, Project, Record, Studied
 from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordReader
 from assistant.views.erasure import Key, Part
@@ -72,8 +72,8 @@ class EchoSearch:
         near = {message.id for message, roots in hits if not roots.isdisjoint(self._keys)}
         for message in messages:
             self._follow(message, message.id in near)
-        beside: list[Draft | Conversation] = [*self._store.all(Draft), *self._store.all(Conversation)]
-        for record in beside:
+        beside: list[Draft | Conversation | Project] = [*self._store.all(Draft), *self._store.all(Conversation)]
+        for record in beside + self._store.all(Project):
             if record.id not in self._gone:
                 self._search_beside_messages(record)
         for fact in self._store.all(Fact):
@@ -146,11 +146,13 @@ class EchoSearch:
                 chat.heard |= (echoed := {o for o in self._sought | chat.heard if o.telling & roots_of(text)})
                 self._pass_on(reply, echoed)
 
-    def _search_beside_messages(self, record: Draft | Conversation) -> None:
+    def _search_beside_messages(self, record: Draft | Conversation | Project) -> None:
         chat = self._chats[record.conversation if isinstance(record, Draft) else record.id]
         texts: dict[Part, tuple[str, set[Original]]]  # Each with the originals of which one telling word is enough.
         if isinstance(record, Draft):
             texts = {"text": (record.text, {o for o in self._said | self._sought if o.is_quoted_in(record.text)})}
+        elif isinstance(record, Project):
+            texts = {"instructions": (record.instructions, set())}
         else:
             texts = {"name": (record.name, chat.heard), "instructions": (record.instructions, set())}
         for part, (text, near) in texts.items():

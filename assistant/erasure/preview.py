@@ -5,14 +5,14 @@ from pathlib import Path
 
 from assistant.erasure.reach import Reach
 from assistant.memory.reinstating import reinstated
-from assistant.records import Conversation, Document, Draft, Fact, Message, Record, Studied
+from assistant.records import Conversation, Document, Draft, Fact, Message, Project, Record, Studied
 from assistant.text.display import counted, local, spelled
 from assistant.vault.access import RecordReader
 from assistant.views.erasure import Choice, ErasurePlan, Item, Key, Noun
 
-Listed = Conversation | Document | Fact | Message | Draft
+Listed = Project | Conversation | Document | Fact | Message | Draft
 
-_ORDER: list[type[Record]] = [Conversation, Document, Fact, Message, Draft]
+_ORDER: list[type[Record]] = [Project, Conversation, Document, Fact, Message, Draft]
 
 
 def copy_note(copy: Path) -> str:
@@ -103,9 +103,11 @@ class Preview:
 
 
 def _noun(record: Listed) -> Noun:
-    nouns: tuple[Noun, ...] = ("chat", "document", "fact", "message", "draft")
+    nouns: tuple[Noun, ...] = ("project", "chat", "document", "fact", "message", "draft")
     return nouns[_ORDER.index(type(record))]
 
 
-def _words(record: Document | Fact | Message | Draft) -> str:
+def _words(record: Project | Document | Fact | Message | Draft) -> str:
+    if isinstance(record, Project):
+        return record.name
     return record.path if isinstance(record, Document) else record.text

@@ -16,10 +16,10 @@ from assistant.errors import BadInput, StorageError
 from assistant.history.formats import fireside, transcript
 from assistant.history.formats.items import ImportItem
 from assistant.history.markers import Marker
-from assistant.records import Conversation, Document, Fact, Message, Passage, Record, Studied
+from assistant.records import Conversation, Document, Fact, Message, Passage, Project, Record, Studied
 from assistant.text.display import printable
 from assistant.vault import outgoing
-from assistant.vault.access import RecordWriter
+from assistant.vault.access import RecordWriter, is_blank
 from assistant.vault.files import for_owner_only, storage_errors
 from assistant.views.files import ExportFormat, ExportReport, Watcher
 
@@ -90,7 +90,8 @@ class Exporter:
 
     def _chats(self, keys: Sequence[str] | None) -> list[ImportItem]:
         if keys is None:  # An incognito chat goes out only when it is asked for by itself.
-            keys = [chat.id for chat in self._store.all(Conversation) if not self._store.is_unsaved(chat.id)]
+            saved = (chat for chat in self._store.all(Conversation) if not self._store.is_unsaved(chat.id))
+            keys = [chat.id for chat in saved if not is_blank(self._store, chat)]
         items = []
         for chat in sorted((self._store.require(key, Conversation) for key in set(keys)), key=lambda c: (c.at, c.id)):
             messages = sorted(self._store.derived(chat.id, Message), key=lambda message: message.position)
@@ -103,7 +104,11 @@ class Exporter:
         """The chats, and then all else. With some chats alone, what came from them, and no word from any other."""
         included = {record.id for item in chats for record in (item.chat, *item.messages) if record}
 
+        projects = {item.chat.project for item in chats if item.chat}
+
         def trimmed(record: Record) -> Record | None:
+            if isinstance(record, Project) and record.name in projects:  # Or its chats would arrive without a wall.
+                return record
             outside = set(record.sources) - included
             if everything:
                 return None if self._store.is_unsaved(record.id) else record

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from assistant.errors import BadInput
 from assistant.history.formats.items import ImportItem, SavedNote
 from assistant.history.markers import Marker
-from assistant.records import Conversation, Document, Fact, Message, Record, studied_id
+from assistant.records import Conversation, Document, Fact, Message, Project, Record, studied_id
 from assistant.vault.access import RecordWriter
 from assistant.views.files import ImportReport
 
@@ -110,7 +110,7 @@ class Importer:
 
     def _add_owner(self, record: Record, derived: Sequence[Record]) -> None:
         marker = Marker(self._store, record.id)
-        if self._find(record.id) or self._was_learned_here(record):
+        if self._find(record.id) or self._is_here_already(record):
             self._hold(marker.covering())
         elif (marker.exists and not self._include_erased) or (rest := self._grounded(record)) is None:
             self._report.erased += isinstance(record, Fact | Document)
@@ -137,8 +137,10 @@ class Importer:
                 self._report.skipped["a saved note can't be kept as a fact"] += 1
             self._store.put(*marker.covering())
 
-    def _was_learned_here(self, record: Record) -> bool:
-        """An earlier import brought its message, and this vault found the same fact in it."""
+    def _is_here_already(self, record: Record) -> bool:
+        """Under another id: an earlier import may have brought a message, in which this vault found the same fact."""
+        if isinstance(record, Project):
+            return any(project.name == record.name for project in self._store.all(Project))
         if not isinstance(record, Fact) or not (first := record.quotes[0]).message_id:
             return False
         found = self._store.derived(first.message_id, Fact)

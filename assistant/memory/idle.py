@@ -61,7 +61,8 @@ class IdleWork:
         fresh = [m for m in waiting if m.conversation == key or abs(now - m.at) < timedelta(days=1)]
         fresh = [message for message in fresh if len(message.text) <= _LONGEST_BEFORE_A_TURN]
         if fresh:
-            last = self._store.messages(key)[-1:]
+            chat = self._store.get(key, Conversation)
+            last = [] if chat and chat.day else self._store.messages(key)[-1:]
             if answered := [message for message in fresh if message not in last and not can_wait(message.text)]:
                 self._study(sorted(answered, key=lambda message: message.at), learn)
 

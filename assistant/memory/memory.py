@@ -23,6 +23,7 @@ from assistant.memory.timelines import Timelines
 from assistant.memory.words import place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
+from assistant.recall.walls import Sight
 from assistant.records import Change, Conversation, Episode, Fact, Message, Record, Reflection, Studied, aware
 from assistant.settings import Settings
 from assistant.text.secrets import find_secrets
@@ -82,6 +83,13 @@ class Memory:
         """Learn from the last few answered messages, so that a correction holds in the next reply."""
         self._idle.catch_up(key, self.settings.learn, now, can_wait=self._recall.only_asks)
 
+    def follow_chat(self, key: str) -> None:
+        """Its facts go where it was moved to at once, or the very next reply could carry them over a wall."""
+        with self._store.lock:
+            crossing, moved = self._episodes.moved(self._store.require(key, Conversation))
+            if crossing or moved:
+                self._store.discard(crossing, put=moved)
+
     def first_unstudied(self) -> datetime | None:
         """When the oldest message that awaits learning was said."""
         return self._idle.first_unstudied()
@@ -97,15 +105,15 @@ class Memory:
 
     # For a turn
 
-    def profile(self, project: str, now: datetime) -> list[Fact | Reflection]:
-        return self._standing.profile(project, now)
+    def profile(self, chat: Conversation | None, now: datetime) -> list[Fact | Reflection]:
+        return self._standing.profile(Sight.of(self._store, chat), now)
 
     def summary(self, key: str, before: int) -> str:
         return self._episodes.summary_before(key, before)
 
-    def opening(self, project: str, now: datetime) -> tuple[str, str] | None:
+    def opening(self, chat: Conversation, now: datetime) -> tuple[str, str] | None:
         """The question that opens a new chat, and the id of its fact. Each is given once."""
-        due = self._standing.follow_ups(now, project) if self.settings.follow_ups else []
+        due = self._standing.follow_ups(now, Sight.of(self._store, chat)) if self.settings.follow_ups else []
         return (self._standing.ask_after(due[0]), due[0].id) if due else None
 
     def referred_to(self, what: str, key: str, now: datetime) -> Meant:
@@ -142,7 +150,7 @@ class Memory:
 
     def profile_views(self) -> list[FactView | Reflection]:
         now = aware(None)
-        items = [*self.profile("", now), *self._standing.crowded_out(now)]
+        items = [*self.profile(None, now), *self._standing.crowded_out(now)]
         return [item if isinstance(item, Reflection) else self._views.one(item, now) for item in items]
 
     def crowded_out(self) -> int:
@@ -154,7 +162,7 @@ class Memory:
 
     def follow_ups(self, now: Now = None) -> list[FactView]:
         self._store.require_open()
-        return self._views.all(self._standing.follow_ups(aware(now)), now) if self.settings.follow_ups else []
+        return self._views.all(self._standing.follow_ups(aware(now), Sight()), now) if self.settings.follow_ups else []
 
     def learned_from(self, message_id: str, now: Now = None) -> list[FactView]:
         return self._views.all(facts_from(self._store, message_id), now)

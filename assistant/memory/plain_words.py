@@ -15,7 +15,8 @@ from assistant.memory.timelines import value_stems
 from assistant.memory.words import masked, place_in_chat
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
-from assistant.records import Fact, Message, Quote, Record
+from assistant.recall.walls import Sight
+from assistant.records import Conversation, Fact, Message, Quote, Record
 from assistant.text.secrets import MASK, find_secrets
 from assistant.text.sentences import shorten
 from assistant.text.words import content_words, stems
@@ -74,7 +75,13 @@ class PlainWords:
         reply = next(reversed(self._store.messages(key)), None)
         if reply is None or reply.role != "assistant" or reply.request:
             return None
-        given = [*reply.recalled, *(item.id for item in self._standing.profile("", now))]
+        given = [
+            *reply.recalled,
+            *(
+                item.id
+                for item in self._standing.profile(Sight.of(self._store, self._store.get(key, Conversation)), now)
+            ),
+        ]
         facts = [fact for memory_id in given for fact in facts_behind(self._store, memory_id)]
         question = self._store.get(reply.answers, Message)
         said = stems(reply.text) - stems(question.text if question else "")

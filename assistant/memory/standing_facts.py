@@ -31,19 +31,19 @@ class StandingFacts:
             self._follow(store.all(Fact), ())
             store.subscribe(self._follow)
 
-    def profile(self, project: str, now: datetime) -> list[Fact | Reflection]:
+    def profile(self, sight: Sight, now: datetime) -> list[Fact | Reflection]:
         """The name, then what was pinned, then the newest of the rest that fit."""
-        facts = self._standing(project, now)
+        facts = [fact if sight.sees_life else _bare(fact) for fact in self._standing(sight, now)]
         pinned = _fitting([fact for fact in facts if fact.pinned], PINNED_CHARACTERS)
         approved = [r for r in self._store.all(Reflection) if r.status == "approved" and not self._muted(r)]
         rest: list[Fact | Reflection] = [fact for fact in reversed(facts) if not fact.pinned]
-        rest += filter(self._screen.admits, approved)
+        rest += filter(self._screen.admits, approved if sight.sees_life else ())
         rest = _fitting(sorted(rest, key=_is_name, reverse=True), PROFILE_CHARACTERS)
         return sorted([*pinned, *rest], key=_is_name, reverse=True)
 
     def crowded_out(self, now: datetime) -> list[Fact]:
         """The pinned facts for which the profile has no room."""
-        pinned = [fact for fact in self._standing("", now) if fact.pinned]
+        pinned = [fact for fact in self._standing(Sight(), now) if fact.pinned]
         shown = _fitting(pinned, PINNED_CHARACTERS)
         return [fact for fact in pinned if fact not in shown]
 
@@ -51,11 +51,11 @@ class StandingFacts:
         coming = [fact for fact in self._open_plans(now) if fact.over_on and fact.over_on >= now.date()]
         return sorted(filter(self._screen.admits, coming), key=lambda fact: fact.on or fact.over_on or now.date())
 
-    def follow_ups(self, now: datetime, project: str = "") -> list[Fact]:
+    def follow_ups(self, now: datetime, sight: Sight) -> list[Fact]:
         """The most recent first. Those of a project are for its own chats."""
         today = now.date()
         passed = [f for f in self._open_plans(now) if f.over_on and timedelta() < today - f.over_on <= ASKED_WITHIN]
-        passed = [fact for fact in passed if Sight(project).sees(fact)]
+        passed = [fact for fact in passed if sight.sees(fact)]
         due = [fact for fact in passed if not (fact.asked or fact.muted) and self._screen.admits(fact)]
         return sorted(due, key=lambda fact: (fact.over_on, fact.at), reverse=True)
 
@@ -76,10 +76,10 @@ class StandingFacts:
         days = {f.id: abs((f.over_on - at.date()).days) for f in self._open_plans(at) if f.over_on and f.at <= at}
         return [fact_id for fact_id in sorted(days, key=days.__getitem__)[:_PLANS_AT_HAND] if days[fact_id] <= 21]
 
-    def _standing(self, project: str, now: datetime) -> list[Fact]:
+    def _standing(self, sight: Sight, now: datetime) -> list[Fact]:
         """Oldest first."""
         with self._store.lock:
-            facts = [f for f in self._profile.values() if f.holds(now) and Sight(project).sees(f) and not f.muted]
+            facts = [f for f in self._profile.values() if f.holds(now) and sight.sees(f) and not f.muted]
         return sorted(filter(self._screen.admits, facts), key=lambda fact: (fact.since, fact.id))
 
     def _open_plans(self, now: datetime) -> list[Fact]:
@@ -116,3 +116,8 @@ def _fitting(items: Sequence[_Item], room: int) -> list[_Item]:
 
 def _same_event(one: Fact, other: Fact) -> bool:
     return one.over_on == other.over_on and len(stems(one.text) & stems(other.text)) > 1
+
+
+def _bare(fact: Fact) -> Fact:
+    """People give their name in one breath with their age and their children."""
+    return replace(fact, edited=f"My name is {fact.value}.") if fact.is_own_name and fact.value else fact

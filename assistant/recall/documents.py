@@ -46,7 +46,7 @@ class DocumentRecall:
         A document is favoured if the message names it, or else if it is attached to the chat. A passage of any
         other must answer the message better than the `rivals` do, which are memories.
         """
-        sight = replace(Sight.of(self._store.get(key, Conversation)), chat=key)
+        sight = replace(Sight.of(self._store, self._store.get(key, Conversation)), chat=key)
         documents = [document for document in self._store.all(Document) if sight.sees(document)]
         if not documents or not text.strip():
             return ()

@@ -41,8 +41,9 @@ class Pool:
 
 
 def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool:
+    # The index may have grown or lost rows since `allowed` was worked out.
+    allowed = np.pad(allowed, (0, len(index) - len(allowed))) & (index["kind"] != Kind.NONE)
     facts = np.flatnonzero(allowed & allowed[index["source"]])
-    allowed = allowed.copy()
     allowed[facts] = False
     if not len(rows := np.flatnonzero(allowed)):
         return Pool([], {}, np.zeros(0, np.float32))
@@ -139,7 +140,9 @@ def _by_attribute(index: Index, query: Query, allowed: Mask, facts: Rows) -> Sig
             found[sort][index.keywords.with_any(vocabulary()[name][sort].split(", "))] += odds[name]
     for name, values in list(found.items()):
         others = np.bincount(chat, values * allowed)[chat] - values
-        found[f"{name}_in_chat"] = (chat > 0) * others / np.sqrt(np.bincount(chat, allowed) + 1)[chat]
+        found[f"{name}_in_chat"] = ((chat > 0) * others / np.sqrt(np.bincount(chat, allowed) + 1)[chat]).astype(
+            np.float32
+        )
     return found
 
 

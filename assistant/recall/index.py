@@ -90,7 +90,9 @@ class Index:
 
     def visible(self, sight: Sight) -> Mask:
         mask: Mask = self["kind"] != Kind.NONE
-        if len(self.projects) > 1:
+        if not sight.recalls:
+            mask &= self["chat"] == self.chats.get(sight.chat or "", -1)
+        elif len(self.projects) > 1 or sight.walled:
             mask &= np.isin(self["project"], [self.projects[name] for name in sight.projects if name in self.projects])
         return mask
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from math import exp, prod
+from math import prod
 
 from assistant.attributes import ATTRIBUTES, Attribute
-from assistant.inference.classifiers.fact_labels import likeness
 from assistant.recall.scoring import Candidate
 from assistant.records import Fact, Message
 from assistant.text.relatives import relation_of
@@ -13,8 +12,7 @@ from assistant.text.words import stems
 
 ON_THE_LINE = 0.1  # The odds that it is an answer.
 MARKED_FROM = 0.1
-OVERTAKEN = 0.25  # The odds that a later one has replaced it.
-FOR_LIKE_SENSES, USUAL_LIKENESS = 4, 0.25
+OVERTAKEN = 0.3  # The odds that a later one has replaced it.
 _TOLD_AFTERWARDS = 0.01
 
 
@@ -40,7 +38,7 @@ class Line:
         return {one: one.odds * (ended[one] + _TOLD_AFTERWARDS) * self._stands(one, self.overtaken) for one in self.all}
 
     def _stands(self, one: Candidate, among: Sequence[Candidate]) -> float:
-        return prod(1 - _odds_beside(other, one) for other in among if self._would_replace(other, one))
+        return prod(1 - other.odds for other in among if self._would_replace(other, one))
 
     def _would_replace(self, later: Candidate, one: Candidate) -> bool:
         """If both answer. Within a chat people enlarge on what they said, and learning sees to corrections."""
@@ -52,22 +50,19 @@ class Line:
             return self._has_one_value and not stems(one.record.text[:2000]) <= said
         if old.valid_until or old.pinned:
             return bool(old.valid_until)
+        if old.on and later.fact and later.fact.on and self._has_one_value:
+            return later.fact.on != old.on  # An appointment that was moved keeps its name.
         value = stems(old.value)
         traits = ATTRIBUTES.get(old.attribute or "", Attribute(one=True))
+        is_an_amount = bool(later.fact and later.fact.value.isdigit())
         # A second allergy or a second child replaces nothing, however the question was put.
-        is_one_more = traits.names or (traits.private and value.isdisjoint(said))
+        is_one_more = traits.names or (traits.private and value.isdisjoint(said) and not is_an_amount)
         if not traits.one and (is_one_more or not self._has_one_value):
             return False
         if later.fact and _are_of_two_people(old, later.fact):
             return False
         rivals = (new for new in later.facts if new.attribute == old.attribute)
         return not (value and value <= said) or any(new.former or value.isdisjoint(stems(new.value)) for new in rivals)
-
-
-def _odds_beside(later: Candidate, one: Candidate) -> float:
-    """That it answers, given that the other does. Two values of one attribute have a like sense."""
-    weight = later.odds * exp(FOR_LIKE_SENSES * (likeness(later.sense, one.sense, USUAL_LIKENESS) - USUAL_LIKENESS))
-    return weight / (weight + 1 - later.odds)
 
 
 def _are_of_two_people(one: Fact, other: Fact) -> bool:

@@ -12,7 +12,7 @@ from assistant.recall.discretion import may_be_shown
 from assistant.recall.gathering import POOL, gather
 from assistant.recall.index import Index, Kind, Mask
 from assistant.recall.memories import Recollection
-from assistant.recall.portrait import portrait
+from assistant.recall.portrait import WHO_SOMEONE_IS, other_traits, wants_a_portrait
 from assistant.recall.presenter import Presenter
 from assistant.recall.query import Query, Understanding
 from assistant.recall.scoring import SCORED, Candidate, Scorer, candidates_of
@@ -45,11 +45,11 @@ class Pipeline:
     def understand(self, text: str, now: datetime, history: Sequence[Message] = ()) -> Query:
         return self.understanding.of(text, now, history, list(self._index.speakers), self._orders.usual())
 
-    def search(self, text: str, k: int, now: datetime) -> list[Hit]:
-        """Every message, in every project."""
+    def search(self, text: str, k: int, now: datetime, sight: Sight | None) -> list[Hit]:
         query = self.understand(text, now).as_a_search()
         with self._store.lock:
-            pool = candidates_of(gather(self._index, query, self.searchable(), max(k, POOL)))
+            allowed = self.searchable() & (self._index.visible(sight) if sight else True)
+            pool = candidates_of(gather(self._index, query, allowed, max(k, POOL)))
         found = [one for one in pool if isinstance(one.record, Message)]
         ranked = [*self.scorer.score(query, found[:SCORED]), *found[SCORED:]][:k]
         return [Hit.of(one.record, one.odds) for one in ranked if isinstance(one.record, Message)]
@@ -71,27 +71,34 @@ class Pipeline:
         is_a_return = query.topic and query.reading.resumes > query.reading.follows
         digression = [message for message in history if is_a_return and message.position > query.topic[-1].position + 1]
         with self._store.lock:
-            allowed = self.allowed(query, Sight.of(chat), [*in_view, *digression, *messages[len(history) :]])
-            shortlist = self.shortlist(query, allowed)
+            allowed = self.allowed(
+                query, Sight.of(self._store, chat), [*in_view, *digression, *messages[len(history) :]]
+            )
         # An incognito chat's messages are in no index.
         unsaved = [m for m in history if m.role == "user" and self._store.is_unsaved(m.id) and m not in in_view]
-        shortlist += [Candidate(message, _AS_IF_GATHERED) for message in unsaved[-_UNSAVED_SCORED:]]
-        scored = self.scorer.score(query, shortlist)
+        chosen = self._portrait(query, allowed) or self._choose(query, allowed, unsaved[-_UNSAVED_SCORED:])
         with self._store.lock:
-            chosen = self.choose(query, allowed, scored)
             # The topic's opening may have left the model's window.
             openers = (m for m in query.topic[:1] if m not in in_view and not self._silence.covers(m))
             chosen.shown += [Candidate(m) for m in openers if not query.for_others]
             return self._presenter.recollection(found, query, chosen)
 
-    def choose(self, query: Query, allowed: Mask, scored: Sequence[Candidate]) -> Selection:
-        if query.reading.asks["about"] > 0.5 and not query.for_others:
-            records = (self._index.records[row] for row in np.flatnonzero(allowed & (self._index["kind"] == Kind.FACT)))
-            facts = portrait(query, [record for record in records if isinstance(record, Fact)])
-            lines = (Candidate(fact, facts=[fact], odds=1) for fact in facts if not self._silence.covers(fact))
-            if shown := list(islice(lines, SCORED)):
-                return Selection(shown, shown, is_a_list=True)
-        return select(query, [one for one in scored if self._is_discreet(query, one)])
+    def _choose(self, query: Query, allowed: Mask, unsaved: Sequence[Message] = ()) -> Selection:
+        shortlist = [*self.shortlist(query, allowed), *(Candidate(message, _AS_IF_GATHERED) for message in unsaved)]
+        return select(query, [one for one in self.scorer.score(query, shortlist) if self._is_discreet(query, one)])
+
+    def _portrait(self, query: Query, allowed: Mask) -> Selection | None:
+        if query.reading.asks["about"] < 0.5:
+            return None
+        with self._store.lock:
+            facts = [record for row in np.flatnonzero(allowed) if isinstance(record := self._index.records[row], Fact)]
+            facts = [fact for fact in facts if not self._silence.covers(fact)]
+        if not wants_a_portrait(query, facts):
+            return None
+        parts = (self._choose(self.understand(question, query.now), allowed) for question in WHO_SOMEONE_IS)
+        shown = [one for part in parts for one in part.answers[:1] if one.odds > 0.5]
+        shown += [Candidate(fact, facts=[fact]) for fact in other_traits(query, facts)[:SCORED]]
+        return Selection(shown, shown, is_a_list=True) if shown else None
 
     def searchable(self) -> Mask:
         kind, source = self._index["kind"], self._index["source"]
@@ -109,10 +116,11 @@ class Pipeline:
         return allowed
 
     def shortlist(self, query: Query, allowed: Mask) -> list[Candidate]:
-        pool = candidates_of(gather(self._index, query, allowed))
-        in_period = [one for one in pool if one.signals["in_period"] and query.reminding > 0.5]
-        ordered = dict.fromkeys([*in_period[:_IN_PERIOD_SCORED], *pool])
-        return list(islice(self._fit_to_show(query, list(ordered)), SCORED))
+        with self._store.lock:
+            pool = candidates_of(gather(self._index, query, allowed))
+            in_period = [one for one in pool if one.signals["in_period"] and query.reminding > 0.5]
+            ordered = dict.fromkeys([*in_period[:_IN_PERIOD_SCORED], *pool])
+            return list(islice(self._fit_to_show(query, list(ordered)), SCORED))
 
     def _fit_to_show(self, query: Query, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         """An earlier asking of the same question is no answer, and must not crowd one out."""

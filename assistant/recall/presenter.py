@@ -36,7 +36,7 @@ class Presenter:
         for one in chosen.shown:
             if len(kept) == MAX_MEMORIES:
                 break
-            memory = self._worded(one, query, ROOM if kept else ROOM_FOR_THE_BEST)
+            memory = self._worded(one, one.query or query, ROOM if kept else ROOM_FOR_THE_BEST)
             if one in chosen.overtaken and not memory.outdated:
                 memory = replace(memory, outdated=True, overtaken=True)
             if one.fact and one.fact.value in memory.text:

@@ -51,17 +51,17 @@ class Recall:
         load_identifier()
         self.has_models = True
 
-    def search(self, text: str, k: int, now: datetime) -> list[Hit]:
+    def search(self, text: str, k: int, now: datetime, sight: Sight | None = None) -> list[Hit]:
+        """With no sight, in every project."""
         if k < 0:
             raise BadInput("The number of results can't be negative.")
         self._store.require_open()
         if not k or not text.strip():
             return []
         self._embedder.catch_up()
-        return self.pipeline.search(text, k, now)
+        return self.pipeline.search(text, k, now, sight)
 
     def find(self, typed: str, limit: int, sight: Sight | None = None) -> list[Hit]:
-        """With no sight, in every project."""
         with self._store.lock:
             return find(self._index, typed, limit, sight)
 

@@ -38,6 +38,7 @@ class Candidate:
     signals: dict[str, float] = field(default_factory=dict)
     facts: list[Fact] = field(default_factory=list)  # Those that it states, the closest to the query first.
     odds: float = 0
+    query: Query | None = None  # What those are the odds for.
     lacks_someone: bool = False  # The query names a person, and this does not.
     was_undone: bool = False  # It retired a fact, and the user brought that back.
 
@@ -52,6 +53,9 @@ class Candidate:
     @property
     def sense(self) -> bytes:
         return self.fact.sense if self.fact else b""
+
+    def is_retired(self, query: Query) -> bool:
+        return bool(self.fact and self.fact.outdated(query.now))
 
     def is_named(self, query: Query) -> bool:
         return bool(self.fact and not self.fact.former and stems(self.fact.value) & stems(query.text))
@@ -77,7 +81,7 @@ class Scorer:
         if candidates:
             logits = judged(self.together(query, candidates, self.alone(query, candidates)))
             for one, odds in zip(candidates, _odds(logits).tolist(), strict=True):
-                one.odds = odds
+                one.odds, one.query = odds, query
         return sorted(candidates, key=lambda one: -one.odds)
 
     def together(self, query: Query, candidates: Sequence[Candidate], signals: Signals) -> Signals:
@@ -181,7 +185,7 @@ def _lacking_someone(query: Query, candidates: Sequence[Candidate], passages: Se
 def _by_its_facts(query: Query, one: Candidate) -> dict[str, float]:
     fact, odds = one.fact, query.reading.attributes
     own = [odds[fact.attribute] for fact in one.facts if fact.attribute and fact.attribute in odds]
-    heading = traits_of(fact and fact.attribute).heading
+    heading = traits_of(fact.attribute if fact else None).heading
     return {
         "bias": 1,
         "personal": query.role == "user",

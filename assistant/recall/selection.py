@@ -35,8 +35,10 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     timeline, events, help_ = query.modes
     least = WANTED + WANTED_FOR_HELP * help_ + WANTED_IN_GENERAL * query.reading.share("general", "social") ** 2
     is_a_list = query.reading.share("several", "about", "history") > 0.5
+    if query.for_others and any(one.odds > 0.5 and one.is_named(query) and one.is_retired(query) for one in scored):
+        timeline, events, help_ = 1, 0, 0
     if help_ > max(timeline, events):  # Advice has no use for what no longer holds.
-        scored = [one for one in scored if not (one.fact and one.fact.outdated(query.now))]
+        scored = [one for one in scored if not one.is_retired(query)]
     within = [one for one in scored if one.signals.get("in_period")]
     # "What did I cook on Monday?" is worded like a question about a value that held then.
     is_about_a_period = bool(within) and query.reminding > 0.5
@@ -71,7 +73,7 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
 
 
 def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
-    ask = max(MODES["timeline"], key=query.reading.asks.__getitem__)
+    ask = "premise" if query.for_others else max(MODES["timeline"], key=query.reading.asks.__getitem__)
     line = Line(wanted, has_one_value=ask in ("now", "then"))
     if ask == "history":
         return Selection(line.all, [one for one in line.all if one.odds > PLAUSIBLE], line.overtaken, is_a_list=True)

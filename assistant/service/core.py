@@ -6,7 +6,9 @@ from datetime import datetime
 from assistant.chat.asker import Asker
 from assistant.chat.chats import Chats
 from assistant.chat.commands import Commands
+from assistant.chat.journal import Journal
 from assistant.chat.models import ChatModels
+from assistant.chat.projects import Projects
 from assistant.chat.provenance import Provenance
 from assistant.chat.turns import Turns
 from assistant.erasure.eraser import Eraser
@@ -35,6 +37,7 @@ class Core:
         self.models = ChatModels(settings)
         self.chats = Chats(self.store, lambda: self.settings.learn)
         self.recall = Recall(self.store)
+        self.projects, self.journal = Projects(self.store), Journal(self.store, self.recall.date_orders)
         self.store.load()
         self.memory = Memory(self.store, self.recall, settings, self.models.for_idle_work)
         preview = Preview(self.store, lambda key: self.chats.summary(key).title, vault.copies)

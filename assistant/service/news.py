@@ -11,6 +11,7 @@ from assistant.records import (
     Episode,
     Fact,
     Message,
+    Project,
     Record,
     Reflection,
     RetentionRule,
@@ -24,7 +25,7 @@ from assistant.views.events import ChatsChanged, Event, MemoryChanged, NoticesCh
 caller: ContextVar[Client | None] = ContextVar("caller", default=None)
 
 _EVENT_FOR: dict[type[Record], Event] = {
-    **dict.fromkeys((Conversation, Message, Title, Draft, Verdict), ChatsChanged()),
+    **dict.fromkeys((Project, Conversation, Message, Title, Draft, Verdict), ChatsChanged()),
     **dict.fromkeys((Fact, Episode, Reflection, Document), MemoryChanged()),
     RetentionRule: NoticesChanged(),
 }

@@ -12,6 +12,7 @@ from assistant.service.calls.erasure import ErasureCalls
 from assistant.service.calls.files import FileCalls
 from assistant.service.calls.idle import IdleCalls
 from assistant.service.calls.memory import MemoryCalls
+from assistant.service.calls.places import JournalCalls, ProjectCalls
 from assistant.service.calls.settings import SettingsCalls
 from assistant.service.calls.turns import TurnCalls
 from assistant.service.calls.vault import VaultCalls
@@ -28,6 +29,7 @@ class Session(Assistant):
     def __init__(self, link: Link, recovery_key: str | None = None) -> None:
         super().__init__(link, recovery_key)
         self.chats, self.turns, self.memory = ChatCalls(link), TurnCalls(link), MemoryCalls(link)
+        self.projects, self.journal = ProjectCalls(link), JournalCalls(link)
         self.files, self.erasure = FileCalls(link), ErasureCalls(link)
         self.idle, self.vault = IdleCalls(link), VaultCalls(link)
         self.settings, self.window = SettingsCalls(link), WindowCalls(link)

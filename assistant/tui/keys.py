@@ -18,6 +18,7 @@ class Command:
     title: str
     hint: str = ""  # Its label in the bottom line, if it has a place there.
     argument: str = ""  # What may follow its slash command.
+    words: str = ""  # Others by which the palette finds it.
 
     def keys(self, keymap: Mapping[str, str]) -> str:
         """As the help screen shows them."""
@@ -25,42 +26,59 @@ class Command:
 
 
 CHAT = (
-    Command("new", "ctrl+n", "Start a new chat", "New"),
-    Command("chats", "ctrl+o", "Go to the list of chats", "Chats"),
-    Command("search", "ctrl+f", "Search all chats", "Search", "words"),
-    Command("memory", "ctrl+t", "See and change what is remembered", "Memory"),
+    Command("new", "ctrl+n", "Start a new chat", "New", words="conversation fresh clear"),
+    Command("chats", "ctrl+o", "Go to the list of chats", "Chats", words="history open conversations filter sidebar"),
+    Command("search", "ctrl+f", "Search chats by words, meaning or time", "Search", "words", "find look date"),
+    Command("memory", "ctrl+t", "See and change what is remembered", "Memory", words="facts know about me forget"),
     Command("palette", "ctrl+p", "Find a command", "Commands"),
-    Command("help", "f1", "Show the keys and commands", "Help"),
-    Command("stop", "escape", "Stop the reply"),
-    Command("regenerate", "ctrl+r", "Write the last reply again"),
-    Command("continue", "", "Write more of a reply that was cut short"),
-    Command("edit", "", "Edit your last message"),
-    Command("copy", "", "Copy the last reply"),
-    Command("code", "", "Copy a code block of the last reply"),
-    Command("undo", "f8", "Undo the last thing remembered or retired in this chat"),
-    Command("messages", "ctrl+up", "Select a message or a memory"),
-    Command("incognito", "ctrl+g", "Start or leave a chat that stores nothing"),
-    Command("remember", "", "Add a fact to memory", argument="fact"),
-    Command("rename", "", "Rename this chat", argument="name"),
-    Command("pin", "", "Pin or unpin this chat"),
-    Command("delete", "", "Erase this chat"),
-    Command("project", "", "Put this chat in a project", argument="name"),
-    Command("options", "f2", "Set this chat's instructions, model and sampling"),
-    Command("inspect", "f3", "Show the exact prompt"),
-    Command("models", "f4", "Switch or download a model"),
-    Command("attach", "", "Attach a file to this chat", argument="path"),
-    Command("documents", "", "Add or remove documents for every chat"),
-    Command("import", "", "Import chats from ChatGPT, Claude or Open WebUI", argument="path"),
-    Command("export", "", "Export this chat, or everything"),
-    Command("stats", "", "Show statistics"),
-    Command("settings", "", "Change settings, keys and the passphrase"),
-    Command("theme", "", "Switch between light and dark"),
+    Command("help", "f1", "Show the keys and commands", "Help", words="shortcuts manual"),
+    Command("stop", "escape", "Stop the reply", words="cancel interrupt abort"),
+    Command("regenerate", "ctrl+r", "Write the last reply again", words="retry redo another answer"),
+    Command("continue", "", "Write more of a reply that was cut short", words="resume finish"),
+    Command("edit", "", "Edit your last message", words="change correct typo fix"),
+    Command("copy", "", "Copy the last reply", words="clipboard answer"),
+    Command("code", "", "Copy a code block of the last reply", words="clipboard snippet"),
+    Command("undo", "f8", "Undo the last thing remembered or retired in this chat", words="wrong mistake"),
+    Command("messages", "ctrl+up", "Select a message or a memory", words="scroll versions"),
+    Command("journal", "f5", "Write in your journal, or read it", argument="day", words="diary note entry"),
+    Command("write", "f7", "Switch the large box for long text on or off", words="editor multiline expand compose"),
+    Command("send", "ctrl+s", "Send what is in the box, or save the entry", words="submit"),
+    Command("incognito", "ctrl+g", "Start or leave a chat that stores nothing", words="private temporary secret"),
+    Command("recall", "", "Turn recall off or on in this chat", words="memory disable without stop remembering"),
+    Command("remember", "", "Add a fact to memory", argument="fact", words="save teach"),
+    Command("rename", "", "Rename this chat", argument="name", words="title"),
+    Command("pin", "", "Pin or unpin this chat", words="star favourite favorite top"),
+    Command("archive", "", "Archive this chat, or bring it back", words="unarchive tidy put away"),
+    Command("delete", "", "Erase this chat", words="remove forget trash conversation"),
+    Command("hide", "ctrl+b", "Hide or show the list of chats", words="sidebar privacy onlookers screen share"),
+    Command("project", "", "Put this chat in a project", argument="name", words="move folder workspace"),
+    Command("projects", "f6", "Go to a project, or start one", argument="name", words="switch new work personal leave"),
+    Command("brief", "", "Set this project's name and instructions", words="rename prompt settings"),
+    Command("wall", "", "Let this project see the rest of your life, or not", words="open separate isolate share"),
+    Command("disband", "", "Erase this project, with its chats and documents", words="delete remove"),
+    Command("options", "f2", "Set this chat's instructions, model and sampling", words="system prompt temperature"),
+    Command("inspect", "f3", "Show the exact prompt", words="debug context tokens"),
+    Command("models", "f4", "Switch or download a model", words="change llm gguf ollama server install"),
+    Command("attach", "", "Attach a file to this chat", argument="path", words="upload pdf document"),
+    Command("documents", "", "Add or remove documents for every chat, or this project", words="files knowledge pdf"),
+    Command("import", "", "Import chats from ChatGPT, Claude or Open WebUI", argument="path", words="history migrate"),
+    Command("export", "", "Export this chat, or everything", words="save download markdown json print data"),
+    Command("backup", "", "Back up everything to an encrypted file", words="save copy move new computer"),
+    Command("restore", "", "Restore a backup", words="recover load back up"),
+    Command("profiles", "", "Switch to another profile, or make one", words="account user person change"),
+    Command("passphrase", "", "Change the passphrase", words="password security"),
+    Command("recovery", "", "Replace the recovery key", words="lost code"),
+    Command("retention", "", "Set how long chats are kept", words="expire automatically delete old days"),
+    Command("wipe", "", "Erase everything in this profile", words="delete all reset clear forget data"),
+    Command("stats", "", "Show statistics", words="usage speed size"),
+    Command("settings", "", "Change settings and keys", words="preferences config shortcuts keyring timeout gpu learn"),
+    Command("theme", "", "Switch between light and dark", words="mode colours colors appearance"),
     Command("progress", "", "Show or cancel a download or an import"),
-    Command("pause", "", "Pause or resume background work"),
+    Command("pause", "", "Pause or resume background work", words="cpu battery fan learning"),
 )
 ANYWHERE = (
-    Command("lock", "ctrl+l", "Lock the vault"),
-    Command("quit", "ctrl+q", "Quit"),
+    Command("lock", "ctrl+l", "Lock the vault", words="log out logout sign away"),
+    Command("quit", "ctrl+q", "Quit", words="exit close leave"),
 )
 SELECTED = (
     Command("copy_message", "c", "Copy the message", "Copy"),
@@ -78,9 +96,13 @@ SELECTED = (
     Command("forget_message", "d", "Erase the message", "Forget"),
 )
 CHAT_LIST = (
+    Command("filter_chats", "slash", "Filter the list", "Filter"),
+    Command("tick_chat", "space", "Tick the chat, so that the next key acts on several", "Tick"),
     Command("rename_chat", "r", "Rename the chat", "Rename"),
-    Command("pin_chat", "p", "Pin or unpin the chat", "Pin"),
-    Command("delete_chat", "d", "Erase the chat", "Delete"),
+    Command("pin_chat", "p", "Pin or unpin", "Pin"),
+    Command("archive_chat", "a", "Archive, or bring back", "Archive"),
+    Command("move_chat", "m", "Move to a project", "Move"),
+    Command("delete_chat", "d", "Erase", "Delete"),
 )
 MEMORY = (
     Command("keep_fact", "k", "Keep a doubtful fact or a reflection", "Keep"),
@@ -117,7 +139,7 @@ def bindings(commands: Iterable[Command], action: str = "{}", *, priority: bool 
 
 
 def spell(key: str) -> str:
-    signs = {"escape": "Esc", "slash": "/", "left": "←", "right": "→", "up": "↑", "down": "↓"}
+    signs = {"escape": "Esc", "slash": "/", "space": "Space", "left": "←", "right": "→", "up": "↑", "down": "↓"}
     return "+".join(signs.get(part) or (part if len(key) == 1 else part.capitalize()) for part in key.split("+"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
-from assistant.records import Fact, Message, Record
+from assistant.records import Conversation, Document, Draft, Fact, Message, Record
 
 R = TypeVar("R", bound=Record)
 Listener = Callable[[Sequence[Record], Sequence[Record]], None]
@@ -68,3 +68,10 @@ def facts_from(store: RecordReader, message_id: str) -> list[Fact]:
 def facts_behind(store: RecordReader, memory_id: str) -> list[Fact]:
     """For a memory, which is a fact or a message."""
     return [fact] if (fact := store.get(memory_id, Fact)) else facts_from(store, memory_id)
+
+
+def is_blank(store: RecordReader, chat: Conversation) -> bool:
+    """It only holds a place in a project or the journal, for what may yet be written."""
+    is_plain = chat == Conversation(id=chat.id, at=chat.at, project=chat.project, day=chat.day)
+    holds = is_plain and any(store.derived(chat.id, kind) for kind in (Message, Draft, Document))
+    return is_plain and not holds and not store.is_unsaved(chat.id)

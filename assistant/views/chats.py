@@ -1,7 +1,7 @@
 """What front ends see of chats and their turns."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from assistant.records import Message
 from assistant.views.memories import ChangeView, FactView, Recalled, Source
@@ -15,6 +15,18 @@ class ChatSummary:
     messages: int
     pinned: bool
     project: str
+    archived: bool
+    recalls: bool
+    day: date | None  # If it is a page of the journal.
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    name: str
+    instructions: str
+    walled: bool
+    chats: int
+    documents: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,6 @@ class ChatOptions:
     """What a chat sets for itself. None follows the settings."""
 
     instructions: str = ""
-    project: str = ""
     model: str | None = None
     temperature: float | None = None
     top_p: float | None = None
@@ -88,6 +99,7 @@ class ShownChat:
     """All that a window shows of one chat."""
 
     summary: ChatSummary | None  # None until something is stored in it.
+    walled: bool
     incognito: bool
     messages: list[ShownMessage]
     draft: str

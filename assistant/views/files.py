@@ -115,3 +115,4 @@ class DocumentView:
     at: datetime
     passages: int
     conversation: str | None
+    project: str

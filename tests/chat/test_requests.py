@@ -126,7 +126,7 @@ def test_a_request_after_forgetting_is_answered_once_that_is_settled(session, mo
 def test_an_incognito_chat_changes_nothing(session, model):
     session.add_messages([NewMessage("a", "I'm allergic to walnuts.")])
     session.consolidate()
-    before, key = session.facts(), session.chats.start_incognito()
+    before, key = session.facts(), session.chats.start(incognito=True)
     for text in ("Stop bringing up walnuts.", "Forget that I'm allergic to walnuts.", "Remember that I keep bees."):
         assert "incognito" in say(session, text, key)
         say(session, "yes", key)

@@ -134,7 +134,7 @@ def test_nothing_is_claimed_that_the_app_did_not_do(says, written, correction):
 
 def test_an_incognito_chat_does_not_promise_to_remember(says, session):
     assert says("I'll remember that.", "I like quince.") == "I'll remember that."
-    assert says("I'll remember that.", "I like quince.", session.chats.start_incognito()) == app_replies.NOT_KEPT
+    assert says("I'll remember that.", "I like quince.", session.chats.start(incognito=True)) == app_replies.NOT_KEPT
 
 
 def test_the_real_starter_answers_admits_and_still_knows_the_world(vault_path, starter):

@@ -263,7 +263,7 @@ def test_switching_back_shows_the_branch_that_was_left(session, model):
 def test_an_incognito_chat_recalls_but_stores_and_teaches_nothing(session, model, vault_path):
     session.add_messages([NewMessage("old", "My brother Tavi keeps bees in Sibiu.")])
     model.parameters = 4_000_000_000
-    key = session.chats.start_incognito()
+    key = session.chats.start(incognito=True)
     say(session, "I am allergic to quince.", key)
     say(session, "Where does my brother keep his bees?", key)
     assert "quince" in model.prompts[-1]

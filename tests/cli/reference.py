@@ -23,7 +23,7 @@ def usage(parameter):
     if parameter.param_type_name == "argument":
         name = (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs == -1)
         return name if parameter.required else f"[{name}]"
-    names = "|".join(sorted(parameter.opts, key=len))
+    names = "|".join([*sorted(parameter.opts, key=len), *parameter.secondary_opts])
     return f"[{names}]" if parameter.is_flag else f"[{names} {parameter.metavar or parameter.name.upper()}]"
 
 

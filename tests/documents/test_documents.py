@@ -97,7 +97,7 @@ def test_a_long_file_is_summarised_from_all_its_parts_within_the_context(session
 
 
 def test_a_file_attached_in_incognito_never_reaches_the_vault(session, add):
-    key = session.chats.start_incognito()
+    key = session.chats.start(incognito=True)
     add(LEASE, "lease.md", key)
     assert ask(session, DEPOSIT, key)
     assert [record for batch in session._core.vault.read() for record in batch] == []

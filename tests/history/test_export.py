@@ -127,7 +127,7 @@ def test_one_chat_carries_no_word_of_another(session, tmp_path, format):
 def test_markdown_of_everything_is_a_private_folder_without_incognito_chats(session, tmp_path):
     said(session, "a", "Look:\n```python\ncut off", "Next", name="[Plans](x)")
     session._core.store.put(Fact(quotes=(Quote("I keep bees", AT),)))
-    session.add_messages([NewMessage(session.chats.start_incognito(), "Hidden")])
+    session.add_messages([NewMessage(session.chats.start(incognito=True), "Hidden")])
     report = session.files.export(tmp_path / "out")
     chat, memory = sorted(report.path.iterdir())
     assert "not encrypted" in report.summary()

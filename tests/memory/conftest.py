@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from assistant import NewMessage
+from assistant.records import Conversation
 
 MONDAY = datetime(2027, 3, 8, 10, tzinfo=UTC)
 
@@ -45,7 +46,9 @@ class Diary:
         return fact
 
     def profile(self, day=1, project=""):
-        return [item.text for item in self.memory.profile(project, self.day(day))]
+        return [
+            item.text for item in self.memory.profile(Conversation(at=self.day(day), project=project), self.day(day))
+        ]
 
     def say(self, text, chat="now", day=1):
         return "".join(self.session.chat(text, chat, now=self.day(day)))

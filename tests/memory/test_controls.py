@@ -38,7 +38,7 @@ def test_the_app_confirms_remembering_and_the_model_is_not_asked(diary, session,
     diary.tell("I live in Graz.")
     assert diary.say("Remember that I live in Linz now.") == "Remembered: I live in Linz now."
     assert diary.known(2) == ["I live in Linz now."]
-    assert "nothing was saved" in diary.say("Remember that I keep bees.", session.chats.start_incognito())
+    assert "nothing was saved" in diary.say("Remember that I keep bees.", session.chats.start(incognito=True))
     assert "found nothing" in diary.say("Forget that I keep bees.")
     assert model.prompts == []
 

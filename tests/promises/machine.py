@@ -11,7 +11,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from assistant.records import new_id
 from assistant.service import profiles
 from assistant.text.words import stems
-from assistant.views.chats import ChatOptions
 from assistant.views.erasure import Choice
 from tests.conftest import PASSPHRASE, edited, regenerated
 from tests.history.exports import gpt_chat
@@ -187,7 +186,7 @@ class Promises(RuleBasedStateMachine):
 
     @rule(pick=picks, project=st.sampled_from(["", "Work", "Home"]))
     def move_to_a_project(self, pick, project):
-        self.session.chats.set_options(self.chat(pick), ChatOptions(project=project))
+        self.session.chats.move(self.chat(pick), project)
 
     @rule()
     def switch_learning(self):
@@ -197,12 +196,12 @@ class Promises(RuleBasedStateMachine):
     @rule(said=st.lists(texts, min_size=1, max_size=2), pick=picks)
     def go_incognito(self, said, pick):
         self.learn()
-        before, key = self.world.exported(), self.session.chats.start_incognito()
+        before, key = self.world.exported(), self.session.chats.start(incognito=True)
         word = picked(sorted(marked_words(json.dumps(before))), pick)
         for text in (*said, f"Stop bringing up {word}.", f"Forget what I said about {word}.", "yes"):
             "".join(self.session.chat(text.replace("{}", secret := self.world.new_word()), key))
             self.expected.forgotten.add(secret)
-        self.session.chats.leave_incognito(key)
+        self.session.chats.leave(key)
         self.session.consolidate()
         assert self.world.exported() == before
 

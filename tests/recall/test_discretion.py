@@ -3,7 +3,6 @@ from datetime import datetime
 import pytest
 
 from assistant.inference.protocol import ToolCall
-from assistant.views.chats import ChatOptions
 
 NOW = datetime(2026, 4, 16, 12)
 DIARY = [
@@ -60,7 +59,7 @@ def test_advice_gets_what_safety_turns_on_and_no_other_confidence(session, model
 def test_a_tool_can_fetch_neither_a_confidence_for_a_letter_nor_what_is_behind_a_wall(session, model):
     session.settings.change(tools=True)
     model.parameters, model.supports_tools = 4_000_000_000, True
-    session.chats.set_options("novel", ChatOptions(project="novel"))
+    session.chats.move("novel", "novel")
     say(session, "My brother Tavi keeps bees in Sibiu.", "novel")
     for request, wanted in ((EMAIL, "What medication do I take?"), ("Hello", "Where does my brother keep bees?")):
         model.replies = [[ToolCall("search_memory", {"query": wanted})]]

@@ -4,7 +4,6 @@ import pytest
 
 from assistant import NewMessage
 from assistant.recall.memories import MAX_CHARACTERS, MAX_MEMORIES
-from assistant.views.chats import ChatOptions
 
 NOW = datetime(2026, 4, 16, 12)  # A Thursday.
 LIFE = [
@@ -76,7 +75,7 @@ def test_a_switch_of_topic_drops_the_old_one_and_a_return_brings_it_back(session
 def test_a_project_keeps_its_memories_to_itself(session):
     inside, beside = "inside", "beside"
     for key in (inside, beside):
-        session.chats.set_options(key, ChatOptions(project="novel"))
+        session._core.chats.update(key, project="novel")
     session.add_messages([NewMessage(inside, LIFE[0])])
     session.consolidate(NOW)
     question = "Where does my brother keep his bees?"

@@ -203,7 +203,7 @@ def test_a_host_that_was_killed_leaves_nothing_in_the_way(vault_path):
 
 def test_an_incognito_chat_is_its_clients_alone_and_goes_with_it(session, join, saved):
     guest = join()
-    key = guest.chats.start_incognito()
+    key = guest.chats.start(incognito=True)
     guest.files.add_documents([saved("A hidden lease.", "lease.md")], key)
     list(guest.chat("My hidden plan", key))
     assert (session.chats.listing(), session.chats.last(), session.chats.sent_before()) == ([], None, [])
@@ -224,7 +224,7 @@ def test_a_relative_path_is_the_guests(session, vault_path, tmp_path):
 
 def test_an_erased_incognito_chat_that_is_written_to_again_stays_off_the_disk(session, join, saved):
     guest = join()
-    key = guest.chats.start_incognito()
+    key = guest.chats.start(incognito=True)
     session.erasure.erase_everything()
     assert guest.chats.shown(key).incognito
     guest.chats.keep_draft(key, "A hidden draft")
@@ -236,7 +236,7 @@ def test_an_erased_incognito_chat_that_is_written_to_again_stays_off_the_disk(se
 
 def test_what_an_erasure_takes_from_an_incognito_chat_is_shown_only_to_its_client(session, join):
     fact, guest = session.remember("My sister Marta lives in Porto."), join()
-    key = guest.chats.start_incognito()
+    key = guest.chats.start(incognito=True)
     guest.add_messages([NewMessage(key, "Find me a lawyer."), NewMessage(key, "Ask Marta, in Porto.", "assistant")])
     assert going(guest.erasure.plan(Choice((fact.id,))), "message") == ["Ask Marta, in Porto."]
     assert going(session.erasure.plan(Choice((fact.id,))), "message") == []

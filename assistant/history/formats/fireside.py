@@ -20,6 +20,7 @@ from assistant.records import (
     Message,
     Outlined,
     Passage,
+    Project,
     Reflection,
     Studied,
     Title,
@@ -28,7 +29,7 @@ from assistant.records import (
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
 
 VERSION = 1
-Owner = Fact | Change | Reflection | Feedback | Verdict | Document  # Each kind needs only those before it.
+Owner = Project | Fact | Change | Reflection | Feedback | Verdict | Document  # Each kind needs only those before it.
 Derived = Studied | Title | Episode | Outlined | Draft | Passage
 _LAST_POSITION = 10**9
 

@@ -26,7 +26,7 @@ RELATIONS = ("beside", "repeats", "replaces", "ends", "reports")
 def senses_of(packed: Iterable[bytes]) -> NDArray[np.float32]:
     """A unit vector for each, or zeros for one that is unknown."""
     joined = b"".join(sense if len(sense) == SENSE_BYTES else bytes(SENSE_BYTES) for sense in packed)
-    return np.frombuffer(joined, np.int8).reshape(-1, SENSE_BYTES) / np.float32(127)
+    return np.asarray(np.frombuffer(joined, np.int8).reshape(-1, SENSE_BYTES) / np.float32(127), np.float32)
 
 
 def likeness(one: bytes, other: bytes, unknown: float) -> float:

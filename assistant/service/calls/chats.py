@@ -2,7 +2,8 @@
 
 from dataclasses import asdict, fields
 
-from assistant.records import Message, aware
+from assistant.errors import BadInput
+from assistant.records import Conversation, Message, aware
 from assistant.service.calls.base import Calls, call
 from assistant.views.chats import ChatOptions, ChatSummary, ShownChat, Statistics
 from assistant.views.memories import Hit
@@ -22,9 +23,12 @@ class ChatCalls(Calls):
     @call
     def shown(self, key: str, unfolded: frozenset[str] = frozenset()) -> ShownChat:
         """The memories of old replies are only counted, but for the replies in `unfolded`."""
+        from assistant.recall.walls import Sight
+
         core = self._core
         return ShownChat(
             summary=self.summary(key),
+            walled=Sight.of(core.store, core.store.get(key, Conversation)).walled,
             incognito=core.store.is_unsaved(key),
             messages=core.provenance.messages(key, unfolded),
             draft=core.chats.draft(key),
@@ -34,27 +38,34 @@ class ChatCalls(Calls):
         )
 
     @call
-    def last(self) -> str | None:
-        return self._core.chats.last()
+    def last(self, project: str | None = None) -> str | None:
+        return self._core.chats.last(None if project is None else self._core.projects.called(project))
 
     @call
-    def start_incognito(self) -> str:
-        """It lives in memory, until this client leaves it or the vault."""
-        self._client.incognito.add(key := self._core.chats.start_incognito())
+    def start(self, project: str = "", *, incognito: bool = False) -> str:
+        """A project that is new is made. An incognito chat lasts until this client leaves it or the vault."""
+        projects = self._core.projects
+        name = projects.require(project).name if project and incognito else projects.enter(project)
+        key = self._core.chats.start(name, incognito=incognito)
+        self._client.incognito.update([key] * incognito)
         return key
 
     @call
-    def leave_incognito(self, key: str) -> None:
+    def leave(self, key: str) -> None:
+        """An incognito chat goes, and so does one in which nothing was written."""
         self._core.erase_incognito(self._client.incognito & {key})
+        self._core.chats.drop_if_blank(key)
 
     @call
     def message(self, message_id: str) -> Message:
         return self._core.chats.message(message_id)
 
     @call
-    def find(self, words: str, limit: int = 50) -> list[Hit]:
-        """Messages by keyword alone, the last word as a prefix: quick enough for each key press, with no model."""
-        return self._core.recall.find(words, limit)
+    def find(self, words: str, project: str = "", *, quick: bool = True) -> list[Hit]:
+        """By keyword, the last as a prefix. Unless `quick`, also by meaning and by time."""
+        from assistant.chat.lookup import look_up
+
+        return look_up(self._core.store, self._core.recall, words, project, aware(None), quick=quick)
 
     @call
     def rename(self, key: str, name: str) -> str:
@@ -67,13 +78,34 @@ class ChatCalls(Calls):
         self._core.chats.update(key, pinned=pinned)
 
     @call
+    def archive(self, key: str, archived: bool = True) -> None:
+        self._core.chats.update(key, archived=archived)
+
+    @call
+    def set_recall(self, key: str, recalls: bool) -> None:
+        self._core.chats.update(key, recalls=recalls)
+        self._core.clear_caches()  # The chat's window holds the memories of its earlier turns.
+
+    @call
+    def move(self, key: str, project: str) -> str:
+        """Returns the project's name."""
+        chat, projects = self._core.chats.get_or_new(key, aware(None)), self._core.projects
+        if chat.day:
+            raise BadInput("The journal belongs to no project.")
+        name = projects.require(project).name if project and key in self._client.incognito else projects.enter(project)
+        self._core.chats.update(key, project=name)
+        self._core.memory.follow_chat(key)
+        self._core.clear_caches()
+        return name
+
+    @call
     def options(self, key: str) -> ChatOptions:
         chat = self._core.chats.get_or_new(key, aware(None))
         return ChatOptions(**{field.name: getattr(chat, field.name) for field in fields(ChatOptions)})
 
     @call
     def set_options(self, key: str, options: ChatOptions) -> None:
-        self._core.chats.update(key, **asdict(options) | {"project": self._core.chats.project_called(options.project)})
+        self._core.chats.update(key, **asdict(options))
 
     @call
     def choose_version(self, message_id: str) -> None:
@@ -87,9 +119,9 @@ class ChatCalls(Calls):
         self._core.chats.keep_draft(key, text, instead_of)
 
     @call
-    def sent_before(self) -> list[str]:
+    def sent_before(self, project: str = "") -> list[str]:
         """What the user sent, newest first."""
-        return self._core.chats.prompt_history()
+        return self._core.chats.prompt_history(project)
 
     @call
     def statistics(self) -> Statistics:

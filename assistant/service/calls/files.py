@@ -50,14 +50,14 @@ class FileCalls(Calls):
 
     @call
     def add_documents(
-        self, paths: list[Path], conversation: str | None = None, watcher: Watcher = UNWATCHED
+        self, paths: list[Path], conversation: str | None = None, watcher: Watcher = UNWATCHED, project: str = ""
     ) -> AddReport:
-        """With `conversation`, they are attached to that chat, and no other draws on them."""
+        """With `conversation` or `project`, they are for that alone."""
         from assistant.documents.intake import DocumentIntake
 
         core, watcher = self._core, self._watched(watcher, "Stopped. The documents that were read by then are kept.")
         intake = DocumentIntake(core.store, core.recall.documents, core.clear_caches, watcher, aware(None))
-        return intake.add(paths, conversation)
+        return intake.add(paths, conversation, core.projects.enter(project))
 
     @call
     def attach_all(self, paths: list[Path], conversation: str, watcher: Watcher = UNWATCHED) -> AddReport:
@@ -80,5 +80,5 @@ class FileCalls(Calls):
         store, own = self._core.store, self._client.incognito
         documents = (d for d in store.all(Document) if not store.is_unsaved(d.id) or d.conversation in own)
         sizes = Counter(passage.document for passage in store.all(Passage))
-        views = (DocumentView(d.id, d.name, d.path, d.at, sizes[d.id], d.conversation) for d in documents)
+        views = (DocumentView(d.id, d.name, d.path, d.at, sizes[d.id], d.conversation, d.project) for d in documents)
         return sorted(views, key=lambda view: (view.name.casefold(), view.path))

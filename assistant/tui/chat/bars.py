@@ -40,12 +40,20 @@ class TopBar(VerticalGroup):
             self._damage.update(plain(" ".join([_DAMAGED, *shown.damage[:3]])))
 
     def _heading(self, shown: Shown) -> Content:
-        if shown.incognito:
-            return Content.assemble(("Fireside · INCOGNITO", "bold"), "  Nothing in this chat is stored or learned.")
         chat = shown.summary
-        project = f"{one_line(chat.project)} / " if chat and chat.project else ""
-        place = f"{shell(self).profile_label}  {project}", "$text-muted"
-        return Content.assemble(("Fireside", "bold $primary"), place, one_line(chat.title if chat else "New chat"))
+        project = (
+            f"{one_line(chat.project)} ({'walled' if shown.walled else 'open'}) / " if chat and chat.project else ""
+        )
+        if shown.incognito:
+            words = f"  {project}Nothing in this chat is stored or learned."
+            return Content.assemble(("Fireside · INCOGNITO", "bold"), words)
+        states = ["archived"] * chat.archived + ["recall off"] * (not chat.recalls) if chat else []
+        return Content.assemble(
+            ("Fireside", "bold $primary"),
+            (f"{shell(self).profile_label}  {project}", "$text-muted"),
+            ("".join(f"{state} · " for state in states), "$warning"),
+            one_line(chat.title if chat else "New chat"),
+        )
 
 
 class StatusLine(Static):
@@ -65,17 +73,27 @@ class StatusLine(Static):
 
 
 class Welcome(Static):
-    def show(self, *, first: bool, incognito: bool) -> None:
-        if incognito:
+    def show(self, shown: Shown | None, *, first: bool) -> None:
+        chat = shown.summary if shown else None
+        if shown and shown.incognito:
             heading = "Incognito"
             text = "Fireside can use what it already knows,\nbut this chat is gone once you leave it or lock."
             tips = {"incognito": "leave"}
+        elif chat and chat.day:
+            heading, text = chat.title, "Entries get no reply, and are remembered like messages."
+            tips = {"/journal": "with a day, as in /journal yesterday", "new": "back to chatting"}
+        elif shown and chat and chat.project:
+            heading = one_line(chat.project, 60)
+            outside = "only your name and standing instructions" if shown.walled else "everything in no project"
+            text = f"What you say here is recalled only in this project.\nFrom outside, it sees {outside}."
+            tips = {"/brief": "its name and instructions", "/wall": "what it sees", "projects": "go elsewhere"}
         else:
             heading = "Make yourself at home." if first else "What's on your mind?"
             text = "Ask anything, or tell Fireside about yourself.\nWhat matters is remembered in every later chat."
             text = text if first else "Earlier chats are recalled when they help."
             tips = {"/import": "your history from ChatGPT or Claude"} if first else {"search": "search earlier chats"}
             tips |= {"memory": "what Fireside remembers", "incognito": "a chat that stores nothing"}
+            tips |= {"journal": "your journal", "projects": "projects, to keep work apart"}
         words = Content.assemble((heading, "bold"), "\n\n", text, "\n", *map(self._tip, tips, tips.values()))
         if words != self.content:
             self.update(words)

@@ -44,6 +44,7 @@ class Composer(TextBox):
     def __init__(self, completions: Completions) -> None:
         super().__init__()
         self.sent: Sequence[str] = ()  # Newest first.
+        self.is_large = False  # Then Enter adds a line.
         self._completions = completions
         self._recalled = -1
 
@@ -55,6 +56,9 @@ class Composer(TextBox):
     def on_text_area_changed(self) -> None:
         self._completions.offer(self.text)
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_cursor_visible)  # Notices take their rows from a large box.
+
     def run_command(self, command: keys.Command, argument: str = "") -> None:
         self.put("")
         self.post_message(self.Commanded(command.name, argument if command.argument else ""))
@@ -64,6 +68,8 @@ class Composer(TextBox):
         offered = self._completions.current
         if key == "enter":
             self._enter(offered)
+        elif self.is_large and self.text and not offered:
+            return False
         elif key in ("pageup", "pagedown"):
             self.post_message(self.Paged(key == "pagedown"))
         elif offered and key == "tab":
@@ -82,7 +88,13 @@ class Composer(TextBox):
             self.run_command(named, argument.strip())
         elif text.startswith("/") and text[1:].strip().isalpha():
             self.notify("There is no such command. Type / to list them, or start with a space to send it as it is.")
-        elif text.strip():
+        elif self.is_large:
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        else:
+            self.send()
+
+    def send(self) -> None:
+        if (text := self.text).strip():
             self.put("")
             self.post_message(self.Submitted(text.strip("\n")))
 

@@ -86,6 +86,7 @@ class Shown:
     """All that the screen shows of one chat, read in one go off the UI thread."""
 
     summary: ChatSummary | None  # None until something is stored in it.
+    walled: bool
     incognito: bool
     entries: Sequence[Entry]
     starts: Sequence[int]  # Where each message stands among the entries.
@@ -132,6 +133,7 @@ def commands_for(entry: Entry) -> set[str]:
 def read_chat(session: Session, key: str, unfolded: frozenset[str] = frozenset()) -> Shown:
     """`unfolded` holds the ids of the replies whose memories are all listed."""
     chat = session.chats.shown(key, unfolded)
+    is_journal = bool(chat.summary and chat.summary.day)
     entries: list[Entry] = []
     starts: list[int] = []
     learned: list[Entry] = []
@@ -140,9 +142,13 @@ def read_chat(session: Session, key: str, unfolded: frozenset[str] = frozenset()
             entries += learned
             learned = _learned_from(shown)
         starts.append(len(entries))
-        entries += [_said(shown, last=shown is chat.messages[-1]), *_drawn_on(shown, shown.message.id in unfolded)]
+        entries += [
+            _said(shown, last=shown is chat.messages[-1] and not is_journal),
+            *_drawn_on(shown, shown.message.id in unfolded),
+        ]
     return Shown(
         summary=chat.summary,
+        walled=chat.walled,
         incognito=chat.incognito,
         entries=entries + learned,
         starts=starts,

@@ -17,16 +17,14 @@ _THE_MAKERS = "what the model's maker advises"
 def options_dialog(
     chat: ChatOptions,
     defaults: Settings,
-    projects: Sequence[str],
     models: Sequence[str],
     keep: Callable[[ChatOptions], None],
 ) -> Ask:
-    def save(instructions: str, project: str, model: str, temperature: str, top_p: str, max_tokens: str) -> None:
+    def save(instructions: str, model: str, temperature: str, top_p: str, max_tokens: str) -> None:
         if model.strip():
             Models().place(model.strip())
         options = ChatOptions(
             instructions=instructions.strip(),
-            project=project,
             model=model.strip() or None,
             temperature=_number(float, temperature, "The temperature"),
             top_p=_number(float, top_p, "Top-p"),
@@ -36,7 +34,6 @@ def options_dialog(
 
     fields = [
         Field("Instructions", chat.instructions, "such as: Answer in Portuguese.", long=True),
-        Field("Project", chat.project, "none: memories are shared", suggestions=projects),
         Field("Model", chat.model or "", defaults.model or "", suggestions=models),
         Field("Temperature", _written(chat.temperature), _written(defaults.temperature) or _THE_MAKERS),
         Field("Top-p", _written(chat.top_p), _written(defaults.top_p) or _THE_MAKERS),

@@ -28,8 +28,16 @@ class Outbox(Widget):
         async with pane.switching:
             instead_of = pane.editing[0] if pane.editing else ""
             pane.stop_editing()
-            pane.composer.sent = [text, *pane.composer.sent]
-            self._send(Outgoing(pane.key, "edit" if instead_of else "send", text, instead_of))
+            pane.composer.sent = () if pane.in_journal else [text, *pane.composer.sent]
+            self._send(Outgoing(pane.key, "edit" if instead_of else "send", text, instead_of, pane.in_journal))
+            if pane.composer.is_large and not pane.in_journal:  # The reply needs the room.
+                pane.toggle_large_box()
+
+    def action_send(self) -> None:
+        self._pane.composer.send()
+
+    def action_write(self) -> None:
+        self._pane.toggle_large_box()
 
     def action_regenerate(self) -> None:
         if not self._pane.is_answering(self._pane.key):

@@ -21,6 +21,7 @@ class Outgoing:
     action: Action
     text: str | None = None
     instead_of: str = ""
+    is_an_entry: bool = False  # Of the journal, so no reply is due.
     id: str = field(default_factory=new_id)
     after: int | None = None  # How many of the chat's messages stay above this turn.
     answer: str = ""
@@ -66,7 +67,7 @@ class Outgoing:
     def entries(self) -> list[Entry]:
         remark = "" if self.begun else "waiting its turn"
         entries: list[Entry] = [] if self.text is None else [Said(self.id, "user", self.text, remark=remark)]
-        if self.begun:
+        if self.begun and (self.answer or not self.is_an_entry):
             doing = "stopping…" if self.stopping else "writing…" if self.answer else "thinking…"
             entries.append(Said(f"{self.id}-reply", "assistant", self.answer, thinking=self.thinking, remark=doing))
         return entries
@@ -78,7 +79,7 @@ class Outgoing:
             return [Notice(self.id, f"{self.error} {kept}".strip(), failure=True)]
         if self.aside:
             return [Said(f"{self.id}-aside", "assistant", self.aside.strip("\n"), remark="not stored", aside=True)]
-        if self.accepted and not (self.answer or self.thinking):
+        if self.accepted and not (self.answer or self.thinking or self.is_an_entry):
             return [Notice(self.id, "No reply was written. /regenerate asks again.")]
         return []
 

@@ -1,13 +1,15 @@
 """The open chat: its messages, the box under them, and going from one chat to another."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.message import Message
+from textual.timer import Timer
 from textual.widgets import TextArea
 
 from assistant.records import new_id
@@ -20,6 +22,10 @@ from assistant.tui.chat.transcript import Transcript
 from assistant.tui.common.dialogs import Confirm
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.common.words import plain
+
+_SECONDS_BEFORE_A_SAVE = 20
+_WORTH_SAVING = 200  # Characters.
 
 
 class ChatPane(Vertical):
@@ -45,11 +51,20 @@ class ChatPane(Vertical):
         self.transcript, self.completions, self.welcome = Transcript(), Completions(), Welcome(id="welcome")
         self.composer = Composer(self.completions)
         self._status = StatusLine(id="status")
+        self._saving: Timer | None = None
         self._reading, self._telling = asyncio.Lock(), asyncio.Lock()
 
     @property
     def incognito(self) -> bool:
         return self.shown is not None and self.shown.incognito
+
+    @property
+    def project(self) -> str:
+        return self.shown.summary.project if self.shown and self.shown.summary else ""
+
+    @property
+    def in_journal(self) -> bool:
+        return bool(self.shown and self.shown.summary and self.shown.summary.day)
 
     @property
     def draft(self) -> str:
@@ -73,6 +88,11 @@ class ChatPane(Vertical):
         self.transcript.scroll_relative(y=(1 if event.down else -1) * (self.transcript.size.height - 2), animate=False)
 
     @on(TextArea.Changed)
+    def _save_soon(self) -> None:
+        if self._saving is None and len(self.composer.text) > _WORTH_SAVING:
+            self._saving = self.set_timer(_SECONDS_BEFORE_A_SAVE, self._keep_long_draft)
+
+    @on(TextArea.Changed)
     @task
     async def prepare(self) -> None:
         """Lets the service get ready for what is being typed."""
@@ -83,13 +103,20 @@ class ChatPane(Vertical):
     def is_answering(self, key: str) -> bool:
         return any(turn.key == key for turn in self.turns)
 
-    async def switch_to(self, key: str | None, at: str | None = None, *, incognito: bool = False) -> None:
-        """Open a chat, or with no key a new one, and select the message `at`."""
+    async def start(self, project: str, *, incognito: bool = False) -> None:
+        await self.go(partial(self.session.chats.start, project, incognito=incognito))
+
+    async def switch_to(self, key: str, at: str | None = None) -> None:
+        await self.go(lambda: key, at)
+
+    async def go(self, find_key: Callable[[], str], at: str | None = None) -> None:
+        """Open a chat, and select the message `at`. What is sent meanwhile waits for it."""
         async with self.switching:
-            if key != self.key:
+            if (key := await off_thread(find_key)) != self.key:
                 if not await self._put_away():
+                    await off_thread(self.session.chats.leave, key)
                     return
-                await self._load(await off_thread(self.session.chats.start_incognito) if incognito else key or new_id())
+                await self._load(key)
         place = next((index for index, entry in enumerate(self.transcript.entries) if entry.id == at), None)
         if place is None:
             self.composer.focus()
@@ -101,11 +128,11 @@ class ChatPane(Vertical):
         message = await off_thread(self.session.chats.message, message_id)
         await self.switch_to(message.conversation, message.id)
 
-    async def start_afresh(self) -> None:
+    async def start_afresh(self, project: str = "") -> None:
         """The open chat has been erased, and its draft goes with it."""
         self.shown, self.editing, self.stored_draft = None, None, ""
         self.composer.put("")
-        await self.switch_to(None)
+        await self.start(project)
 
     async def reread(self) -> None:
         async with self._reading:
@@ -175,25 +202,43 @@ class ChatPane(Vertical):
         if self.shown:
             self._status.show(self.shown.status, self.turns[0].tokens_per_second if self.turns else None)
 
+    def toggle_large_box(self) -> None:
+        self.composer.is_large = not self.composer.is_large
+        self.composer.focus()
+        self._draw_composer()
+
     def _draw_composer(self) -> None:
-        editing = "Editing: Enter sends a new version, Esc cancels"
-        self.composer.border_title = editing if self.editing else "Incognito" if self.incognito else ""
-        asking = self.shown is not None and self.shown.awaiting_yes
-        self.composer.placeholder = (
-            '"yes" erases it, "no" keeps it, a number ticks or unticks'
-            if asking
-            else "Write a message, or / for commands"
-        )
+        box, send = self.composer, shell(self).keys_for("send") if self.composer.is_large else "Enter"
+        editing = f"Editing: {send} {'saves' if self.in_journal else 'sends'} a new version, Esc cancels"
+        box.border_title = editing if self.editing else "Incognito" if self.incognito else ""
+        size = f"{shell(self).keys_for('write')} {'shrinks' if box.is_large else 'enlarges'} the box"
+        hint = f"{send} {'saves' if self.in_journal else 'sends'} · {size}"
+        box.border_subtitle = plain(hint) if box.is_large or self.in_journal else ""
+        self.set_class(box.is_large, "writing")
+        if self.shown is not None and self.shown.awaiting_yes:
+            box.placeholder = '"yes" erases it, "no" keeps it, a number ticks or unticks'
+        else:
+            box.placeholder = f"Write {'an entry' if self.in_journal else 'a message'}, or / for commands"
+
+    @task
+    async def _keep_long_draft(self) -> None:
+        """So that a power cut takes seconds of it, and not an evening."""
+        self._saving = None
+        async with self.switching:
+            if (draft := self.draft) != self.stored_draft and not (self.incognito or self.turns):
+                await off_thread(self.session.chats.keep_draft, self.key, draft, self.stored_draft)
+                self.stored_draft = draft
 
     async def _load(self, key: str) -> None:
         async with self._reading:
             shown = await off_thread(read_chat, self.session, key, self.unfolded)
             self.key, self.shown, self.leftovers, self.stored_draft = key, shown, (), shown.draft
+            self.composer.is_large = self.in_journal
             self.composer.put(shown.draft + self.composer.text)  # Typing may have begun meanwhile.
             self.redraw(opened=True)
         self.post_message(self.Changed())
         await off_thread(self.session.idle.opened, key)
-        if shown.summary is None:
+        if not (shown.entries or shown.draft):
             self.ask_how_things_went(key)
 
     @task
@@ -212,12 +257,13 @@ class ChatPane(Vertical):
             for turn in [turn for turn in reversed(self.turns) if turn.key == self.key]:
                 turn.text = None
                 await off_thread(turn.stop)
-            await off_thread(self.session.chats.leave_incognito, self.key)
             self.composer.put("")
         else:
             typed = self.composer.text
             if self.draft != self.stored_draft:
                 await off_thread(self.session.chats.keep_draft, self.key, self.draft, self.stored_draft)
             self.composer.put(self.composer.text.removeprefix(typed))
+        if self.incognito or not self.is_answering(self.key):
+            await off_thread(self.session.chats.leave, self.key)
         self.editing, self.stored_draft = None, ""
         return True

@@ -13,11 +13,13 @@ from textual.widgets import Footer
 from assistant.service.session import Session
 from assistant.tui import keys
 from assistant.tui.chat.bars import TopBar
-from assistant.tui.chat.chat_list import ChatList
+from assistant.tui.chat.chat_list import Door, Sidebar
 from assistant.tui.chat.commands.chats import ChatCommands
 from assistant.tui.chat.commands.files import FileCommands
 from assistant.tui.chat.commands.messages import MessageCommands
 from assistant.tui.chat.commands.pages import PageCommands
+from assistant.tui.chat.commands.places import PlaceCommands
+from assistant.tui.chat.commands.vault import VaultCommands
 from assistant.tui.chat.composer import Composer
 from assistant.tui.chat.outbox import Outbox
 from assistant.tui.chat.pane import ChatPane
@@ -38,12 +40,15 @@ class ChatScreen(Screen[None]):
         super().__init__()
         self.session = session
         self.pane = pane = ChatPane(session, key)
-        self._top, self._list = TopBar(), ChatList()
+        self._top, self._sidebar = TopBar(), Sidebar()
+        self._list = self._sidebar.list
         self._outbox, self._messages = Outbox(pane), MessageCommands(pane)
         self._groups = (
             self._outbox,
             self._messages,
-            ChatCommands(pane, self._list),
+            ChatCommands(pane, self._sidebar),
+            PlaceCommands(pane, self._list),
+            VaultCommands(pane),
             FileCommands(pane),
             PageCommands(pane),
         )
@@ -64,17 +69,27 @@ class ChatScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._top
-        yield Horizontal(self._list, Container(self.pane, id="stage"))
+        yield Horizontal(self._sidebar, Container(self.pane, id="stage"))
         yield from self._groups
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         shell(self).news.subscribe(self, self._hear)
+        self.follow_settings()
+
+    def follow_settings(self) -> None:
+        self.set_class(not shell(self).settings.list_chats, "discreet")
+
+    def on_screen_resume(self) -> None:
+        self.follow_settings()
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width >= _WIDE, "wide")
 
     def action_command(self, name: str, *arguments: str) -> None:
+        if name == "stop" and self._sidebar.has_focus_within and (self._sidebar.filter.display or self._list.ticked):
+            self._sidebar.stop_filtering()
+            return
         owner = next((group for group in self._groups if hasattr(group, f"action_{name}")), self.app)
         getattr(owner, f"action_{name}")(*arguments)
 
@@ -98,6 +113,8 @@ class ChatScreen(Screen[None]):
     def _chosen(self, event: Rows.Chosen) -> None:
         if isinstance(event.item, keys.Command):
             self.pane.composer.run_command(event.item)
+        elif isinstance(event.item, Door):
+            self._list.go_through_the_door()
         else:
             self.action_command("open", event.item.id)
 
@@ -105,7 +122,7 @@ class ChatScreen(Screen[None]):
     def _drawn(self, event: ChatPane.Drawn) -> None:
         self.set_class(event.shown.incognito, "incognito")
         self._top.show(event.shown)
-        self._list.open_key = self.pane.key
+        self._sidebar.show_place(self.pane.key, self.pane.project, in_journal=self.pane.in_journal)
         self._draw_welcome()
 
     @on(ChatPane.Changed)
@@ -131,9 +148,11 @@ class ChatScreen(Screen[None]):
         self.pane.redraw()
 
     async def _relist(self) -> None:
-        self._list.show_chats(await off_thread(self.session.chats.listing))
+        self._list.everything = await off_thread(self.session.chats.listing)
+        self._list.relist()
         self._draw_welcome()
-        self.pane.composer.sent = await off_thread(self.session.chats.sent_before)
+        sent = await off_thread(self.session.chats.sent_before, self.pane.project)
+        self.pane.composer.sent = () if self.pane.in_journal else sent
 
     def _draw_welcome(self) -> None:
-        self.pane.welcome.show(first=not self._list.items, incognito=self.pane.incognito)
+        self.pane.welcome.show(self.pane.shown, first=not self._list.everything)

@@ -17,8 +17,8 @@ from assistant.tui.common.words import plain
 from assistant.views.erasure import Choice, ErasurePlan, Item
 
 
-async def erase_if_confirmed(node: DOMNode, session: Session, record_id: str, title: str) -> bool:
-    dialog = Checklist(title, session, await off_thread(session.erasure.plan, Choice((record_id,))))
+async def erase_if_confirmed(node: DOMNode, session: Session, ids: list[str], title: str) -> bool:
+    dialog = Checklist(title, session, await off_thread(session.erasure.plan, Choice(tuple(ids))))
     if not await node.app.push_screen_wait(dialog):
         return False
     await off_thread(session.erasure.carry_out, dialog.plan)

@@ -1,5 +1,6 @@
 """A box to type in, over a list that follows it."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -14,6 +15,9 @@ from assistant.tui.common.tasks import off_thread, task
 from assistant.views.events import Event, WordsErased
 
 Found = tuple[Row, Any]
+Find = Callable[[str], Sequence[Found]]
+_SECONDS_OF_A_PAUSE = 0.3
+_NOTHING = "Nothing found. Try other words."
 
 
 class Finder(Dialog):
@@ -27,10 +31,13 @@ class Finder(Dialog):
     ]
 
     def __init__(
-        self, title: str, placeholder: str, find: Callable[[str], Sequence[Found]], words: str = "", lines: int = 1
+        self, title: str, placeholder: str, find: Find, words: str = "", lines: int = 1, ponder: Find | None = None
     ) -> None:
+        """`ponder` is a slower and better `find`, for when the typing pauses."""
         super().__init__(title)
-        self._find = find
+        self._find, self._ponder = find, ponder
+        self._pondering = asyncio.Lock()
+        self._pondered: str | None = None
         self._box = LineBox(words, placeholder, select_on_focus=False)
         self._rows: Rows[Found] = Rows(lambda found: found[0], lines=lines)
         self._rows.can_focus = False
@@ -46,11 +53,17 @@ class Finder(Dialog):
 
     @task
     async def on_input_changed(self) -> None:
+        words = self._box.value
         await self._list()
+        if self._ponder:
+            await asyncio.sleep(_SECONDS_OF_A_PAUSE)
+            await self._list_better(words)
 
     @task
     async def on_input_submitted(self) -> None:
         await self._list()
+        if not self._rows.items:
+            await self._list_better(self._box.value)
         self._rows.action_choose()
 
     def action_move(self, rows: int) -> None:
@@ -61,12 +74,21 @@ class Finder(Dialog):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, WordsErased):
-            self._listed = None
+            self._listed = self._pondered = None
             self.on_input_changed()
 
     async def _list(self) -> None:
         if (words := self._box.value) != self._listed:
             found = await off_thread(self._find, words)
             if words == self._box.value and words != self._listed:
-                self._listed = words
-                self._rows.show(found, 0, "Nothing found. Try other words." if words.strip() else "")
+                self._listed, self._pondered = words, None
+                self._rows.show(found, 0, ("Looking…" if self._ponder else _NOTHING) if words.strip() else "")
+
+    async def _list_better(self, words: str) -> None:
+        async with self._pondering:
+            if self._ponder and words.strip() and words == self._box.value and words != self._pondered:
+                found = await off_thread(self._ponder, words)
+                if words == self._box.value:
+                    marked = self._rows.current[1] if self._rows.current and self._rows.cursor else None
+                    self._listed = self._pondered = words
+                    self._rows.show(found, next((n for n, one in enumerate(found) if one[1] == marked), 0), _NOTHING)

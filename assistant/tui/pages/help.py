@@ -12,6 +12,7 @@ from assistant.tui.pages.page import Page
 _TYPING = (
     ("Enter", "Send"),
     ("Shift+Enter or Ctrl+J", "Add a line"),
+    ("Ctrl+C", "Stop a reply, as Esc does"),
     ("↑ ↓", "Earlier messages, when the box is empty"),
     ("PgUp PgDn", "Scroll the chat"),
     ("Tab, Shift+Tab", "Move between the box, the messages and the chats"),

@@ -190,7 +190,7 @@ class MemoryPage(Page):
         memory = self._session.memory
         match command, item:
             case "forget_fact", _:
-                await erase_if_confirmed(self, self._session, item.id, "Forget this?")
+                await erase_if_confirmed(self, self._session, [item.id], "Forget this?")
             case "keep_fact", _:
                 await off_thread(memory.approve if isinstance(item, Reflection) else memory.keep, item.id)
             case "reject_fact", Reflection():

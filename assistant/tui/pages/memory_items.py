@@ -128,7 +128,8 @@ def row(item: Item) -> Row:
         case Episode():
             return Row(item.title, counted(len(item.message_ids), "message"), lead=f"{day(item.at):>6}  ")
         case DocumentView():
-            return Row(item.name, f"{'in one chat · ' if item.conversation else ''}{day(item.at)}")
+            place = "in one chat" if item.conversation else item.project
+            return Row(item.name, " · ".join(filter(None, (place, day(item.at)))))
 
 
 def row_on_page(item: Item) -> Row:

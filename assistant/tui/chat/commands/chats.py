@@ -1,11 +1,12 @@
-"""Going between chats, and changing one."""
+"""Going between chats, and changing one or several."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 from assistant.service.models import Models
+from assistant.text.display import counted
 from assistant.tui.chat import search_results
-from assistant.tui.chat.chat_list import ChatList
+from assistant.tui.chat.chat_list import Sidebar
 from assistant.tui.chat.commands.group import STILL_ANSWERING, CommandGroup
 from assistant.tui.chat.options import options_dialog
 from assistant.tui.chat.pane import ChatPane
@@ -15,12 +16,15 @@ from assistant.tui.common.finder import Finder
 from assistant.tui.common.form import Field
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread, task
+from assistant.views.chats import ChatSummary
+
+_NOTHING_STORED = "Nothing is stored in this chat yet."
 
 
 class ChatCommands(CommandGroup):
-    def __init__(self, pane: ChatPane, chat_list: ChatList) -> None:
+    def __init__(self, pane: ChatPane, sidebar: Sidebar) -> None:
         super().__init__(pane)
-        self._list = chat_list
+        self._sidebar, self._list = sidebar, sidebar.list
 
     @task
     async def action_open(self, key: str) -> None:
@@ -28,24 +32,32 @@ class ChatCommands(CommandGroup):
 
     @task
     async def action_new(self) -> None:
-        await self.pane.switch_to(None)
+        await self.pane.start(self.pane.project)
 
     @task
     async def action_incognito(self) -> None:
-        await self.pane.switch_to(None, incognito=not self.pane.incognito)
+        await self.pane.start(self.pane.project, incognito=not self.pane.incognito)
 
     def action_chats(self) -> None:
-        if self._list.has_focus:
+        if self._sidebar.has_focus_within:
             self.pane.composer.focus()
         else:
-            self._list.add_class("summoned")
-            self.screen.set_focus(self._list)
-            self.screen.call_after_refresh(self._list.action_move, 0)
+            self._sidebar.summon()
+
+    @task
+    async def action_hide(self) -> None:
+        is_wanted = not (shell(self).settings.list_chats or self._sidebar.has_focus_within)
+        self.screen.set_class(not is_wanted, "discreet")
+        self.pane.composer.focus()
+        shell(self).apply(await off_thread(self.session.settings.change, list_chats=is_wanted))
 
     @task
     async def action_search(self, words: str = "") -> None:
-        find = partial(search_results.chats_and_messages, self.session, self._list.items)
-        if found := await self.app.push_screen_wait(Finder("Search", "Words from any chat", find, words, lines=2)):
+        project = self.pane.project
+        find = partial(search_results.chats_and_messages, self.session, self._list.everything, project)
+        title, hint = f"Search {project}".strip(), "Words, a subject or a time, such as February 2023"
+        finder = Finder(title, hint, partial(find, quick=True), words, lines=2, ponder=partial(find, quick=False))
+        if found := await self.app.push_screen_wait(finder):
             await self.pane.switch_to(*found)
 
     @task
@@ -55,58 +67,89 @@ class ChatCommands(CommandGroup):
         if name:
             await off_thread(rename, name)
         else:
-            present = next((chat.title for chat in self._list.items if chat.id == key), "")
+            present = next((chat.title for chat in self._list.everything if chat.id == key), "")
             await self.app.push_screen_wait(Ask("Rename this chat", [Field("Name", present)], rename))
         self.pane.refresh_all()
 
     @task
-    async def action_pin(self, key: str | None = None) -> None:
-        key = key or self.pane.key
-        pinned = any(chat.pinned for chat in self._list.items if chat.id == key)
-        await off_thread(self.session.chats.pin, key, not pinned)
-        self.notify("Unpinned." if pinned else "Pinned to the top of the list.")
-        self.pane.refresh_all()
+    async def action_pin(self, *chats: ChatSummary) -> None:
+        pinned = not all([chat.pinned for chat in chats or self._open_chat()] or [False])
+        for key in [chat.id for chat in chats] or [self.pane.key]:
+            await off_thread(self.session.chats.pin, key, pinned)
+        self._changed("Pinned to the top of the list." if pinned else "Unpinned.")
 
     @task
-    async def action_delete(self, key: str | None = None) -> None:
-        key = key or self.pane.key
-        if self.pane.is_answering(key):
-            self.notify(STILL_ANSWERING)
-        elif await off_thread(self.session.chats.summary, key) is None:
-            self.notify("Nothing is stored in this chat yet.")
-        elif await erase_if_confirmed(self, self.session, key, "Erase this chat?"):
-            if key == self.pane.key and await off_thread(self.session.chats.summary, key) is None:
-                await self.pane.start_afresh()
-            await self.after_changes()
-
-    @task
-    async def action_project(self, name: str = "") -> None:
-        if not name:
-            self.action_options()
+    async def action_archive(self, *chats: ChatSummary) -> None:
+        if not (chosen := chats or self._open_chat()):
+            self.notify(_NOTHING_STORED)
             return
-        chats, key = self.session.chats, self.pane.key
-        await off_thread(chats.set_options, key, replace(await off_thread(chats.options, key), project=name))
-        self.notify("What you say in this chat is recalled only within its project.")
-        self.pane.refresh_all()
-        self.pane.ask_how_things_went(key)
+        archived = any(not chat.archived for chat in chosen)
+        for chat in chosen:
+            await off_thread(self.session.chats.archive, chat.id, archived)
+        amount = counted(len(chosen), "chat")
+        self._changed(
+            f"Archived {amount}. Recall and search reach into the archive." if archived else f"Brought back {amount}."
+        )
+
+    @task
+    async def action_recall(self) -> None:
+        chat = await off_thread(self.session.chats.summary, self.pane.key)
+        recalls = bool(chat and not chat.recalls)
+        await off_thread(self.session.chats.set_recall, self.pane.key, recalls)
+        self._changed(
+            "Recall is on." if recalls else "This chat draws on no other. It is still stored and learned from."
+        )
+
+    @task
+    async def action_delete(self, *chats: ChatSummary) -> None:
+        pane, summary = self.pane, self.session.chats.summary
+        keys = [chat.id for chat in chats] or [pane.key]
+        title = "Erase this chat?" if len(keys) == 1 else f"Erase {counted(len(keys), 'chat')}?"
+        if any(map(pane.is_answering, keys)):
+            self.notify(STILL_ANSWERING)
+        elif await off_thread(summary, keys[0]) is None:
+            self.notify(_NOTHING_STORED)
+        else:
+            project = pane.project  # Once the open chat is gone, the pane no longer knows it.
+            if await erase_if_confirmed(self, self.session, keys, title):
+                if pane.key in keys and await off_thread(summary, pane.key) is None:
+                    await pane.start_afresh(project)
+                await self.after_changes()
 
     @task
     async def action_options(self) -> None:
         chats, key = self.session.chats, self.pane.key
-        projects = sorted({chat.project for chat in self._list.items if chat.project})
         models = [offer.entry.name for offer in await off_thread(Models().offers) if offer.installed]
         present, save = await off_thread(chats.options, key), partial(chats.set_options, key)
-        if await self.app.push_screen_wait(options_dialog(present, shell(self).settings, projects, models, save)):
+        if await self.app.push_screen_wait(options_dialog(present, shell(self).settings, models, save)):
             await self.after_changes()
 
+    def action_filter_chats(self) -> None:
+        self._sidebar.start_filtering()
+
+    def action_tick_chat(self) -> None:
+        self._list.tick()
+
     def action_rename_chat(self) -> None:
-        if chat := self._list.current:
+        if chat := self._list.chat:
             self.action_rename(key=chat.id)
 
     def action_pin_chat(self) -> None:
-        if chat := self._list.current:
-            self.action_pin(chat.id)
+        if chats := self._list.chosen:
+            self.action_pin(*chats)
+
+    def action_archive_chat(self) -> None:
+        if chats := self._list.chosen:
+            self.action_archive(*chats)
 
     def action_delete_chat(self) -> None:
-        if chat := self._list.current:
-            self.action_delete(chat.id)
+        if chats := self._list.chosen:
+            self.action_delete(*chats)
+
+    def _open_chat(self) -> Sequence[ChatSummary]:
+        return [chat for chat in self._list.everything if chat.id == self.pane.key]
+
+    def _changed(self, words: str) -> None:
+        self._list.ticked.clear()
+        self.notify(words)
+        self.pane.refresh_all()

@@ -27,7 +27,9 @@ class FileCommands(CommandGroup):
 
     @task
     async def action_add_documents(self) -> None:
-        if path := await self._path("", "Add documents", f"{_KINDS} Every chat can draw on them.", "Add"):
+        project = self.pane.project
+        readers = f"Only the chats of {project} draw" if project else "Every chat outside a walled project can draw"
+        if path := await self._path("", "Add documents", f"{_KINDS} {readers} on them.", "Add"):
             await self._add(path, None)
 
     @task
@@ -61,10 +63,10 @@ class FileCommands(CommandGroup):
             self.notify("No download or import is going on.")
 
     async def _add(self, path: Path, key: str | None) -> None:
-        add = self.session.files.add_documents
+        add, project = self.session.files.add_documents, "" if key else self.pane.project
         await self._work(
             Job("Adding documents" if key is None else "Attaching", path.name),
-            lambda watcher: add([path], key, watcher).summary(),
+            lambda watcher: add([path], key, watcher, project).summary(),
         )
 
     async def _path(self, typed: str, title: str, text: str, verb: str, default: str = "") -> Path | None:

@@ -70,7 +70,7 @@ class MessageCommands(CommandGroup):
                 )
                 self.pane.leftovers = ()
             case "forget_message", Said():
-                if await erase_if_confirmed(self, session, entry.id, "Forget this message?"):
+                if await erase_if_confirmed(self, session, [entry.id], "Forget this message?"):
                     self.pane.drop_copies()
             case "wrong" | "irrelevant", Recollected():
                 await off_thread(session.memory.mark, entry.reply, entry.memory.id, wrong=command == "wrong")
