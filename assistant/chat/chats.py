@@ -11,6 +11,7 @@ from assistant.errors import BadInput, ModelError
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Conversation, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
 from assistant.text.display import spelled
+from assistant.text.key_phrase import key_phrase
 from assistant.text.limits import check_text
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten
@@ -222,7 +223,8 @@ class Chats:
             return shorten(f"Draft: {_masked(name.text)}", _TITLE_CHARACTERS) if safe else "Draft"
         if not safe:
             return f"Chat of {begun.day} {begun:%B}"
-        return shorten(_masked(name.text, self._store.get(name.parent, Message)), _TITLE_CHARACTERS) or "New chat"
+        said = _masked(name.text, self._store.get(name.parent, Message))
+        return key_phrase(said) or shorten(said, _TITLE_CHARACTERS) or "New chat"
 
 
 def _following(messages: Iterable[Message]) -> dict[str | None, Message]:

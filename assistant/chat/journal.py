@@ -25,7 +25,8 @@ class Journal:
         if not typed.strip():
             return now.date(), now.date()
         # As a question about the past, so that "Friday" is the last one and not the next.
-        period = find_period(f"what did i do on {typed[:_LONGEST_DAY_TYPED].strip()}", now, order=self._orders.usual())
+        questions = (f"what did i do {word} {typed[:_LONGEST_DAY_TYPED].strip()}" for word in ("on", "in"))
+        period = next(filter(None, (find_period(asked, now, order=self._orders.usual()) for asked in questions)), None)
         if period is None or content_words(period.rest) or period.start.year < _FIRST_YEAR:
             raise BadInput(
                 f"“{typed[:_LONGEST_DAY_TYPED]}” is no day that I can read. Write it like 2026-03-14 or yesterday."

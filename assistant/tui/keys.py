@@ -22,7 +22,7 @@ class Command:
 
     def keys(self, keymap: Mapping[str, str]) -> str:
         """As the help screen shows them."""
-        return " or ".join(spell(key) for key in keymap.get(self.name, self.key).split(",") if key)
+        return " or ".join(spell(key) for key in key_of(self, keymap).split(",") if key)
 
 
 CHAT = (
@@ -138,6 +138,21 @@ def bindings(commands: Iterable[Command], action: str = "{}", *, priority: bool 
     ]
 
 
+def key_of(command: Command, keymap: Mapping[str, str]) -> str:
+    """A default gives way to the user's choice, which may be older than it."""
+    chosen = (key for other in _rivals(command) for key in keymap.get(other.name, "").split(","))
+    return keymap.get(command.name, "" if command not in ANYWHERE and command.key in chosen else command.key)
+
+
+def bound(keymap: Mapping[str, str]) -> dict[str, str]:
+    return {name: key_of(command, keymap) or _UNBOUND + name for name, command in BY_NAME.items()}
+
+
+def _rivals(command: Command) -> list[Command]:
+    """Those that can be pressed in the same place."""
+    return [other for group in GROUPS.values() if command in group for other in (*group, *SLASH) if other != command]
+
+
 def spell(key: str) -> str:
     signs = {"escape": "Esc", "slash": "/", "space": "Space", "left": "←", "right": "→", "up": "↑", "down": "↓"}
     return "+".join(signs.get(part) or (part if len(key) == 1 else part.capitalize()) for part in key.split("+"))
@@ -152,15 +167,14 @@ def normalized(keys: str) -> str:
 def problem_with(name: str, keys: str, keymap: Mapping[str, str]) -> str | None:
     if name not in BY_NAME:
         return f"There is no command `{name}` to give a key. The help screen lists them."
-    group = next(group for group in GROUPS.values() if BY_NAME[name] in group)
     for key in keys.split(","):
         *modifiers, base = key.split("+")
         if not (set(modifiers) <= _MODIFIERS and (len(base) == 1 or base in _NAMED_KEYS)):
             return f"`{key}` is not a key. Write it like ctrl+b, alt+n or f5."
-        if group is SLASH and (key in ("enter", "space", "backspace", "tab") or len(key) == 1):
+        if BY_NAME[name] in SLASH and (key in ("enter", "space", "backspace", "tab") or len(key) == 1):
             return f"`{key}` is needed for typing. For `{name}`, choose a key such as ctrl+b or f5."
-        for other in (*group, *SLASH):
-            if other.name != name and key in keymap.get(other.name, other.key).split(","):
+        for other in _rivals(BY_NAME[name]):
+            if key in key_of(other, keymap).split(","):
                 return f"`{key}` already belongs to `{other.name}`. Choose another key for `{name}`."
     return None
 

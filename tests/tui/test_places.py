@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 
 from assistant import NewMessage
-from assistant.settings import load_settings
+from assistant.settings import load_settings, save_settings
 from assistant.tui import keys
 from assistant.tui.chat.search_results import commands
 
@@ -105,3 +105,11 @@ def test_the_palette_knows_the_words_that_people_use():
     }
     assert {words: commands({}, words)[0][1] for words in wanted} == wanted
     assert all(commands({}, c.name)[0][1] == c.name for c in keys.SLASH if c.name != "palette")
+
+
+async def test_a_key_that_the_user_chose_outranks_a_default(chatting):
+    save_settings(keys={"stats": "f5", "new": "ctrl+l"})
+    async with chatting() as user:
+        assert [user.app.keys_for(name) for name in ("stats", "journal", "new")] == ["F5", "", "Ctrl+N"]
+        await user.press("f5")
+        await user.sees("Statistics")

@@ -62,7 +62,7 @@ class Shell(App[None], inherit_bindings=False):
     def apply(self, settings: Settings) -> None:
         self.settings, self.theme = settings, settings.theme
         self.keymap, problems = keys.checked_keymap(settings.keys)
-        self.set_keymap(self.keymap)
+        self.set_keymap(keys.bound(self.keymap))
         for problem in problems:
             self.notify(f"settings.toml: {problem}", severity="warning")
 
