@@ -12,7 +12,6 @@ from assistant.inference.encoders import Floats
 from assistant.recall.index import Index, Indexed, Kind, Mask
 from assistant.recall.keywords import Rows
 from assistant.recall.query import Query
-from assistant.recall.vectors import unit
 from assistant.recall.weights import Signals, weighed
 from assistant.records import Fact
 from assistant.text.periods import Period
@@ -24,7 +23,6 @@ _LEADS, _WORDS_OF_A_LEAD, _RARE_UP_TO = 3, 4, 12
 _NEIGHBOUR_SHARES = (("next", 0.8, 0.6), ("previous", 0.6, 0.5))
 _MEANT_FROM = 0.08  # The odds of an attribute.
 _WEEK = 7 * 86_400
-_FIRST_PERSON = re.compile(r"\b(?:i|im|my|me|we|our)\b", re.IGNORECASE)
 _TELLS_TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|last|next|ago|recently|week|weekend|months?|years?|\w{3,6}day)\b",
     re.IGNORECASE,
@@ -61,25 +59,14 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
     )
     records = [record for row in rows if (record := index.records[row])]
     signals = {name: values[rows] for name, values in signals.items()} | _by_form(query, records)
-    signals |= _by_the_best(index, rows, weighed("gather", signals, query.modes))
     scores = weighed("gather", signals, query.modes)
     order = np.argsort(-scores, kind="stable")
     return Pool([records[n] for n in order], {name: values[order] for name, values in signals.items()}, scores[order])
 
 
-def in_their_setting(index: Index, rows: Rows) -> Floats:
-    """Each one's vector, with those of the turns around it."""
-    before, after = index["previous"][rows].astype(np.intp), index["next"][rows].astype(np.intp)
-    around = index.whole_vectors(
-        np.concatenate([rows, rows, before, after, index["previous"][before], index["next"][after]])
-    )
-    centred = unit(around - centre()) * around.any(axis=1, keepdims=True)
-    return unit(centred.reshape(-1, len(rows), centred.shape[1]).sum(axis=0))
-
-
 def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
     own, nearby, covered = np.zeros((3, len(index)), np.float32)
-    chat, in_chat, all_rarity = index["chat"], np.zeros(len(index.chats) + 1, np.float32), 1e-9
+    all_rarity = 1e-9
     for rows, scores in filter(None, map(index.keywords.matches, query.words)):
         reach = np.zeros(len(index), np.float32)
         reach[rows] = scores
@@ -96,24 +83,14 @@ def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals
                 neighbours = index[direction][neighbours].astype(np.intp)
                 reach[neighbours] = np.maximum(reach[neighbours], scores * share)
         nearby += reach
-        chats = np.unique(chat[rows])
-        in_chat[chats] += log(len(in_chat) / (len(chats) + 0.5))
-    nearby[0] = in_chat[0] = 0
-    own, previous = _scaled(own), index["previous"]
-    return {
-        "words": own,
-        "words_covered": covered / np.float32(all_rarity),
-        "words_nearby": _scaled(nearby),
-        "words_in_chat": _scaled(in_chat)[chat],
-        "words_before": own[previous],
-        "words_asked_before": own[previous] * index["asks"][previous],
-    }
+    nearby[0] = 0
+    return {"words": _scaled(own), "words_covered": covered / np.float32(all_rarity), "words_nearby": _scaled(nearby)}
 
 
 def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
     whole, best = index.likeness(query.directions, centre())
     meaning, need = (_with_facts(index, np.nan_to_num(values), facts) * allowed for values in best)
-    both, chat, previous = (meaning + need) / 2, index["chat"], index["previous"]
+    both, chat = (meaning + need) / 2, index["chat"]
     best_in_chat = np.zeros(len(index.chats) + 1, np.float32)
     np.maximum.at(best_in_chat, chat, both)
     all_of_chat = np.bincount(chat, both) / (np.bincount(chat, allowed) + 1)
@@ -121,8 +98,7 @@ def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signa
         "meaning": meaning,
         "need": need,
         "whole": np.nan_to_num(whole.mean(axis=0)),
-        "meaning_before": both[previous],
-        "meaning_two_before": both[previous[previous]],
+        "meaning_before": both[index["previous"]],
         "meaning_after": both[index["next"]],
         "best_in_chat": np.where(chat > 0, best_in_chat[chat], both),
         "all_of_chat": np.where(chat > 0, all_of_chat[chat], both / 2).astype(np.float32),
@@ -173,7 +149,6 @@ def _by_form(query: Query, records: list[Indexed]) -> Signals:
     return {
         "length": np.array([log1p(len(text)) - 4 for text in texts], np.float32),
         "only_asks": np.array([text.rstrip().endswith(("?", "？")) for text in texts], np.float32),
-        "first_person": np.array([log1p(len(_FIRST_PERSON.findall(text))) for text in texts], np.float32),
         "tells_time": tells_time,
         "tells_time_asked": tells_time * np.float32(query.reading.asks["when"]),
     }
@@ -192,13 +167,6 @@ def _naming_the_best(index: Index, query: Query, leads: Rows, scores: Floats, fa
                 trust = np.exp((scores[lead] - scores[leads].max()) / 2)
                 found[rows] = np.maximum(found[rows], trust / len(rows) ** 0.3)
     return found
-
-
-def _by_the_best(index: Index, rows: Rows, scores: Floats) -> Signals:
-    """The values of one attribute share no word with the question, but they and their chats are like each other."""
-    vectors = in_their_setting(index, rows)
-    trust = np.exp((scores - scores.max()) / 1.5) * (index["chat"][rows][:, None] != index["chat"][rows])
-    return {"like_the_best": ((vectors @ vectors.T) * trust).sum(axis=1) / (trust.sum(axis=1) + 0.2)}
 
 
 def _within(index: Index, period: Period) -> Mask:
