@@ -21,7 +21,8 @@ FILE = Path(__file__).with_name("recall.toml")
 # The evidence for `then` leaves out the other values, which are answers too until selection has had its say.
 KINDS = ("now", "premise", "history", "one", "several", "when", "about", "implied", "never", "quiet")
 POOL = 200
-UNTOLD, UNREAD = 0.3, 0.15
+# The weight of a case beside a usual one. An invented answer is the worst mistake, and few questions invite one.
+NEVER, UNTOLD, UNREAD = 3, 0.3, 0.15
 NETWORKS, WIDTH, STEPS, NETWORK_DECAY = 4, 10, 1200, 2e-3
 DECAY, DECAY_BETWEEN_MODES = 3e-3, 2e-2
 
@@ -48,8 +49,9 @@ def cases_of(lives, assistants):
             query, stale = pipeline.understand(ask["ask"], asked_lives.now_of(life)), ask.get("stale", [])
             query = query.as_a_search() if asked_lives.is_searched(life) else query
             allowed = pipeline.searchable() if asked_lives.is_searched(life) else pipeline.allowed(query, Sight())
+            evidence = {ids[n] for n in ask.get("evidence", []) + stale}
             yield Case(
-                life["name"], pipeline, query, allowed, {ids[n] for n in ask.get("evidence", []) + stale}, importance
+                life["name"], pipeline, query, allowed, evidence, importance * (NEVER if ask["kind"] == "never" else 1)
             )
 
 

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta
 
 from assistant.errors import BadInput
-from assistant.recall.date_order import DateOrders
+from assistant.memory.date_order import DateOrders
 from assistant.records import Conversation, Message
 from assistant.text.display import spelled
 from assistant.text.periods import find_period

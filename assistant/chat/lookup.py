@@ -5,7 +5,7 @@ from datetime import datetime
 from assistant.recall.recall import Recall
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Message
-from assistant.text.periods import Period, find_period
+from assistant.text.periods import Period
 from assistant.text.words import content_words
 from assistant.vault.access import RecordReader
 from assistant.views.memories import Hit
@@ -21,7 +21,7 @@ def look_up(store: RecordReader, recall: Recall, typed: str, project: str, now: 
     by_words = recall.find(typed, _MOST, sight)
     if quick or not typed.strip():
         return by_words
-    if (period := find_period(typed, now, order=recall.date_orders.usual())) is None:
+    if (period := recall.pipeline.understand(typed, now).period) is None:
         by_meaning = [hit for hit in recall.search(typed, _MOST_BY_MEANING, now, sight) if hit.score > _LIKELY_FROM]
         found = [*by_words, *by_meaning]
     elif subject := " ".join(content_words(period.rest)):

@@ -103,6 +103,8 @@ class Situation:
         # Each judge takes some near misses for answers, so two must agree: the verifier, and the model or recall.
         answering = [memory for memory in told if odds[memory] > _ANSWERS]
         agreed = [m for m in answering if m in meant] or [m for m in answering if m in self.found.answers]
+        # An old value is no answer while a later one may be.
+        agreed = [m for m in agreed if not m.outdated or m in self.found.answers[:1] or not self.found.answers]
         if agreed and not doubted and (self.found.is_sure or agreed[0] in meant or odds[agreed[0]] > _SURELY):
             return app_replies.quoted(agreed)
         close = (memory for memory in told if self.found.answers or shared_words(question, memory.text))

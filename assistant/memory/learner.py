@@ -13,6 +13,7 @@ from assistant.memory.backlog import studied_record
 from assistant.memory.bars import is_barred
 from assistant.memory.changes import Revision, origin
 from assistant.memory.danger import set_apart
+from assistant.memory.date_order import DateOrders
 from assistant.memory.extraction import Extracted, Extractor
 from assistant.memory.feedback import UserFeedback
 from assistant.memory.own_wording import reread
@@ -24,7 +25,6 @@ from assistant.memory.standing_facts import StandingFacts
 from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, Statement
 from assistant.memory.timelines import Timelines
 from assistant.recall.danger_screen import DangerScreen
-from assistant.recall.date_order import DateOrders
 from assistant.records import LEARNER, Conversation, Fact, Message, Record, Someone, Studied, studied_id
 from assistant.text.dates import order_shown
 from assistant.text.secrets import MASK

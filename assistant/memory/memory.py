@@ -11,6 +11,7 @@ from assistant.memory import model_wording
 from assistant.memory.about import page_of
 from assistant.memory.bars import bars
 from assistant.memory.controls import Controls
+from assistant.memory.date_order import DateOrders
 from assistant.memory.episodes import Episodes
 from assistant.memory.fact_view import FactViews
 from assistant.memory.feedback import UserFeedback
@@ -37,7 +38,12 @@ class Memory:
     TOOLS = model_wording.TOOLS
 
     def __init__(
-        self, store: RecordEraser, recall: Recall, settings: Settings, chat_model: Callable[[], ChatModel | None]
+        self,
+        store: RecordEraser,
+        recall: Recall,
+        orders: DateOrders,
+        settings: Settings,
+        chat_model: Callable[[], ChatModel | None],
     ) -> None:
         self.settings = settings
         self._store = store
@@ -49,7 +55,7 @@ class Memory:
         self._episodes = Episodes(store, recall, screen)
         timelines = Timelines(store)
         self._views = FactViews(store, timelines, self._standing)
-        learner = Learner(store, screen, self._tuning, self._standing, timelines, recall.date_orders)
+        learner = Learner(store, screen, self._tuning, self._standing, timelines, orders)
         self._extractor = learner.extractor
         self._controls = Controls(store, screen, learner)
         self.plain_words = PlainWords(store, recall, screen, self._standing, learner.extractor)

@@ -13,6 +13,7 @@ from assistant.records import DateOrder, Message
 from assistant.text.periods import Period, find_period
 from assistant.text.words import content_words
 
+Read = Callable[[str], tuple[str, Reading]]
 LEANS_FROM = 0.4
 _MOST_TURNS_BACK = 12
 _SHORT_ANSWER, _WORTH_RETURNING_TO = 4, 3  # Content words.
@@ -23,20 +24,20 @@ _STEP_IN_TIME = re.compile(
 )
 
 
-def topic_meant(own: Reading, history: Sequence[Message], read: Callable[[str], Reading]) -> tuple[Message, ...]:
+def topic_meant(own: Reading, history: Sequence[Message], read: Read) -> tuple[Message, ...]:
     """The user's message that opened it, and their last on it. A question about their life skips an aside."""
     topics = _topics(history, read, _WORTH_RETURNING_TO if own.resumes > own.follows else 0)
     meant = next(topics, ())
-    is_aside = bool(meant) and read(meant[0].text).asks["general"] > 0.5 and own.share(*REMINDERS) > 0.5
+    is_aside = bool(meant) and read(meant[0].text)[1].asks["general"] > 0.5 and own.share(*REMINDERS) > 0.5
     return next(topics, meant) if own.resumes > own.follows or is_aside else meant
 
 
-def _topics(history: Sequence[Message], read: Callable[[str], Reading], fewest: int) -> Iterator[tuple[Message, ...]]:
+def _topics(history: Sequence[Message], read: Read, fewest: int) -> Iterator[tuple[Message, ...]]:
     """The latest first."""
     later: list[Message] = []
     for place in islice((n for n in reversed(range(len(history))) if history[n].role == "user"), _MOST_TURNS_BACK):
         message, before = history[place], history[place - 1].text[-200:] if place else ""
-        reading, size = read(message.text), len(content_words(message.text[:300]))
+        reading, size = read(message.text)[1], len(content_words(message.text[:300]))
         if reading.asks["social"] > 0.5:
             continue
         goes_on = reading.follows > LEANS_FROM or size < fewest or ("?" in before and size <= _SHORT_ANSWER)

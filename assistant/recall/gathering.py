@@ -48,7 +48,7 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
     signals = {
         **_by_words(index, query, allowed, facts),
         **_by_meaning(index, query, allowed, facts),
-        **_by_attribute(index, query, allowed, facts),
+        **_by_attribute(index, query, facts),
         **_by_circumstances(index, query, facts),
     }
     scores = weighed("gather", signals, query.modes)
@@ -105,21 +105,13 @@ def _by_meaning(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signa
     }
 
 
-def _by_attribute(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
-    """A question names the attribute. A message may only name a value of it, in a chat that is on its topic."""
-    odds, chat = query.reading.attributes, index["chat"]
+def _by_attribute(index: Index, query: Query, facts: Rows) -> Signals:
+    """A question names the attribute. A message may only name a value of it."""
+    odds, values = query.reading.attributes, np.zeros(len(index), np.float32)
+    for name in (name for name in odds if odds[name] > _MEANT_FROM and "values" in vocabulary()[name]):
+        values[index.keywords.with_any(vocabulary()[name]["values"].split(", "))] += odds[name]
     filed = np.sqrt(np.array([0, *odds.values()], np.float32))[index["attribute"]]
-    found = {"attribute": _with_facts(index, filed, facts)}
-    for sort in ("values", "topic"):
-        found[sort] = np.zeros(len(index), np.float32)
-        for name in (name for name in odds if odds[name] > _MEANT_FROM and sort in vocabulary()[name]):
-            found[sort][index.keywords.with_any(vocabulary()[name][sort].split(", "))] += odds[name]
-    for name, values in list(found.items()):
-        others = np.bincount(chat, values * allowed)[chat] - values
-        found[f"{name}_in_chat"] = ((chat > 0) * others / np.sqrt(np.bincount(chat, allowed) + 1)[chat]).astype(
-            np.float32
-        )
-    return found
+    return {"attribute": _with_facts(index, filed, facts), "values": values}
 
 
 def _by_circumstances(index: Index, query: Query, facts: Rows) -> Signals:

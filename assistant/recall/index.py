@@ -88,11 +88,12 @@ class Index:
             self._relink(self._changed_chats.pop())
         return self._columns[column][: len(self)]
 
-    def visible(self, sight: Sight) -> Mask:
+    def visible(self, sight: Sight | None) -> Mask:
+        """With no sight, in every project."""
         mask: Mask = self["kind"] != Kind.NONE
-        if not sight.recalls:
+        if sight and not sight.recalls:
             mask &= self["chat"] == self.chats.get(sight.chat or "", -1)
-        elif len(self.projects) > 1 or sight.walled:
+        elif sight and (len(self.projects) > 1 or sight.walled):
             mask &= np.isin(self["project"], [self.projects[name] for name in sight.projects if name in self.projects])
         return mask
 

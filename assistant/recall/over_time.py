@@ -10,21 +10,21 @@ from assistant.records import Fact, Message
 from assistant.text.relatives import relation_of
 from assistant.text.words import stems
 
-ON_THE_LINE = 0.1  # The odds that it is an answer.
-MARKED_FROM = 0.1
-OVERTAKEN = 0.3  # The odds that a later one has replaced it.
+ON_THE_LINE = 0.05  # The odds that it is an answer.
+OVERTAKEN = 0.45  # The odds that a later one has replaced it.
 _TOLD_AFTERWARDS = 0.01
 
 
 class Line:
     def __init__(self, wanted: Sequence[Candidate], *, has_one_value: bool) -> None:
         """`wanted` is best first. A question such as "which one is it now?" implies that there is one value."""
+        self._best = max(wanted[0].odds, 2 * ON_THE_LINE)  # Dividing by it takes for granted that there is an answer.
         self._likely = [one for one in wanted if one.odds > ON_THE_LINE]
         has_changed = any(one.fact and one.fact.valid_until for one in self._likely)
         self._has_one_value = has_one_value or has_changed
         overtaken = [one for one in wanted if self._stands(one, self._likely) < 1 - OVERTAKEN]
         # What may be about something else altogether must not be called outdated.
-        self.overtaken = [one for one in overtaken if one.odds > min(MARKED_FROM, wanted[0].odds / 2)]
+        self.overtaken = [one for one in overtaken if one.odds > min(ON_THE_LINE, wanted[0].odds / 2)]
         self.all = [one for one in wanted if one in self.overtaken or one not in overtaken]
 
     def at(self, time: datetime) -> dict[Candidate, float]:
@@ -38,7 +38,7 @@ class Line:
         return {one: one.odds * (ended[one] + _TOLD_AFTERWARDS) * self._stands(one, self.overtaken) for one in self.all}
 
     def _stands(self, one: Candidate, among: Sequence[Candidate]) -> float:
-        return prod(1 - other.odds for other in among if self._would_replace(other, one))
+        return prod(1 - other.odds / self._best for other in among if self._would_replace(other, one))
 
     def _would_replace(self, later: Candidate, one: Candidate) -> bool:
         """If both answer. Within a chat people enlarge on what they said, and learning sees to corrections."""

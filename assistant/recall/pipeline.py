@@ -1,13 +1,12 @@
 """The one way from a message to memories: understand, gather, score, select, present. `search` stops after scoring."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
 import numpy as np
 
 from assistant.inference.encoders import Encoder
-from assistant.recall.date_order import DateOrders
 from assistant.recall.discretion import may_be_shown
 from assistant.recall.gathering import POOL, gather
 from assistant.recall.index import Index, Kind, Mask
@@ -19,7 +18,7 @@ from assistant.recall.scoring import SCORED, Candidate, Scorer, candidates_of
 from assistant.recall.selection import Selection, select
 from assistant.recall.silence import Silence
 from assistant.recall.walls import Sight
-from assistant.records import Conversation, Fact, Message
+from assistant.records import Conversation, DateOrder, Fact, Message
 from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Hit
 
@@ -32,23 +31,28 @@ _AS_IF_GATHERED = {"gathered": -1.0}
 
 class Pipeline:
     def __init__(
-        self, store: RecordReader, index: Index, silence: Silence, presenter: Presenter, orders: DateOrders
+        self,
+        store: RecordReader,
+        index: Index,
+        silence: Silence,
+        presenter: Presenter,
+        order: Callable[[], DateOrder | None],
     ) -> None:
         self._store = store
         self._index = index
         self._silence = silence
         self._presenter = presenter
-        self._orders = orders
+        self._order = order
         self.understanding = Understanding(Encoder())
         self.scorer = Scorer(store, index, Encoder())
 
     def understand(self, text: str, now: datetime, history: Sequence[Message] = ()) -> Query:
-        return self.understanding.of(text, now, history, list(self._index.speakers), self._orders.usual())
+        return self.understanding.of(text, now, history, list(self._index.speakers), self._order())
 
     def search(self, text: str, k: int, now: datetime, sight: Sight | None) -> list[Hit]:
         query = self.understand(text, now).as_a_search()
         with self._store.lock:
-            allowed = self.searchable() & (self._index.visible(sight) if sight else True)
+            allowed = self.searchable() & self._index.visible(sight)
             pool = candidates_of(gather(self._index, query, allowed, max(k, POOL)))
         found = [one for one in pool if isinstance(one.record, Message)]
         ranked = [*self.scorer.score(query, found[:SCORED]), *found[SCORED:]][:k]

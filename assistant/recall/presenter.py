@@ -10,16 +10,16 @@ from assistant.recall.memories import MAX_CHARACTERS, MAX_MEMORIES, Recollection
 from assistant.recall.passages import LONG
 from assistant.recall.query import Query
 from assistant.recall.scoring import Candidate
-from assistant.recall.selection import MOST_ANSWERS, SURELY, Selection
+from assistant.recall.selection import MOST_ANSWERS, PLAUSIBLE, SURELY, Selection
 from assistant.records import Episode, Fact, Message
 from assistant.text.periods import find_period
 from assistant.text.secrets import find_secrets, mask
 from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import stems
+from assistant.text.words import content_words, stems
 from assistant.vault.access import RecordReader, facts_from
 from assistant.views.memories import Recalled
 
-ROOM_FOR_THE_BEST, ROOM = 300, 160  # Characters.
+ROOM_FOR_THE_BEST, ROOM, ROOM_IN_DOUBT = 300, 160, 80  # Characters.
 _MOST_SOURCES = 3
 _NEIGHBOURS_SEARCHED_FOR_SECRETS = 4
 
@@ -36,7 +36,8 @@ class Presenter:
         for one in chosen.shown:
             if len(kept) == MAX_MEMORIES:
                 break
-            memory = self._worded(one, one.query or query, ROOM if kept else ROOM_FOR_THE_BEST)
+            room = ROOM if one.odds > PLAUSIBLE else ROOM_IN_DOUBT
+            memory = self._worded(one, one.query or query, room if kept else ROOM_FOR_THE_BEST)
             if one in chosen.overtaken and not memory.outdated:
                 memory = replace(memory, outdated=True, overtaken=True)
             if one.fact and one.fact.value in memory.text:
@@ -83,7 +84,9 @@ class Presenter:
         """As its fact, if that says as much, or if only some of the message still holds."""
         if query.for_others and one.fact:  # The rest of its message may hold anything.
             return self.present(one.fact, query.now)
-        memory, fact = self.present(one.record, query.now, query, room), one.fact
+        if fact := one.fact:  # An allergy may be told in passing, beside a request that is much like this one.
+            query = replace(query, words=(*query.words, *content_words(fact.value)))
+        memory = self.present(one.record, query.now, query, room)
         if not isinstance(one.record, Message) or not fact or fact.edited or fact.quotes[0].message_id != one.record.id:
             return memory
         is_mixed = len({_is_over(f, query.now) for f in (fact, *_within(one.facts, one.record, memory.text))}) > 1

@@ -90,11 +90,11 @@ class Understanding:
         period = period_in_context(text, history, now, order)
         if period:
             text = period.rest or text
-        topic = () if period or own.follows + own.resumes < LEANS_FROM else topic_meant(own, history, self._reading)
+        topic = () if period or own.follows + own.resumes < LEANS_FROM else topic_meant(own, history, self.read)
         period = period or find_period(text, now, order=order)
         text = " ".join([*(self.read(message.text)[0] for message in topic), text])
         reading = (
-            replace(read_question(text), follows=own.follows, resumes=own.resumes) if topic else self._reading(text)
+            replace(read_question(text), follows=own.follows, resumes=own.resumes) if topic else self.read(text)[1]
         )
         said = words(text)
         named = {speaker: name[0] for speaker in speakers if (name := words(speaker)) and name[0] in said}
@@ -114,9 +114,6 @@ class Understanding:
             topic=topic,
         )
         return query.as_a_search() if query.speaker and not query.for_others else query
-
-    def _reading(self, text: str) -> Reading:
-        return self.read(text)[1]
 
     def _read(self, text: str) -> tuple[str, Reading]:
         """The part that asks something, which around a paste is its start or its end."""

@@ -1,6 +1,6 @@
 """The reading side's one entrance: search, recall, and the vectors that learning borrows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -11,31 +11,30 @@ from assistant.errors import BadInput, StorageError
 from assistant.inference.classifiers import answers
 from assistant.inference.classifiers.question import REMINDERS
 from assistant.inference.encoders import Encoder, Floats
-from assistant.recall.date_order import DateOrders
 from assistant.recall.discretion import unnamed_confidences
 from assistant.recall.documents import DocumentRecall
 from assistant.recall.embedder import Embedder
-from assistant.recall.index import Index, Indexed
+from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Recollection
 from assistant.recall.passages import LONG, WHOLE_CHARACTERS
 from assistant.recall.pipeline import Pipeline
 from assistant.recall.presenter import Presenter
-from assistant.recall.search import find
 from assistant.recall.silence import Silence
 from assistant.recall.walls import Sight
-from assistant.records import Embedding, Message, Record
+from assistant.records import DateOrder, Embedding, Message, Record
 from assistant.text.language import load_identifier
+from assistant.text.words import words
 from assistant.vault.access import RecordWriter, facts_behind
 from assistant.views.memories import Hit, Recalled
 
 _ONLY_ASKS = 0.8
+_MOST_TYPED_WORDS = 32
 _MOST_CHOOSINGS = 8  # Each but the last has turned up words of danger that were not yet known.
 
 
 class Recall:
-    def __init__(self, store: RecordWriter) -> None:
+    def __init__(self, store: RecordWriter, date_order: Callable[[], DateOrder | None]) -> None:
         self.has_models = False
-        self.date_orders = DateOrders(store)
         self._store = store
         self._encoder = Encoder()
         self._index = Index(store, self._encoder.name)
@@ -43,7 +42,7 @@ class Recall:
         self.documents = DocumentRecall(store, self._encoder)
         self._presenter = Presenter(store, self._index)
         self._silence = Silence(store)
-        self.pipeline = Pipeline(store, self._index, self._silence, self._presenter, self.date_orders)
+        self.pipeline = Pipeline(store, self._index, self._silence, self._presenter, date_order)
 
     def load_models(self) -> None:
         self.read_ahead("")
@@ -52,7 +51,6 @@ class Recall:
         self.has_models = True
 
     def search(self, text: str, k: int, now: datetime, sight: Sight | None = None) -> list[Hit]:
-        """With no sight, in every project."""
         if k < 0:
             raise BadInput("The number of results can't be negative.")
         self._store.require_open()
@@ -62,8 +60,14 @@ class Recall:
         return self.pipeline.search(text, k, now, sight)
 
     def find(self, typed: str, limit: int, sight: Sight | None = None) -> list[Hit]:
+        """The newest messages with every typed word. With no space after it, the last may be a word's start."""
+        if not (parts := words(typed)[:_MOST_TYPED_WORDS]):
+            return []
         with self._store.lock:
-            return find(self._index, typed, limit, sight)
+            index, rows = self._index, self._index.keywords.with_all(parts, unfinished=not typed[-1].isspace())
+            rows = rows[(index["kind"][rows] == Kind.MESSAGE) & index.visible(sight)[rows]]
+            newest = (index.records[row] for row in rows[np.argsort(-index["at"][rows])[:limit]])
+            return [Hit.of(message, 1) for message in newest if isinstance(message, Message)]
 
     def recall(self, text: str, key: str | None, now: datetime, before: int | None = None) -> Recollection:
         """With `before`, the message is already stored at that position of its chat."""
@@ -110,10 +114,6 @@ class Recall:
     def embeddings_for(self, records: Sequence[Indexed]) -> list[Embedding]:
         return self._embedder.embeddings_for(records)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors that compare with those of stored records."""
-        return self._encoder.encode(texts)
-
     def vectors(self, record_ids: Sequence[str]) -> Floats:
         with self._store.lock:
             rows = np.array([self._index.rows.get(record_id, 0) for record_id in record_ids], np.intp)
@@ -123,7 +123,7 @@ class Recall:
                 for n, row in enumerate(rows)
                 if not vectors[n].any() and (r := self._index.records[row])
             }
-        vectors[list(lacking)] = self.embed(list(lacking.values()))
+        vectors[list(lacking)] = self._encoder.encode(list(lacking.values()))
         return vectors
 
     def only_asks(self, text: str) -> bool:

@@ -21,7 +21,7 @@ from assistant.recall.passages import WHOLE_CHARACTERS
 from assistant.recall.query import Query
 from assistant.recall.vectors import unit
 from assistant.recall.weights import Signals, judged, weighed
-from assistant.records import Change, Fact, Feedback, Message, Studied, studied_id
+from assistant.records import Fact, Feedback, Message, Studied, studied_id
 from assistant.text.language import in_other_script
 from assistant.text.relatives import relatives_in
 from assistant.text.words import stems
@@ -49,10 +49,6 @@ class Candidate:
     @property
     def chat(self) -> str:
         return self.record.id if isinstance(self.record, Fact) else self.record.conversation
-
-    @property
-    def sense(self) -> bytes:
-        return self.fact.sense if self.fact else b""
 
     def is_retired(self, query: Query) -> bool:
         return bool(self.fact and self.fact.outdated(query.now))
@@ -85,26 +81,25 @@ class Scorer:
         return sorted(candidates, key=lambda one: -one.odds)
 
     def together(self, query: Query, candidates: Sequence[Candidate], signals: Signals) -> Signals:
-        """What is like a sure answer, or replaced one, is likelier to be one too."""
+        """What is like a sure answer is likelier to be one too."""
         logits = weighed("alone", signals, query.modes)
         with self._store.lock:
             rows = np.array([self._index.rows.get(one.record.id, 0) for one in candidates], np.intp)
-            offered = offers(self._index.whole_vectors(rows))
-            changes = [{c.id for fact in one.facts for c in self._store.derived(fact.id, Change)} for one in candidates]
-        chats, times = (
-            np.array(own) for own in zip(*((c.chat, c.record.at.timestamp()) for c in candidates), strict=True)
-        )
+            offered, previous = offers(self._index.whole_vectors(rows)), self._index["previous"]
+        chats = np.array([one.chat for one in candidates])
+        times = np.array([one.record.at.timestamp() for one in candidates])
         sure, others, elsewhere = _odds(logits), 1 - np.eye(len(candidates)), chats[:, None] != chats
         trust = logits + 3 * signals["value_named"] * query.reading.asks["premise"]
-        trust, senses = np.exp(trust - trust.max()) * elsewhere, senses_of(one.sense for one in candidates)
+        trust = np.exp(trust - trust.max()) * elsewhere
+        senses = senses_of(one.fact.sense if one.fact else b"" for one in candidates)
         found = {
             "alone": logits,
             "best": logits.max(),
             "rank": np.log1p((-logits).argsort().argsort()),
             "answered_in_chat": (sure * ~elsewhere * others).max(axis=1),
+            "follows_an_answer": (sure * (previous[previous[rows]][:, None] == rows)).max(axis=1),
             "answered_earlier": (sure * elsewhere * (times[:, None] > times)).max(axis=1),
             "answered_later": (sure * elsewhere * (times[:, None] < times)).max(axis=1),
-            "linked": (sure * others * (_overlap(changes) > 0)).max(axis=1),
             **{f"asks_{ask}": odds for ask, odds in query.reading.asks.items()},
         }
         worded = _overlap([stems(one.record.text[:600]) - stems(query.text) for one in candidates])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from assistant.recall.over_time import Line
 from assistant.recall.query import MODES, Query, subject_words
 from assistant.recall.scoring import Candidate
-from assistant.text.words import stems
 
 MOST_ANSWERS = 3
 
@@ -50,16 +49,10 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         clear = max(ANSWERS / 2, within[0].odds) if query.period and subject_words(query.period.rest) else 1
         scored = [one for one in scored if one in within or one.odds > clear]
         least = min(least, SHARE_OF_THE_BEST * within[0].odds)
-    if not (
-        wanted := [
-            one for one in scored if one.odds > max(least, SHARE_OF_THE_BEST * scored[0].odds ** 2 * (not is_a_list))
-        ]
-    ):
+    if not scored or (scored[0].odds < max(BEST_WANTED, least) and not is_about_a_period):
         return Selection()
-    if wanted[0].odds < BEST_WANTED and not is_about_a_period:
-        return Selection()
-    if query.reminding > 0.5 and wanted[0].odds > 0.5 and not (is_a_list or wanted[0].lacks_someone):
-        wanted = [one for one in wanted if not one.lacks_someone or one.odds > PLAUSIBLE * wanted[0].odds]
+    least = max(least, SHARE_OF_THE_BEST * scored[0].odds * (not is_a_list))
+    wanted = [one for one in scored if one.odds >= least]
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:
@@ -68,7 +61,6 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     if query.reminding > 0.5 and not (chosen.is_a_list or query.reviews or is_about_a_period):
         plausible = max(PLAUSIBLE, chosen.shown[0].odds * PLAUSIBLE)
         chosen.misleading += [one for one in chosen.shown if one.odds < plausible and one not in chosen.answers]
-    chosen.shown[1:1] = _lead_up(chosen.shown[0], scored)
     return chosen
 
 
@@ -93,13 +85,3 @@ def _along_a_timeline(query: Query, wanted: Sequence[Candidate]) -> Selection:
     misleading = [one for one in others if answers and one in replaced]
     is_corrected = fit[best] > 0.5 and any(fit[one] < one.odds * (1 - SURELY) for one in assumed)
     return Selection([best, *others], answers, line.overtaken, misleading, correction=best if is_corrected else None)
-
-
-def _lead_up(best: Candidate, scored: Sequence[Candidate]) -> list[Candidate]:
-    """ "Just paid for it" does not say what "it" is."""
-    before = [one for one in scored if one.chat == best.chat and one.record.at < best.record.at]
-    return (
-        sorted(before, key=lambda one: one.record.at)[-1:]
-        if best.fact and not stems(best.fact.value or best.fact.text)
-        else []
-    )

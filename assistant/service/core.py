@@ -17,6 +17,7 @@ from assistant.erasure.retention import Retention
 from assistant.inference.classifiers import facts, shared_encoder
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import Stopped
+from assistant.memory.date_order import DateOrders
 from assistant.memory.memory import Memory
 from assistant.recall.recall import Recall
 from assistant.records import aware
@@ -36,10 +37,11 @@ class Core:
         self.queue = ModelQueue()
         self.models = ChatModels(settings)
         self.chats = Chats(self.store, lambda: self.settings.learn)
-        self.recall = Recall(self.store)
-        self.projects, self.journal = Projects(self.store), Journal(self.store, self.recall.date_orders)
+        self.date_orders = DateOrders(self.store)
+        self.recall = Recall(self.store, self.date_orders.usual)
+        self.projects, self.journal = Projects(self.store), Journal(self.store, self.date_orders)
         self.store.load()
-        self.memory = Memory(self.store, self.recall, settings, self.models.for_idle_work)
+        self.memory = Memory(self.store, self.recall, self.date_orders, settings, self.models.for_idle_work)
         preview = Preview(self.store, lambda key: self.chats.summary(key).title, vault.copies)
         self.eraser = Eraser(self.store, self.queue, self.memory, preview, self._erased)
         self.retention = Retention(self.store, preview, self.memory.first_unstudied)

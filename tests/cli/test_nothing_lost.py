@@ -42,7 +42,7 @@ def test_retention_is_previewed_set_and_reported(fireside, opened):
     assert fireside("vault", "retention").out == "Chats are kept for ever.\n"
     refused = fireside("vault", "retention", "30", stdin="n\n")
     assert (refused.code, len(fireside("chats", "list", "--json").json)) == (1, 2)
-    assert "An old remark" in refused.err
+    assert "Old remark" in refused.err
     assert "retention erased 1 chat" in fireside("vault", "retention", "30", "--yes").err
     assert [chat["id"] for chat in fireside("chats", "list", "--json").json] == ["new"]
     assert "30 days" in fireside("vault", "retention").out

@@ -33,7 +33,7 @@ def test_only_expired_chats_go_and_the_user_is_told_once(session, model):
     assert "Rufus" in "".join(session.chat("What is my dog called?", "new"))
     before = session.messages("new")
     assert [item.text for item in session.erasure.plan_retention(90).items if item.noun == "chat"] == [
-        "My dog is called Rufus."
+        "Dog is called Rufus"
     ]
     assert chats(session) == ["new", "old"]
     session.erasure.set_retention(90)

@@ -1,6 +1,7 @@
 import pytest
 
 from assistant.errors import BadInput, NotFound
+from assistant.inference.encoders import Encoder
 from assistant.memory.extraction import Extractor
 from assistant.memory.requests import MemoryRequest, parse
 from assistant.records import Barred
@@ -128,9 +129,7 @@ def test_an_edited_fact_is_found_by_its_new_meaning_only(session, vault_path):
     session.close()
     with Session.open(vault_path, PASSPHRASE) as again:
         assert again.recall("What car do I have?") == []
-        assert (
-            again._core.recall.vectors([fact.id])[0] @ again._core.recall.embed(["I speak fluent Japanese."])[0] > 0.99
-        )
+        assert again._core.recall.vectors([fact.id])[0] @ Encoder().encode(["I speak fluent Japanese."])[0] > 0.99
         assert again.recall("Which languages do I know?")[0].id == fact.id
 
 

@@ -122,7 +122,7 @@ def test_a_turn_leaves_nothing_either(diary, session):
 def test_nothing_surfaces_before_it_is_studied(diary, session):
     said, _ = add(session, PLAN, ECHO)
     add(session, HOME, chat="day")
-    assert sorted(titles(session)) == ["Chat of 8 March", HOME]
+    assert sorted(titles(session)) == ["Chat of 8 March", "Live in Leeds"]
     heard = surfacing(session, diary)
     assert HOME in heard
     assert "pills" not in heard

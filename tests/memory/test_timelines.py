@@ -9,6 +9,7 @@ from assistant.inference.classifiers.fact_labels import KEPT_KINDS
 from assistant.inference.classifiers.fact_reading import ValueReading
 from assistant.memory import standing_facts
 from assistant.memory.statements import Statement, tidied
+from assistant.records import Conversation
 from tests.memory.conftest import MONDAY
 
 
@@ -77,8 +78,8 @@ def test_nothing_crosses_a_projects_wall_unless_it_is_pinned(diary, session):
     diary.tell("I have moved to Lisbon.", "My interview at Globex is tomorrow.", chat="plans", day=1)
     assert [memory.text for memory in session.recall("Where do I live?", now=diary.day(2))] == ["I live in Leeds."]
     assert diary.fact("Leeds", 2).current
-    assert diary.memory.opening("Work", diary.day(4)) is None
-    assert "Globex" in diary.memory.opening("Abroad", diary.day(4))[0]
+    assert diary.memory.opening(Conversation(at=diary.day(4), project="Work"), diary.day(4)) is None
+    assert "Globex" in diary.memory.opening(session._core.chats.get("plans"), diary.day(4))[0]
     diary.memory.pin(diary.fact("Lisbon").id)
     assert diary.profile(project="Work") == ["I have moved to Lisbon."]
 

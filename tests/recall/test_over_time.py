@@ -56,7 +56,7 @@ def test_the_reply_points_out_a_stale_premise(session, model):
     assert "out of date" not in "".join(session.chat("Since I drive a Kia Niro, which tyres would suit?", now=NOW))
     reply = "".join(session.chat("Since I drive a Fiat Panda, which roof box would fit?", now=NOW))
     assert reply.startswith("That may be out of date.")
-    assert CARS[9] in reply
+    assert "Kia Niro" in reply
     assert f'(since changed): "{CARS[2]}"' in model.prompts[-1]
     session.consolidate(NOW)
     assert not [fact for fact in session.facts(now=NOW) if "Fiat" in fact.text]

@@ -79,6 +79,7 @@ async def test_markup_and_escape_codes_stay_text(chatting, model):
     model.replies = [f"{hostile} &#27;[31m <b>html</b>"]
     async with chatting(size=(160, 50)) as user:
         await user.send(hostile)
+        await user.enter(f"/rename {hostile}")
         await user.until(lambda: user.text.count("[bold]x[/bold] [/nope] ␛[2J") >= 3)
         await user.sees("<b>html</b>", "你好")
         assert "\x1b" not in user.text and "\x07" not in user.text
@@ -132,7 +133,7 @@ async def test_search_jumps_to_the_hit(chatting, vault):
         session.add_messages(NewMessage("long", "The zebra crossing" if n == 5 else f"Line {n}.") for n in range(60))
     async with chatting() as user:
         await user.press("ctrl+f")
-        await user.sees("Words from any chat")
+        await user.sees("Words, a subject or a time")
         await user.enter("zebr")
         await user.sees("▌ ┃ The zebra crossing", "Line 6.")
 
@@ -161,7 +162,7 @@ async def test_a_chat_has_its_own_instructions_and_a_bad_value_is_explained(chat
         await user.press("f2")
         await user.sees("Instructions")
         await user.type("Answer in rhyme.\nBe brief.")
-        await user.press("tab", "tab", "tab")
+        await user.press("tab", "tab")
         await user.enter("9")
         await user.sees("between 0 and 2")
         await user.press("backspace", "enter")

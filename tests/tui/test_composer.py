@@ -82,7 +82,7 @@ async def test_keys_that_arrive_together_take_effect_in_order(chatting):
         await user.settle()
         assert user.chat.pane.composer.text == "abc"
         await user.press("ctrl+f")
-        await user.sees("Words from any chat")
+        await user.sees("Words, a subject or a time")
         burst()
         await user.settle()
         assert user.app.focused.value == "abc"

@@ -73,7 +73,7 @@ async def test_retention_and_the_recovery_key_are_set_for_this_vault(vault, chat
         await user.sees("Older chats of this profile")
         await user.press("ctrl+u")
         await user.enter("30")
-        await user.sees("Erase old chats?", "An old remark.")
+        await user.sees("Erase old chats?", "Old remark")
         assert user.session.chats.listing()
         await user.press("y")
         await user.sees("retention erased 1 chat")

@@ -21,11 +21,11 @@ def fill(vault):
 async def test_a_project_has_its_own_chats(chatting, vault, model):
     fill(vault)
     async with chatting((140, 40)) as user:
-        await user.sees("Explain compound")
+        await user.sees("Compound interest")
         await user.press(*"/project", "enter", *"work", "enter", *"Hi all", "enter")
         await user.answered()
         await user.sees("work (walled)")
-        await user.misses("Explain compound")
+        await user.misses("Compound interest")
         first = user.session.chats.summary(user.chat.pane.key)
         assert (first.project, first.messages, user.session.chats.options(first.id).instructions) == ("work", 2, "")
         await user.press("ctrl+n")
@@ -40,7 +40,7 @@ async def test_a_project_has_its_own_chats(chatting, vault, model):
         await user.press("f6")
         await user.sees("No project", "1 chat · open")
         await user.press("enter")
-        await user.sees("Explain compound")
+        await user.sees("Compound interest")
         assert len(user.session.chats.listing()) == 5
 
 
@@ -71,7 +71,7 @@ async def test_the_list_is_grouped_filtered_archived_and_hidden(chatting, vault)
         await user.sees("repot")
         await user.misses("a novel")
         await user.press("escape", "end", "enter")
-        await user.sees("Out of the archive", "Explain compound")
+        await user.sees("Out of the archive", "Compound interest")
         await user.press("down", "space", "space", "d")
         await user.sees("Erase 2 chats?")
         await user.press("y")
