@@ -1,6 +1,11 @@
+import getpass
 import os
+import tempfile
+from pathlib import Path
 
+import psutil
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from assistant.inference.model_store.store import ModelStore
@@ -16,12 +21,27 @@ from tests.scripted import ScriptedModel
 PASSPHRASE = "a passphrase for tests"
 STARTER = "smollm2-360m"
 SMALLEST = "smollm2-135m"
+MOST_WORKERS = 4  # Each takes about 2 GB.
 
 # Tests share the user's own models, so that each is fetched once. Everything else goes to a scratch folder.
 os.environ["FIRESIDE_MODELS"] = str(models_folder())
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Only the whole suite is worth loading the encoders several times for."""
+    is_whole = config.args_source is not config.ArgsSource.ARGS
+    return min(psutil.cpu_count(logical=False) or 1, MOST_WORKERS) if is_whole else 0
+
+
+def pytest_configure(config):
+    """Each worker keeps to its own cores, since a model's threads wait for any that shares one."""
+    process = psutil.Process()
+    if (worker := getattr(config, "workerinput", None)) and hasattr(process, "cpu_affinity"):
+        cores, number = process.cpu_affinity(), int(worker["workerid"].removeprefix("gw"))
+        process.cpu_affinity(cores[number % len(cores) :: worker["workercount"]])
 
 
 @pytest.fixture(autouse=True)
@@ -59,8 +79,9 @@ def idle_step(session):
 
 def fetched(name):
     store = ModelStore()
-    for missing in store.missing(name):
-        store.pull(missing.name)
+    with FileLock(Path(tempfile.gettempdir(), f"fireside-tests-{getpass.getuser()}.lock")):  # Workers take turns.
+        for missing in store.missing(name):
+            store.pull(missing.name)
     return name
 
 

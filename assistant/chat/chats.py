@@ -21,6 +21,7 @@ from assistant.views.chats import ChatSummary
 _TITLE_CHARACTERS = 48
 _READ_FOR_A_TITLE = 500
 _TITLES_READ_AT_ONCE = 24  # A listing must not wait for a whole import to be read.
+_PHRASED_AT_ONCE = 200
 
 
 class Chats:
@@ -187,12 +188,13 @@ class Chats:
         shown = [self._store.messages(chat.id) for chat in chats]
         names = [self._named_by(chat, messages) for chat, messages in zip(chats, shown, strict=True)]
         unread = [name for name in names if isinstance(name, Message | Draft) and self._screen.known(name) is None]
+        recent = {chat.id for chat in chats[-_PHRASED_AT_ONCE:]}
         with suppress(ModelError):  # Chats can be listed without the encoders.
             self._screen.read(unread[-_TITLES_READ_AT_ONCE:])
         return [
             ChatSummary(
                 id=chat.id,
-                title=self._title(name, messages[0].at if messages else chat.at),
+                title=self._title(name, messages[0].at if messages else chat.at, chat.id in recent),
                 at=messages[-1].at if messages else chat.at,
                 messages=len(messages),
                 pinned=chat.pinned,
@@ -215,7 +217,7 @@ class Chats:
         titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
         return next(titles, None) or next((message for message in messages[:2] if message.role == "user"), messages[0])
 
-    def _title(self, name: str | Message | Draft, begun: datetime) -> str:
+    def _title(self, name: str | Message | Draft, begun: datetime, is_recent: bool) -> str:
         if isinstance(name, str):
             return name
         safe = self._screen.known(name) == ""
@@ -224,7 +226,7 @@ class Chats:
         if not safe:
             return f"Chat of {begun.day} {begun:%B}"
         said = _masked(name.text, self._store.get(name.parent, Message))
-        return key_phrase(said) or shorten(said, _TITLE_CHARACTERS) or "New chat"
+        return (is_recent and key_phrase(said)) or shorten(said, _TITLE_CHARACTERS) or "New chat"
 
 
 def _following(messages: Iterable[Message]) -> dict[str | None, Message]:

@@ -105,6 +105,7 @@ class Situation:
         agreed = [m for m in answering if m in meant] or [m for m in answering if m in self.found.answers]
         # An old value is no answer while a later one may be.
         agreed = [m for m in agreed if not m.outdated or m in self.found.answers[:1] or not self.found.answers]
+        doubted |= self.found.is_a_list  # With no sure items, one quotation would pass for all of them.
         if agreed and not doubted and (self.found.is_sure or agreed[0] in meant or odds[agreed[0]] > _SURELY):
             return app_replies.quoted(agreed)
         close = (memory for memory in told if self.found.answers or shared_words(question, memory.text))
@@ -116,7 +117,7 @@ class Situation:
 
     def rest_of_the_list(self, reply: str) -> str:
         """A model that is asked for all of something tends to stop early."""
-        left = [m for m in self.found.answers if self.found.is_a_list and not _is_mentioned(m, reply)]
+        left = [m for m in self.found.answers if self.found.is_a_list and not _is_mentioned(m, reply, self.question)]
         return app_replies.listed(left, also=True) if left else ""
 
     @cached_property
@@ -126,6 +127,8 @@ class Situation:
         return sorted(passages, key=lambda passage: not shared_words(self.question, passage))
 
 
-def _is_mentioned(memory: Recalled, reply: str) -> bool:
-    wanted = stems(memory.value or memory.text)
-    return len(wanted & stems(reply)) >= len(wanted) * (1 if memory.value else 0.5)
+def _is_mentioned(memory: Recalled, reply: str, question: str) -> bool:
+    """A word of the question shows nothing, as any reply may repeat it."""
+    value = stems(memory.value) - stems(question)
+    wanted = value or stems(memory.text) - stems(question)
+    return len(wanted & stems(reply)) >= len(wanted) * (1 if value else 0.5)

@@ -104,6 +104,7 @@ class TruthCheck:
             sentence, verdict = plain, self._evidence.bears_out(plain, question)
         true = _holds(verdict) and not confused and (not general or self._evidence.touches(sentence))
         answers = verdict.answers > (_ANSWERS_IF_REWORDED if verdict.new_words else _ANSWERS)
+        answers &= not sentence.endswith(":")
         if true and (answers or found.reviews or not self._asks):
             return self._answered(sentence)
         # What sounds general may still be a guess at the answer, so only a list's lead-in or a "Sure!" is waited out.

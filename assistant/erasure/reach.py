@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from assistant.erasure.echoes import Echoes, EchoSearch
-from assistant.records import Draft, Episode, Fact, Message, Outlined, Record, Studied
+from assistant.records import Draft, Episode, Fact, Message, Outlined, Project, Record, Studied
 from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordEraser
 from assistant.views.erasure import Choice, Key
@@ -59,6 +59,9 @@ def reach_of(store: RecordEraser, choice: Choice) -> Reach:
     spared = {record_id for record_id, part in choice.unticked if not part}
     holders = {getattr(store.get(record_id, Record), "conversation", None) or "" for record_id in spared} & roots
     roots |= {record.id for key in holders - spared for record in store.derived(key, Record)}
+    # A chat that is spared would otherwise be left without its project's wall.
+    kept_in = {getattr(store.get(record_id, Record), "project", "") for record_id in spared | holders}
+    holders |= {project.id for project in store.all(Project) if project.name in kept_in and project.id in roots}
     reach = plain_reach(store, roots, spared | holders)
     reach.reached, reach.echoes = reached, echoes
     reach.cuts = {key: sentences for key, sentences in cuts.items() if key[0] not in roots}

@@ -54,7 +54,7 @@ class Line:
             return later.fact.on != old.on  # An appointment that was moved keeps its name.
         value = stems(old.value)
         traits = ATTRIBUTES.get(old.attribute or "", Attribute(one=True))
-        is_an_amount = bool(later.fact and later.fact.value.isdigit())
+        is_an_amount = later.fact and later.fact.value.isdigit() and any(map(str.isdigit, old.text))
         # A second allergy or a second child replaces nothing, however the question was put.
         is_one_more = traits.names or (traits.private and value.isdisjoint(said) and not is_an_amount)
         if not traits.one and (is_one_more or not self._has_one_value):

@@ -30,18 +30,10 @@ _AS_IF_GATHERED = {"gathered": -1.0}
 
 
 class Pipeline:
-    def __init__(
-        self,
-        store: RecordReader,
-        index: Index,
-        silence: Silence,
-        presenter: Presenter,
-        order: Callable[[], DateOrder | None],
-    ) -> None:
+    def __init__(self, store: RecordReader, index: Index, order: Callable[[], DateOrder | None]) -> None:
         self._store = store
         self._index = index
-        self._silence = silence
-        self._presenter = presenter
+        self.silence, self.presenter = Silence(store), Presenter(store, index)
         self._order = order
         self.understanding = Understanding(Encoder())
         self.scorer = Scorer(store, index, Encoder())
@@ -83,9 +75,9 @@ class Pipeline:
         chosen = self._portrait(query, allowed) or self._choose(query, allowed, unsaved[-_UNSAVED_SCORED:])
         with self._store.lock:
             # The topic's opening may have left the model's window.
-            openers = (m for m in query.topic[:1] if m not in in_view and not self._silence.covers(m))
+            openers = (m for m in query.topic[:1] if m not in in_view and not self.silence.covers(m))
             chosen.shown += [Candidate(m) for m in openers if not query.for_others]
-            return self._presenter.recollection(found, query, chosen)
+            return self.presenter.recollection(found, query, chosen)
 
     def _choose(self, query: Query, allowed: Mask, unsaved: Sequence[Message] = ()) -> Selection:
         shortlist = [*self.shortlist(query, allowed), *(Candidate(message, _AS_IF_GATHERED) for message in unsaved)]
@@ -95,13 +87,13 @@ class Pipeline:
         if query.reading.asks["about"] < 0.5:
             return None
         with self._store.lock:
-            facts = [record for row in np.flatnonzero(allowed) if isinstance(record := self._index.records[row], Fact)]
-            facts = [fact for fact in facts if not self._silence.covers(fact)]
+            rows = np.flatnonzero(allowed & (self._index["kind"][: len(allowed)] == Kind.FACT))
+            facts = [record for row in rows if isinstance(record := self._index.records[row], Fact)]
         if not wants_a_portrait(query, facts):
             return None
         parts = (self._choose(self.understand(question, query.now), allowed) for question in WHO_SOMEONE_IS)
         shown = [one for part in parts for one in part.answers[:1] if one.odds > 0.5]
-        shown += [Candidate(fact, facts=[fact]) for fact in other_traits(query, facts)[:SCORED]]
+        shown += [Candidate(fact, facts=[fact]) for fact in other_traits(query, facts) if not self.silence.covers(fact)]
         return Selection(shown, shown, is_a_list=True) if shown else None
 
     def searchable(self) -> Mask:
@@ -135,8 +127,8 @@ class Pipeline:
                 continue
             asked |= {text} if one.signals["only_asks"] and not query.period else set()
             # If one fact of a message is muted, its others may still be heard of.
-            records = facts_from(self._store, one.record.id) if self._silence.covers(one.record) else [one.record]
-            yield from (Candidate(r, one.signals) for r in records if not self._silence.covers(r, query.text))
+            records = facts_from(self._store, one.record.id) if self.silence.covers(one.record) else [one.record]
+            yield from (Candidate(r, one.signals) for r in records if not self.silence.covers(r, query.text))
 
     def _is_discreet(self, query: Query, one: Candidate) -> bool:
         """A message that holds a confidence may still give its other fact."""

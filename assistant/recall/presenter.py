@@ -84,14 +84,20 @@ class Presenter:
         """As its fact, if that says as much, or if only some of the message still holds."""
         if query.for_others and one.fact:  # The rest of its message may hold anything.
             return self.present(one.fact, query.now)
-        if fact := one.fact:  # An allergy may be told in passing, beside a request that is much like this one.
-            query = replace(query, words=(*query.words, *content_words(fact.value)))
-        memory = self.present(one.record, query.now, query, room)
+        query = replace(query, words=(*query.words, *content_words(one.fact.value))) if one.fact else query
+        memory, fact = self.present(one.record, query.now, query, room), one.fact
         if not isinstance(one.record, Message) or not fact or fact.edited or fact.quotes[0].message_id != one.record.id:
             return memory
         is_mixed = len({_is_over(f, query.now) for f in (fact, *_within(one.facts, one.record, memory.text))}) > 1
+        is_of_an_event = query.reading.share("detail", "when", "review") > 0.5
+        if is_mixed and is_of_an_event:  # What happened stays so, whatever came after.
+            return replace(memory, outdated=_is_over(fact, query.now))
         if stems(memory.text) <= stems(fact.text) or is_mixed:
             return replace(self.present(fact, query.now), outdated=_is_over(fact, query.now))
+        # An allergy may be told in passing, beside a request that is much like this one.
+        needed = (f for f in one.facts if (f is fact or f.kind == "health") and f.holds(query.now))
+        if query.reminding < 0.5 and (cut := [f.text for f in needed if f.value not in memory.text]):
+            return replace(memory, text=" …".join([memory.text, *dict.fromkeys(cut)]))
         # A short answer needs its question, and a "she" her name.
         is_shown = fact.text.startswith(quote := fact.quotes[0].text) and quote in memory.text
         return replace(memory, text=memory.text + fact.text[len(quote) :]) if is_shown else memory

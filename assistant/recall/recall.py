@@ -18,8 +18,6 @@ from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Recollection
 from assistant.recall.passages import LONG, WHOLE_CHARACTERS
 from assistant.recall.pipeline import Pipeline
-from assistant.recall.presenter import Presenter
-from assistant.recall.silence import Silence
 from assistant.recall.walls import Sight
 from assistant.records import DateOrder, Embedding, Message, Record
 from assistant.text.language import load_identifier
@@ -40,9 +38,8 @@ class Recall:
         self._index = Index(store, self._encoder.name)
         self._embedder = Embedder(store, self._index, self._encoder)
         self.documents = DocumentRecall(store, self._encoder)
-        self._presenter = Presenter(store, self._index)
-        self._silence = Silence(store)
-        self.pipeline = Pipeline(store, self._index, self._silence, self._presenter, date_order)
+        self.pipeline = Pipeline(store, self._index, date_order)
+        self._presenter, self._silence = self.pipeline.presenter, self.pipeline.silence
 
     def load_models(self) -> None:
         self.read_ahead("")

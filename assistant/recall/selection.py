@@ -53,6 +53,8 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         return Selection()
     least = max(least, SHARE_OF_THE_BEST * scored[0].odds * (not is_a_list))
     wanted = [one for one in scored if one.odds >= least]
+    if query.reminding > 0.5 and wanted[0].odds > 0.5 and not (is_a_list or wanted[0].lacks_someone):
+        wanted = [one for one in wanted if not one.lacks_someone or one.odds > PLAUSIBLE * wanted[0].odds]
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
     else:

@@ -1,8 +1,9 @@
 """Compares ways to lay out memories in a prompt: `python -m tests.benchmarks.layouts [MODEL] [--only NAME...]`.
 
-Each line of layouts.tsv has a message, the words of its answer ("?" if it was never told) and some memories. The
-model's reply is scored as it is written, before the check on truth. `tools` measures what offering tools costs and
-whether the model uses them, with the memories left for it to search.
+Each line of layouts.tsv has a message, the words of its answer ("?" if it was never told) and some memories. A word
+after "!" must be absent, and a memory after "~" is outdated. The model's reply is scored as it is written, before the
+check on truth. `tools` measures what offering tools costs and whether the model uses them, with the memories left for
+it to search.
 """
 
 import argparse
@@ -26,22 +27,26 @@ COPIED = re.compile(r"^\W*Today is|\[\d+ \w+|\bI said:|^Noted|\bnotes?\b|\bDate:
 ADMITS = re.compile(r"(?:n['’]t|\bnot|\bno)\b[^.]{0,30}(?:t[eo]l[ld]|mention|know|inform|shar|have|provid|sure)")
 
 
+def marked(memory):
+    return memory.text + " (since changed)" * memory.outdated
+
+
 def prose(message, memories):
     return [Turn("system", SYSTEM), Turn("user", note_text(Note(memories, TODAY.year)) + message)]
 
 
 def brackets(message, memories):
-    lines = ["Today is Sunday 14 June 2026.", *(f"[{m.at.day} {m.at:%B}] {m.text}" for m in memories)]
+    lines = ["Today is Sunday 14 June 2026.", *(f"[{m.at.day} {m.at:%B}] {marked(m)}" for m in memories)]
     return [Turn("system", PERSONA), Turn("user", "\n".join([*lines, "", message]))]
 
 
 def earlier_turns(message, memories):
-    told = [turn for memory in memories for turn in (Turn("user", memory.text), Turn("assistant", "Noted."))]
+    told = [turn for memory in memories for turn in (Turn("user", marked(memory)), Turn("assistant", "Noted."))]
     return [Turn("system", SYSTEM), *told, Turn("user", message)]
 
 
 def notes_after(message, memories):
-    notes = "\n".join(f'- {m.at.day} {m.at:%B}, the user said: "{m.text}"' for m in memories)
+    notes = "\n".join(f'- {m.at.day} {m.at:%B}, the user said: "{marked(m)}"' for m in memories)
     return [Turn("system", SYSTEM), Turn("user", f"{message}\n\n<notes>\n{notes}\n</notes>")]
 
 
@@ -52,14 +57,17 @@ def compare(model, name):
     right, admitted, copied, sizes = [], [], [], []
     for message, answer, *told in CASES:
         days = (datetime(2026, 3, 3) + timedelta(days=17 * n) for n in range(len(told)))
-        memories = tuple(Recalled(text, text, (), day) for text, day in zip(told, days, strict=True))
+        memories = tuple(
+            Recalled(text, text.lstrip("~"), (), day, outdated=text[0] == "~")
+            for text, day in zip(told, days, strict=True)
+        )
         dialogue = Dialogue(LAYOUTS[name](message, memories), fixed=PERSONA)
-        reply = "".join(o.text for o in model.generate(dialogue, Sampling(30, 0), bool) if isinstance(o, Piece))
+        reply = "".join(o.text for o in model.generate(dialogue, Sampling(40, 0), bool) if isinstance(o, Piece))
         print(f"  {message} -> {reply!r}", flush=True)
         if answer == "?":
             admitted.append(bool(ADMITS.search(reply)))
         elif answer:
-            right.append(all(word in reply.lower() for word in answer.lower().split(",")))
+            right.append(all((w.lstrip("!") in reply.lower()) != (w[0] == "!") for w in answer.lower().split(",")))
         copied.append(bool(COPIED.search(reply)))
         sizes.append(model.measure(dialogue) - model.measure(Dialogue([Turn("system", SYSTEM), Turn("user", message)])))
     print(

@@ -6,6 +6,7 @@ from assistant import NewMessage
 from assistant.chat.app_replies import NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT
 from assistant.errors import BadInput
 from assistant.service.session import Session
+from assistant.views.erasure import Choice
 from tests.conftest import PASSPHRASE, erased
 
 LIFE = ("My name is Oona, and I am a widow.", "Always answer in bullet points.", "My dog is called Rufus.")
@@ -120,3 +121,20 @@ def test_a_chat_in_which_nothing_was_written_is_not_kept(session):
     assert (session.chats.listing(), session.chats.summary(key).project) == ([], "Work")
     session.chats.leave(key)
     assert session.chats.summary(key) is None
+
+
+def test_a_chat_that_is_spared_keeps_its_wall(session):
+    keys = [session.chats.start("Work") for _ in range(2)]
+    session.add_messages(NewMessage(key, f"Remark number {n}.") for n, key in enumerate(keys))
+    plan = session.erasure.plan(Choice(tuple(session.projects.contents("Work"))))
+    session.erasure.carry_out(session.erasure.plan(plan.toggled([i for i in plan.items if i.key[0] == keys[0]])))
+    assert [chat.id for chat in session.chats.listing()] == keys[:1]
+    assert session.projects.get("Work").walled
+
+
+def test_renaming_a_project_stores_nothing_of_an_incognito_chat_in_it(session):
+    session.projects.enter("Work")
+    key = session.chats.start("Work", incognito=True)
+    session.projects.change("Work", "Acme")
+    shown = session.chats.shown(key)
+    assert (shown.incognito, shown.walled, shown.summary.project) == (True, True, "Acme")

@@ -79,6 +79,27 @@ def test_a_list_that_the_model_cuts_short_is_completed(session, model):
     assert [reply.count(make) for make in ("Fiat", "Volvo", "Kia")] == [1, 1, 1]
 
 
+def test_a_lead_in_that_repeats_the_question_is_no_list(session, model):
+    doses = {2: "I take 5 mg of bisoprolol.", 6: "My bisoprolol went up to 10 mg."}
+    session.add_messages(NewMessage(text, text, at=datetime(2026, month, 1)) for month, text in doses.items())
+    session.consolidate(NOW)
+    model.parameters, model.replies = 3_000_000_000, ["Here are the doses of bisoprolol you have taken:\n\n1. 80 mg"]
+    reply = "".join(session.chat("List every dose of bisoprolol that I have been on.", now=NOW))
+    assert all(text in reply for text in doses.values())
+
+
+def test_the_sentence_with_the_fact_is_shown_and_not_only_the_request_beside_it(session):
+    told = (
+        "Give me five quick ideas for a dinner that I can cook on a weeknight, as I am tired of pasta and of rice, "
+        "and would like something that I can put on the table in half an hour with one pan. Nothing too fancy, and "
+        "nothing that needs a long list of things from the shop, as I only get there on Saturdays. "
+        "I am allergic to sesame."
+    )
+    live(session, told)
+    session.consolidate(NOW)
+    assert any("sesame" in text for text, _ in marks(session, "What should I cook for dinner tonight?"))
+
+
 def test_when_gives_the_day_of_the_event(session, model):
     session.add_messages([NewMessage("a", "I ran my first half marathon yesterday.", at=datetime(2026, 5, 11, 9))])
     assert session.recall("When did I run the half marathon?", now=NOW)[0].on == date(2026, 5, 10)

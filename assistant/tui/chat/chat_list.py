@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
+from itertools import chain, groupby
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -83,9 +83,11 @@ class ChatList(Rows[ChatSummary | Door | str]):
         self.action_move(1)
 
     def move_to(self, index: int, *, scroll: bool = True) -> None:
-        onward = range(index, -1, -1) if index < self.cursor else range(index, len(self.items))
-        nearest = sorted(range(len(self.items)), key=lambda n: abs(n - index)) if self.items else ()
-        stops = (n for n in (*onward, *nearest) if 0 <= n < len(self.items) and not isinstance(self.items[n], str))
+        onward = (
+            range(min(index, len(self.items)), -1, -1) if index < self.cursor else range(max(index, 0), len(self.items))
+        )
+        back = range(len(self.items))[:: 1 if index < self.cursor else -1]
+        stops = (n for n in chain(onward, back) if 0 <= n < len(self.items) and not isinstance(self.items[n], str))
         index = next(stops, 0)
         super().move_to(max(index - 1, 0), scroll=scroll)  # So that its heading shows too.
         super().move_to(index, scroll=scroll)

@@ -224,7 +224,7 @@ class ChatPane(Vertical):
     async def _keep_long_draft(self) -> None:
         """So that a power cut takes seconds of it, and not an evening."""
         self._saving = None
-        async with self.switching:
+        async with self.switching, self._reading:
             if (draft := self.draft) != self.stored_draft and not (self.incognito or self.turns):
                 await off_thread(self.session.chats.keep_draft, self.key, draft, self.stored_draft)
                 self.stored_draft = draft

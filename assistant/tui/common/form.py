@@ -34,6 +34,9 @@ class Field:
     long: bool = False  # It wraps, and may have several lines.
 
 
+NEW_PASSPHRASE = (Field("New passphrase", secret=True), Field("Once more", secret=True))
+
+
 class _PathSuggester(Suggester):
     def __init__(self) -> None:
         super().__init__(use_cache=False, case_sensitive=True)

@@ -11,12 +11,11 @@ from assistant.service import profiles
 from assistant.settings import profile_folder
 from assistant.text.display import counted
 from assistant.tui.common.dialogs import Ask, Confirm, Pick, cancel_button
-from assistant.tui.common.form import Field, Form, typed_path
+from assistant.tui.common.form import NEW_PASSPHRASE, Field, Form, typed_path
 from assistant.tui.common.rows import Row
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread
 from assistant.tui.unlock.entrance import typed_twice
-from assistant.tui.unlock.screens import NEW_PASSPHRASE
 from assistant.tui.unlock.switching import name_a_profile
 from assistant.views.vaults import Restored
 

@@ -12,13 +12,11 @@ from textual.widgets import Button, Static
 
 from assistant.errors import FiresideError
 from assistant.tui.common.dialogs import Ask
-from assistant.tui.common.form import Field, Form
+from assistant.tui.common.form import NEW_PASSPHRASE, Field, Form
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
 from assistant.tui.unlock.entrance import Entrance
-
-NEW_PASSPHRASE = (Field("New passphrase", secret=True), Field("Once more", secret=True))
 
 
 class CardScreen(Screen[None]):
