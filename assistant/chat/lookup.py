@@ -12,7 +12,7 @@ from assistant.views.memories import Hit
 
 _MOST = 50
 _MOST_BY_MEANING = 10
-_LIKELY_FROM = 0.004
+_LIKELY_FROM, _SHARE_OF_THE_BEST = 0.1, 0.3
 
 
 def look_up(store: RecordReader, recall: Recall, typed: str, project: str, now: datetime, *, quick: bool) -> list[Hit]:
@@ -22,14 +22,19 @@ def look_up(store: RecordReader, recall: Recall, typed: str, project: str, now: 
     if quick or not typed.strip():
         return by_words
     if (period := recall.pipeline.understand(typed, now).period) is None:
-        by_meaning = [hit for hit in recall.search(typed, _MOST_BY_MEANING, now, sight) if hit.score > _LIKELY_FROM]
-        found = [*by_words, *by_meaning]
+        found = [*by_words, *_likely(recall.search(typed, _MOST_BY_MEANING, now, sight))]
     elif subject := " ".join(content_words(period.rest)):
-        hits = [*recall.find(f"{subject} ", 20 * _MOST, sight), *recall.search(typed, _MOST_BY_MEANING, now, sight)]
+        close = _likely(recall.search(typed, _MOST_BY_MEANING, now, sight))
+        hits = [*recall.find(f"{subject} ", 20 * _MOST, sight), *close]
         found = [*(hit for hit in hits if period.start <= hit.at < period.end), *by_words]
     else:
         found = [*_openings(store, period, project), *by_words]
-    return list({hit.message_id: hit for hit in found}.values())
+    first: dict[str, Hit] = {}
+    return [hit for hit in found if first.setdefault(hit.message_id, hit) is hit]
+
+
+def _likely(hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.score > max(_LIKELY_FROM, _SHARE_OF_THE_BEST * hits[0].score)]
 
 
 def _openings(store: RecordReader, period: Period, project: str) -> list[Hit]:

@@ -57,6 +57,8 @@ def select(query: Query, scored: Sequence[Candidate]) -> Selection:
         wanted = [one for one in wanted if not one.lacks_someone or one.odds > PLAUSIBLE * wanted[0].odds]
     if timeline > max(events, help_):
         chosen = _along_a_timeline(query, wanted)
+        # With no sure value for that time, what was said then may be what is meant.
+        chosen.shown += [one for one in within[:1] if one not in chosen.shown and wanted[0].odds < 0.5]
     else:
         sure = PLAUSIBLE if is_a_list and wanted[0].odds > ANSWERS else max(ANSWERS, wanted[0].odds / 2)
         chosen = Selection(wanted, [one for one in wanted if events > help_ and one.odds > sure], is_a_list=is_a_list)

@@ -16,7 +16,7 @@ from assistant.text.words import fold
 from assistant.tui import keys
 from assistant.tui.common.boxes import LineBox
 from assistant.tui.common.rows import Row, Rows
-from assistant.tui.common.words import one_line, plain, time_or_day
+from assistant.tui.common.words import day, one_line, plain
 from assistant.views.chats import ChatSummary
 
 
@@ -64,7 +64,7 @@ class ChatList(Rows[ChatSummary | Door | str]):
             chats = [chat for chat in here if chat.archived == self.in_archive]
         items: list[ChatSummary | Door | str] = [Door("← Out of the archive")] * (self.in_archive and not wanted)
         for heading, group in groupby(chats, _group):
-            items += [heading, *group]
+            items += [*[""] * bool(items), heading, *group]
         if archived and not (self.in_archive or wanted):
             items += ["", Door(f"Archive ({archived:,})")]
         self.ticked &= {chat.id for chat in chats}
@@ -99,7 +99,7 @@ class ChatList(Rows[ChatSummary | Door | str]):
         is_open = item.id == self.open_key
         if item.day:
             return Row(f"{item.day:%A} {item.day.day}", str(item.messages or "draft"), lead=lead, strong=is_open)
-        return Row(item.title, time_or_day(item.at), lead=lead, strong=is_open, faint=item.archived)
+        return Row(item.title, _when(item), lead=lead, strong=is_open, faint=item.archived)
 
 
 class Sidebar(Vertical):
@@ -157,11 +157,18 @@ class Sidebar(Vertical):
             self.remove_class("summoned")
 
 
+def _when(chat: ChatSummary) -> str:
+    """Only what its heading leaves unsaid."""
+    at = local(chat.at)
+    shown = {"Pinned": day(at), "Today": f"{at:%H:%M}", "Yesterday": f"{at:%H:%M}", "Past week": f"{at:%a}"}
+    return shown.get(_group(chat), f"{at.day} {at:%b}")
+
+
 def _group(chat: ChatSummary) -> str:
-    day = chat.day or local(chat.at).date()
-    age = (date.today() - day).days
+    last = chat.day or local(chat.at).date()
+    age = (date.today() - last).days
     if chat.pinned:
         return "Pinned"
     if chat.day or not 0 <= age < 7:
-        return f"{day:%B %Y}"
+        return f"{last:%B %Y}"
     return {0: "Today", 1: "Yesterday"}.get(age, "Past week")

@@ -46,6 +46,7 @@ def chats_and_messages(
     titles = {chat.id: " / ".join(filter(None, (chat.project, chat.title))) for chat in chats}
     for hit in session.chats.find(typed, project, quick=quick) if wanted else ():
         where = f"{'You' if hit.role == 'user' else 'Fireside'} · {titles.get(hit.conversation, 'a chat')}"
+        where = where if hit.score == 1 else f"Close in meaning · {where}"
         found.append(
             (Row(_around(hit.text, wanted), day(hit.at), where, marks=wanted), (hit.conversation, hit.message_id))
         )

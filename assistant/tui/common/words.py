@@ -27,11 +27,6 @@ def recent_day(moment: datetime) -> str:
     return {0: "today", 1: "yesterday"}.get((date.today() - local(moment).date()).days) or day(moment)
 
 
-def time_or_day(moment: datetime) -> str:
-    here = local(moment)
-    return f"{here:%H:%M}" if here.date() == date.today() else day(here)
-
-
 def day_and_time(moment: datetime) -> str:
     here = local(moment)
     return f"{here:%H:%M}" if here.date() == date.today() else f"{day(here)}, {here:%H:%M}"
