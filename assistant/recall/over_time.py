@@ -11,7 +11,7 @@ from assistant.text.relatives import relation_of
 from assistant.text.words import stems
 
 ON_THE_LINE = 0.05  # The odds that it is an answer.
-OVERTAKEN = 0.45  # The odds that a later one has replaced it.
+OVERTAKEN = 0.6  # The odds that a later one has replaced it.
 _TOLD_AFTERWARDS = 0.01
 
 

@@ -32,7 +32,7 @@ class Selection:
 
 def select(query: Query, scored: Sequence[Candidate]) -> Selection:
     timeline, events, help_ = query.modes
-    least = WANTED + WANTED_FOR_HELP * help_ + WANTED_IN_GENERAL * query.reading.share("general", "social") ** 2
+    least = WANTED + WANTED_FOR_HELP * help_ + WANTED_IN_GENERAL * query.reading.share("general", "social") ** 3
     is_a_list = query.reading.share("several", "about", "history") > 0.5
     if query.for_others and any(one.odds > 0.5 and one.is_named(query) and one.is_retired(query) for one in scored):
         timeline, events, help_ = 1, 0, 0

@@ -98,7 +98,7 @@ class ChatList(Rows[ChatSummary | Door | str]):
         lead = ("[x] " if item.id in self.ticked else "[ ] ") if self.ticked else "★ " if item.pinned else " "
         is_open = item.id == self.open_key
         if item.day:
-            return Row(f"{item.day:%A} {item.day.day}", str(item.messages or "draft"), lead=lead, strong=is_open)
+            return Row(f"{item.day:%A} {item.day.day}", "" if item.messages else "draft", lead=lead, strong=is_open)
         return Row(item.title, _when(item), lead=lead, strong=is_open, faint=item.archived)
 
 
