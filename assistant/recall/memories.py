@@ -1,6 +1,5 @@
 """What recall returns."""
 
-from collections.abc import Set
 from dataclasses import dataclass
 
 from assistant.views.memories import Recalled
@@ -27,5 +26,5 @@ class Recollection:
         return tuple(memory for memory in self.memories if memory not in self.misleading)
 
 
-def comes_from(memory: Recalled, message_ids: Set[str]) -> bool:
+def comes_from(memory: Recalled, message_ids: set[str]) -> bool:
     return bool(memory.message_ids) and message_ids >= set(memory.message_ids)

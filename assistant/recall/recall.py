@@ -16,7 +16,7 @@ from assistant.recall.documents import DocumentRecall
 from assistant.recall.embedder import Embedder
 from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Recollection
-from assistant.recall.passages import LONG, WHOLE_CHARACTERS
+from assistant.recall.passages import WHOLE_CHARACTERS
 from assistant.recall.pipeline import Pipeline
 from assistant.recall.walls import Sight
 from assistant.records import DateOrder, Embedding, Message, Record
@@ -103,10 +103,6 @@ class Recall:
         with self._store.lock:
             message = self._store.get(message_id, Message)
             return self._presenter.unmasked(message) if message else None
-
-    def is_quick_to_embed(self, record: Indexed) -> bool:
-        """The others wait for idle work, and keywords find them meanwhile."""
-        return len(record.text) <= LONG
 
     def embeddings_for(self, records: Sequence[Indexed]) -> list[Embedding]:
         return self._embedder.embeddings_for(records)

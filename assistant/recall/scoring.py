@@ -27,7 +27,7 @@ from assistant.text.relatives import relatives_in
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
 
-SCORED, READ = 28, 16
+SCORED, READ = 28, 13
 _READ_CHARACTERS = 260
 _WORTH_READING_FROM = 0.1  # The share of a message that is not a plain request for help.
 
@@ -204,5 +204,4 @@ def _overlap(sets: Sequence[set[str]]) -> Floats:
 
 
 def _odds(logits: Floats) -> Floats:
-    odds: Floats = np.exp(-np.logaddexp(0, -logits))
-    return odds
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

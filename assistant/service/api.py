@@ -129,9 +129,12 @@ class Assistant(Calls):
     @call
     def _add_messages(self, messages: list[NewMessage]) -> list[Message]:
         """Other clients have their turns while these are embedded, so their places are settled only afterwards."""
+        from assistant.recall.passages import LONG
+
         self._host.follow_settings()
         core, (_, drafted) = self._core, self._core.chats.compose(messages)
-        places = [place for place, message in enumerate(drafted) if core.recall.is_quick_to_embed(message)]
+        # A longer one waits for idle work, and keywords find it meanwhile.
+        places = [place for place, message in enumerate(drafted) if len(message.text) <= LONG]
         drafted, embeddings = [drafted[place] for place in places], []
         for start in range(0, len(drafted), _EMBEDDED_IN_A_TURN):
             with self._claim():

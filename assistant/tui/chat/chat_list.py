@@ -88,9 +88,9 @@ class ChatList(Rows[ChatSummary | Door | str]):
         )
         back = range(len(self.items))[:: 1 if index < self.cursor else -1]
         stops = (n for n in chain(onward, back) if 0 <= n < len(self.items) and not isinstance(self.items[n], str))
-        index = next(stops, 0)
-        super().move_to(max(index - 1, 0), scroll=scroll)  # So that its heading shows too.
-        super().move_to(index, scroll=scroll)
+        super().move_to(next(stops, 0), scroll=scroll)
+        if scroll and self.cursor == 1:  # So that the first heading shows too.
+            self.scroll_home(animate=False, immediate=True)
 
     def _row(self, item: ChatSummary | Door | str) -> Row:
         if not isinstance(item, ChatSummary):
