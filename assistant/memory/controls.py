@@ -36,14 +36,19 @@ class Controls:
         self._learner = learner
 
     def remember(
-        self, text: str, now: datetime, message: Message | None = None, instead_of: Sequence[Fact] = ()
+        self,
+        text: str,
+        now: datetime,
+        message: Message | None = None,
+        instead_of: Sequence[Fact] = (),
+        project: str = "",
     ) -> Fact:
         """Kept word for word, secrets included."""
         source = message.id if message else None
         fact = from_own_words(self._learner.extractor, _checked(text), now, source, self._learner.orders.usual())
         if instead_of and instead_of[0].attribute != fact.attribute:
             fact = _in_the_place_of(fact, instead_of[0])
-        project = instead_of[0].project if instead_of else self._project(fact, message)
+        project = instead_of[0].project if instead_of else self._project(fact, message, project)
         fact = replace(fact, project=project, screened=True, added=True)
         return self._learner.add(fact, [old.id for old in instead_of])
 
@@ -150,9 +155,9 @@ class Controls:
     def _called_wrong(self, fact: Fact) -> list[str]:
         return [verdict.id for verdict in disputes(self._store, fact)]
 
-    def _project(self, fact: Fact, message: Message | None) -> str:
+    def _project(self, fact: Fact, message: Message | None, otherwise: str = "") -> str:
         chat = self._store.get(message.conversation, Conversation) if message else None
-        return chat.project if chat and not fact.is_own_name else ""
+        return "" if fact.is_own_name else chat.project if chat else otherwise
 
 
 def _in_the_place_of(fact: Fact, old: Fact) -> Fact:

@@ -205,9 +205,14 @@ class Memory:
     # The user's decisions
 
     def remember(
-        self, text: str, now: Now = None, message: Message | None = None, instead_of: Sequence[Fact] = ()
+        self,
+        text: str,
+        now: Now = None,
+        message: Message | None = None,
+        instead_of: Sequence[Fact] = (),
+        project: str = "",
     ) -> FactView:
-        return self._views.one(self._controls.remember(text, aware(now), message, instead_of), now)
+        return self._views.one(self._controls.remember(text, aware(now), message, instead_of, project), now)
 
     def mark(self, question_id: str, memory_id: str, *, wrong: bool) -> None:
         self._controls.mark(question_id, memory_id, wrong=wrong)

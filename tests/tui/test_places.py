@@ -33,6 +33,9 @@ async def test_a_project_has_its_own_chats(chatting, vault, model):
         await user.press("up", "up")
         assert user.chat.pane.composer.text == "Hi all"
         await user.press("down")
+        await user.enter("/remember Deploys are on Thursdays.")
+        await user.sees("Remembered")
+        assert [fact.project for fact in user.session.facts()] == ["work"]
         await user.enter("/wall")
         await user.sees("Let work see the rest of your life?")
         await user.press("y")

@@ -14,6 +14,11 @@ class MemoryCalls(Calls):
         return self._core.memory.about(who)
 
     @call
+    def remember_in(self, project: str, text: str) -> FactView:
+        check_text(text)
+        return self._core.memory.remember(text, project=self._core.projects.enter(project))
+
+    @call
     def start_relearning(self) -> None:
         with self._claim():
             self._core.memory.start_relearning()

@@ -36,11 +36,12 @@ class PageCommands(CommandGroup):
 
     @task
     async def action_remember(self, fact: str = "") -> None:
+        remember = partial(self.session.memory.remember_in, self.pane.project)
         if self.pane.incognito:
             self.notify("Nothing is stored in incognito. Leave it first.", severity="warning")
         elif fact:
-            self.notify(f"Remembered: {(await off_thread(self.session.remember, fact)).text}")
-        elif await self.app.push_screen_wait(remember_dialog(self.session.remember)):
+            self.notify(f"Remembered: {(await off_thread(remember, fact)).text}")
+        elif await self.app.push_screen_wait(remember_dialog(remember)):
             self.notify("Remembered.")
 
     def action_help(self) -> None:
