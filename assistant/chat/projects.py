@@ -38,8 +38,10 @@ class Projects:
             raise BadInput(f"There is no project called “{name}”. `fireside projects list` shows those that there are.")
         return project_named(self._store, name)
 
-    def enter(self, typed: str) -> str:
-        """Its name. One that is new is made, with a wall."""
+    def enter(self, typed: str, *, incognito: bool = False) -> str:
+        """Its name. One that is new is made, with a wall, but not for an incognito chat, which stores nothing."""
+        if typed and incognito:
+            return self.require(typed).name
         with self._store.lock:
             if name := self.called(typed):
                 # One from the first release would otherwise end with its last chat, and come back walled.

@@ -52,7 +52,7 @@ class Episodes:
         chosen = [message for message in chosen if not message.is_aside]
         shown = self._screen.fit(chosen)
         digest = blake2b(f"{chat.teaches}{[message.id for message in shown]}".encode(), digest_size=8).hexdigest()
-        crossing, moved = across_walls(self._store, self._moved_facts(chat, shown))
+        crossing, moved = self.moved(chat, shown)
         outlined = Outlined(id=f"outlined-{chat.id}", conversation=chat.id, digest=f"{digest}-{EDITION}")
         earlier = [record.digest for record in self._store.derived(chat.id, Outlined)]
         if not shown or outlined.digest in earlier:
@@ -69,9 +69,15 @@ class Episodes:
             new.append(outlined)
         return [*crossing, *stale], [*moved, *new], done
 
-    def moved(self, chat: Conversation) -> tuple[list[str], list[Fact]]:
-        """The ids to discard and the facts to put, so that its facts are in its project."""
-        return across_walls(self._store, self._moved_facts(chat, self._store.messages(chat.id)))
+    def moved(self, chat: Conversation, shown: Sequence[Message]) -> tuple[list[str], list[Fact]]:
+        """Facts follow their chat into a project, and out of it. A correction stays beside what it corrects.
+
+        Returns the ids to discard and the facts to put.
+        """
+        facts = (f for m in shown for f in self._store.derived(m.id, Fact) if f.message_ids[:1] == (m.id,))
+        strayed = (fact for fact in facts if fact.project != chat.project and not fact.is_own_name)
+        free = (f for f in strayed if not any(c.asked_for and c.by == f.id for c in self._store.derived(f.id, Change)))
+        return across_walls(self._store, [replace(fact, project=chat.project) for fact in free])
 
     def summary_before(self, key: str, position: int) -> str:
         """Of the turns that have left the window, the latest that fit."""
@@ -102,13 +108,6 @@ class Episodes:
             elif len(stretch) > 1:
                 new.append(self._episode(stretch))
         return [episode.id for episode in old.values() if episode not in kept], new, done
-
-    def _moved_facts(self, chat: Conversation, shown: Sequence[Message]) -> list[Fact]:
-        """Facts follow their chat into a project, and out of it. A correction stays beside what it corrects."""
-        facts = (f for m in shown for f in self._store.derived(m.id, Fact) if f.message_ids[:1] == (m.id,))
-        strayed = (fact for fact in facts if fact.project != chat.project and not fact.is_own_name)
-        free = (f for f in strayed if not any(c.asked_for and c.by == f.id for c in self._store.derived(f.id, Change)))
-        return [replace(fact, project=chat.project) for fact in free]
 
     def _stretches(self, messages: Sequence[Message]) -> Iterator[list[Message]]:
         if len(messages) <= 2:

@@ -92,7 +92,7 @@ class Memory:
     def follow_chat(self, key: str) -> None:
         """Its facts go where it was moved to at once, or the very next reply could carry them over a wall."""
         with self._store.lock:
-            crossing, moved = self._episodes.moved(self._store.require(key, Conversation))
+            crossing, moved = self._episodes.moved(self._store.require(key, Conversation), self._store.messages(key))
             if crossing or moved:
                 self._store.discard(crossing, put=moved)
 

@@ -75,13 +75,8 @@ class PlainWords:
         reply = next(reversed(self._store.messages(key)), None)
         if reply is None or reply.role != "assistant" or reply.request:
             return None
-        given = [
-            *reply.recalled,
-            *(
-                item.id
-                for item in self._standing.profile(Sight.of(self._store, self._store.get(key, Conversation)), now)
-            ),
-        ]
+        sight = Sight.of(self._store, self._store.get(key, Conversation))
+        given = [*reply.recalled, *(item.id for item in self._standing.profile(sight, now))]
         facts = [fact for memory_id in given for fact in facts_behind(self._store, memory_id)]
         question = self._store.get(reply.answers, Message)
         said = stems(reply.text) - stems(question.text if question else "")

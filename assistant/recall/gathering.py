@@ -65,7 +65,8 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
 
 
 def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
-    (own, nearby, covered), all_rarity = np.zeros((3, len(index)), np.float32), 1e-9
+    own, nearby, covered = np.zeros((3, len(index)), np.float32)
+    all_rarity = 1e-9
     for rows, scores in filter(None, map(index.keywords.matches, query.words)):
         reach = np.zeros(len(index), np.float32)
         reach[rows] = scores

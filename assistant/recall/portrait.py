@@ -6,7 +6,7 @@ from assistant.recall.query import Query
 from assistant.records import Fact
 from assistant.text.words import stem, stems
 
-# Each is put to the pipeline, as a second opinion on the facts of these attributes.
+# Each is put to the pipeline. Beside it are the attributes that its answer covers.
 WHO_SOMEONE_IS = {
     "What is my name?": ("name", "age"),
     "Where do I live now?": ("home", "address"),

@@ -44,8 +44,7 @@ class ChatCalls(Calls):
     @call
     def start(self, project: str = "", *, incognito: bool = False) -> str:
         """A project that is new is made. An incognito chat lasts until this client leaves it or the vault."""
-        projects = self._core.projects
-        name = projects.require(project).name if project and incognito else projects.enter(project)
+        name = self._core.projects.enter(project, incognito=incognito)
         key = self._core.chats.start(name, incognito=incognito)
         self._client.incognito.update([key] * incognito)
         return key
@@ -89,10 +88,9 @@ class ChatCalls(Calls):
     @call
     def move(self, key: str, project: str) -> str:
         """Returns the project's name."""
-        chat, projects = self._core.chats.get_or_new(key, aware(None)), self._core.projects
-        if chat.day:
+        if self._core.chats.get_or_new(key, aware(None)).day:
             raise BadInput("The journal belongs to no project.")
-        name = projects.require(project).name if project and key in self._client.incognito else projects.enter(project)
+        name = self._core.projects.enter(project, incognito=key in self._client.incognito)
         self._core.chats.update(key, project=name)
         self._core.memory.follow_chat(key)
         self._core.clear_caches()
