@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from datetime import MAXYEAR, MINYEAR, date, datetime
+from datetime import MAXYEAR, MINYEAR, date, datetime, time
 from secrets import token_hex
 from typing import Literal, Self
 
@@ -123,6 +123,7 @@ class Message(Record, frozen=True, kw_only=True):
     learn: bool | None = None  # The setting when it was stored, if that is known.
     request: MemoryAction | None = None  # What it, or the message that it answers, asked of memory in plain words.
     rest_from: int = 0  # Where that request ends.
+    planner: str = ""  # What the planner took it for as it was sent, or "-". On a reply, the planner wrote all of it.
 
     @property
     def rest(self) -> str:
@@ -310,6 +311,7 @@ class Studied(Record, frozen=True, kw_only=True):
     withdrawn: bool = False  # Another version was chosen since.
     set_aside: tuple[Fact, ...] = ()  # Its facts with the user's changes, until this version is chosen again.
     screened: bool = False  # It was read for danger too, which older vaults have yet to do.
+    tracked: bool = False  # The planner has read it too.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -451,11 +453,12 @@ class Document(Record, frozen=True, kw_only=True):
     path: str
     at: datetime
     conversation: str | None = None  # The only chat that may draw on it.
+    message: str | None = None  # The one that it was pasted into, and goes with.
     project: str = ""
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return (self.conversation,) if self.conversation else ()
+        return tuple(filter(None, (self.conversation, self.message)))
 
 
 class Passage(Record, frozen=True, kw_only=True):
@@ -481,6 +484,54 @@ class Held(Record, frozen=True, kw_only=True):
     parts: bytes = b""
 
 
+class Timing(Struct, frozen=True, omit_defaults=True, gc=False):
+    """By the clock on the wall, wherever the user is then, unless it has a zone."""
+
+    on: date
+    at: time | None = None
+    until: date | None = None  # The last day of a stretch, or of a series.
+    rule: str = ""  # How it recurs, as an iCalendar RRULE.
+    zone: str = ""
+    vague: bool = False  # It is some time in that stretch.
+
+
+class Amount(Struct, frozen=True, omit_defaults=True, gc=False):
+    sort: Literal["spent", "saved", "earned", "measure"]
+    numbers: tuple[str, ...]  # Decimals. A reading such as 120/80 has two.
+    unit: str = ""
+    category: str = ""
+
+
+Act = Literal["event", "reminder", "task", "item", "list", "move", "snooze", "did", "drop", "count", "uncount"]
+
+
+class Entry(Record, frozen=True, kw_only=True):
+    """One thing that a message, or a key in the app, did to the agenda, a list or the log. They are played in order.
+
+    It holds only its own message's words, so it names other entries by id, and does without them once they are erased.
+    """
+
+    act: Act
+    at: datetime
+    place: int = 0  # Within its message.
+    message_id: str | None = None
+    words: str = ""
+    target: str | None = None  # The entry that began what this one changes.
+    listed: str = ""  # The name of its list or tally. For a count, the question's topic.
+    beside: str | None = None  # An entry whose list it joins. For a count, the question.
+    when: Timing | None = None  # With "did" or "drop" of a series, only these days are meant.
+    amount: Amount | None = None
+    asked_for: bool = False  # Otherwise it was said in passing.
+    rings: bool = False  # It was set in the app, and not read from a history.
+    rung: datetime | None = None
+    undone: bool = False
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        question = self.beside if self.act in ("count", "uncount") else None
+        return tuple(filter(None, (self.message_id or self.target, question)))
+
+
 class Lapsed(Struct, frozen=True, gc=False):
     """What retention has erased."""
 
@@ -503,4 +554,4 @@ class RetentionRule(Record, frozen=True, kw_only=True):
 _Library = Document | Passage | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
 _Chat = Project | Conversation | Message | Title | Draft | Verdict | TurnLog
-AnyRecord = _Chat | Fact | Episode | Embedding | _Learned | _Library | RetentionRule
+AnyRecord = _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule

@@ -18,6 +18,7 @@ _ZONE_FILE = Path("/etc/timezone")
 _MONTH_FIRST = frozenset({"US", "AS", "GU", "MP", "PR", "UM", "VI", "FM", "MH", "PW", "PH"})
 _MIXED = frozenset({"BZ", "CA", "GH", "KE", "KY", "PA", "ZA"})
 _YEAR_FIRST = frozenset({"CN", "HU", "IR", "JP", "KP", "KR", "LT", "MN", "TW"})  # Which settles neither order.
+_SUNDAY_FIRST = frozenset({"US", "CA", "MX", "BR", "JP", "KR", "TW", "HK", "IN", "IL", "PH", "ZA", "CO", "PE", "SG"})
 
 
 def local_country() -> str:
@@ -31,6 +32,11 @@ def usual_date_order() -> DateOrder | None:
     if country in _MIXED | _YEAR_FIRST or country not in _zone_countries().values():
         return None
     return "month first" if country in _MONTH_FIRST else "day first"
+
+
+def week_starts_on_sunday() -> bool | None:
+    country = local_country()
+    return country in _SUNDAY_FIRST if country in _zone_countries().values() else None
 
 
 def keeps_time_of(country: str, now: datetime) -> bool:

@@ -58,10 +58,13 @@ def find_date(
     return min(found)[2] if found else None
 
 
-def time_asked_about(text: str, today: date, order: DateOrder | None) -> tuple[When | Distance, re.Match[str]] | None:
-    """With the words that name it, as a match in the folded question."""
+def time_asked_about(
+    text: str, today: date, order: DateOrder | None, ahead: bool | None = None
+) -> tuple[When | Distance, re.Match[str]] | None:
+    """With the words that name it, as a match in the folded question. Its tense tells `ahead`, if that is not given."""
     folded = _folded(text)
-    ahead = bool(_ASKS_AHEAD.search(folded)) and not _ASKS_BACK.search(folded)
+    if ahead is None:
+        ahead = bool(_ASKS_AHEAD.search(folded)) and not _ASKS_BACK.search(folded)
     mentions = _mentions(Viewpoint(folded, today, ahead, order, asking=True))
     # "What did I say yesterday about Friday?" and "…on Monday about Easter?" each ask of the first.
     return min(mentions, key=lambda one: (one[1][0] not in NEAR_DAYS, "holiday" in one[1].groupdict()), default=None)

@@ -31,8 +31,10 @@ class Period:
     rest: str = ""  # The question without its words of time.
 
 
-def find_period(text: str, now: datetime, *, order: DateOrder | None = None) -> Period | None:
-    if asked := time_asked_about(text, now.date(), order):
+def find_period(
+    text: str, now: datetime, *, order: DateOrder | None = None, ahead: bool | None = None
+) -> Period | None:
+    if asked := time_asked_about(text, now.date(), order, ahead):
         time, words = asked
         with suppress(ValueError, OverflowError):  # Beyond the calendar's ends.
             span = _whole_days(time, words[0], now) if isinstance(time, When) else _from_now(time, now)

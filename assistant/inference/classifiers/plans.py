@@ -1,0 +1,91 @@
+"""Reads a message for the planner: what it asks, and which of its words are things, times and amounts."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from assistant.inference.classifiers.plan_labels import CATEGORIES, INTENTS, SCOPES, TAGS
+from assistant.inference.encoders import DIMENSIONS, Encoder, Floats
+
+# No mark starts or ends inside one of these. A character of Chinese or Japanese is one by itself.
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:(?:['’&-]|(?<=\d)[.,:/](?=\d))\w+)*|\S")
+
+
+@dataclass(frozen=True)
+class Mark:
+    tag: str
+    start: int
+    end: int
+    words: str
+    odds: float
+    category: str = ""
+
+
+@dataclass(frozen=True)
+class PlanReading:
+    intents: Mapping[str, float]
+    more: float  # That an order comes with something for the chat model.
+    scope: str
+    marks: Sequence[Mark]
+
+
+def read_plans(text: str, after: str = "") -> PlanReading:
+    with Encoder().adapted("planner") as (network, tokenizer):
+        from assistant.inference.classifiers.fact_network import states_of
+
+        encoding = tokenizer.encode(after or "-", text)
+        return decoded(text, encoding, {name: own[0] for name, own in _head()(*states_of(network, [encoding])).items()})
+
+
+def decoded(text: str, encoding: Any, logits: Mapping[str, Any]) -> PlanReading:
+    odds = {name: own.softmax(-1).numpy() for name, own in logits.items()}
+    intents = dict(zip(INTENTS, odds["intent"].tolist(), strict=True))
+    return PlanReading(intents, float(odds["more"][1]), SCOPES[odds["scope"].argmax()], [*_marks(text, encoding, odds)])
+
+
+def _marks(text: str, encoding: Any, odds: Mapping[str, Floats]) -> Iterator[Mark]:
+    starts, ends = np.array(encoding.offsets).T
+    is_text = np.array(encoding.sequence_ids) == 1
+    found = (
+        (word, np.flatnonzero(is_text & (starts < word.end()) & (ends > word.start()))) for word in _WORD.finditer(text)
+    )
+    if not (words := [(word, tokens) for word, tokens in found if len(tokens)]):
+        return
+    tags = np.array([odds["tag"][tokens].mean(0) for _, tokens in words])
+    for tag, first, last in _likeliest(tags, np.array([odds["begins"][tokens[0], 1] for _, tokens in words])):
+        start, end = words[first][0].start(), words[last][0].end()
+        category = odds["category"][words[first][1][0] : words[last][1][-1] + 1].mean(0).argmax()
+        sure = float(tags[first : last + 1, tag].max())
+        yield Mark(TAGS[tag], start, end, text[start:end], sure, CATEGORIES[category] if TAGS[tag] == "spent" else "")
+
+
+def _likeliest(tags: Floats, begins: Floats) -> list[tuple[int, int, int]]:
+    """Viterbi's path, as each mark's tag with its first and last word. A mark keeps one tag throughout."""
+    scores = np.full(len(TAGS), -np.inf)
+    scores[0] = 0
+    steps = []
+    for own, begin in zip(np.log(tags + 1e-9), begins.clip(1e-3, 1 - 1e-3), strict=True):
+        anew, going_on = np.full(len(TAGS), scores.max() + np.log(begin)), scores + np.log(1 - begin)
+        anew[0] = scores.max()
+        steps.append((int(scores.argmax()), anew >= going_on))
+        scores = np.maximum(anew, going_on) + own
+    marks, tag, last = [], int(scores.argmax()), len(steps) - 1
+    for place, (before, is_new) in reversed(list(enumerate(steps))):
+        if is_new[tag]:
+            marks += [(tag, place, last)] * bool(tag)
+            tag, last = before, place - 1
+    return marks[::-1]
+
+
+@cache
+def _head() -> Any:
+    from assistant.inference.adapters import shipped
+    from assistant.inference.classifiers.plan_network import PlanHeads
+
+    head = PlanHeads(DIMENSIONS)
+    head.load_state_dict({name: tensor for name, tensor in shipped("planner").items() if ".lora_" not in name})
+    return head.eval()
