@@ -8,14 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from assistant.documents.formats.layout import Block
 from assistant.documents.readers import read_document
-from assistant.documents.splitter import Stretch
+from assistant.documents.splitter import Stretch, split
 from assistant.errors import BadInput
 from assistant.files.paths import find_files, storable
 from assistant.recall.documents import DocumentRecall
 from assistant.records import Conversation, Document, Passage
 from assistant.text.display import counted
-from assistant.vault.access import RecordEraser
+from assistant.vault.access import RecordEraser, RecordWriter
 from assistant.views.files import AddReport, Problem, Watcher
 
 
@@ -70,7 +71,7 @@ class DocumentIntake:
             earlier = next(same_file, None)
             document = replace(document, id=earlier.id) if earlier else document
             old = {passage.id: passage for passage in self._store.derived(document.id, Passage)}
-            new = {passage.id: passage for passage in self._passages(document.id, pieces)}
+            new = {passage.id: passage for passage in _passages(self._store, document.id, pieces)}
             if earlier and old == new:
                 self._report.unchanged.append(earlier)
                 return earlier
@@ -84,16 +85,22 @@ class DocumentIntake:
         (self._report.replaced if earlier else self._report.added).append(document)
         return document
 
-    def _passages(self, document_id: str, pieces: Iterable[Stretch]) -> Iterator[Passage]:
-        repeats: Counter[str] = Counter()
-        for position, piece in enumerate(pieces):
-            words = f"{piece.heading}\n{piece.text}"
-            repeats[words] += 1
-            yield Passage(
-                id=f"{document_id}:{self._store.keyed_hash(f'{repeats[words]} {words}'.encode())[:16]}",
-                document=document_id,
-                position=position,
-                text=piece.text,
-                heading=piece.heading,
-                place=piece.place,
-            )
+
+def passages_of_text(store: RecordWriter, document_id: str, text: str) -> list[Passage]:
+    """For words that are in no file, such as a paste."""
+    return list(_passages(store, document_id, split([Block(text, line=1)])))
+
+
+def _passages(store: RecordWriter, document_id: str, pieces: Iterable[Stretch]) -> Iterator[Passage]:
+    repeats: Counter[str] = Counter()
+    for position, piece in enumerate(pieces):
+        words = f"{piece.heading}\n{piece.text}"
+        repeats[words] += 1
+        yield Passage(
+            id=f"{document_id}:{store.keyed_hash(f'{repeats[words]} {words}'.encode())[:16]}",
+            document=document_id,
+            position=position,
+            text=piece.text,
+            heading=piece.heading,
+            place=piece.place,
+        )

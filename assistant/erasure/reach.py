@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from assistant.erasure.echoes import Echoes, EchoSearch
-from assistant.records import Draft, Episode, Fact, Message, Outlined, Project, Record, Studied
+from assistant.records import Document, Draft, Episode, Fact, Message, Outlined, Project, Record, Studied
 from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordEraser
 from assistant.views.erasure import Choice, Key
@@ -112,6 +112,8 @@ def _cut_loose(store: RecordEraser, spared: Set[str], gone: Set[str]) -> Iterato
             yield record.cut_loose(gone)
         elif isinstance(record, Message) and record.answers in gone:
             yield replace(record, answers=None)
+        elif isinstance(record, Document) and record.message in gone:
+            yield replace(record, message=None)
     for studied in store.all(Studied):
         if studied.id not in gone and any(not gone.isdisjoint(fact.sources) for fact in studied.set_aside):
             yield replace(studied, set_aside=tuple(filter(None, (fact.without(gone) for fact in studied.set_aside))))

@@ -6,9 +6,10 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from assistant.errors import BadInput
-from assistant.history.formats.items import ImportItem, SavedNote
+from assistant.history.formats.items import Attachment, ImportItem, SavedNote
 from assistant.history.markers import Marker
-from assistant.records import Conversation, Document, Fact, Message, Project, Record, studied_id
+from assistant.history.merging import kept_out, merged
+from assistant.records import Conversation, Document, Fact, Message, Passage, Project, Record, studied_id
 from assistant.vault.access import RecordWriter
 from assistant.views.files import ImportReport
 
@@ -22,12 +23,14 @@ class Importer:
         self,
         store: RecordWriter,
         propose: Callable[[str, datetime], object],
+        passages_of: Callable[[str, str], Iterable[Passage]],
         report: ImportReport,
         include_erased: bool,
         learn: bool,
     ) -> None:
         self._store = store
         self._propose = propose
+        self._passages_of = passages_of
         self._report = report
         self._include_erased = include_erased
         self._learn = learn
@@ -63,50 +66,35 @@ class Importer:
         if stored is not None and not isinstance(stored, Conversation):
             self._report.skipped["its id belongs to something else"] += 1
             return
-        absent = [message for message in item.messages if self._find(message.id) is None]
-        erased: set[str] = set()
-        for message in () if self._include_erased else absent:
-            if marker.covers(message.id) or message.answers in erased:
-                erased.add(message.id)
-        new = {message.id for message in absent} - erased
+        absent = {message.id for message in item.messages if self._find(message.id) is None}
+        erased = set() if self._include_erased else kept_out(item.messages, absent, set(filter(marker.covers, absent)))
+        new = absent - erased
         self._report.erased += len(erased)
+        self._report.messages += len(new)
         self._hold(marker.covering(message.id for message in item.messages))
         if stored is None:
-            self._hold([chat, *item.messages] if len(new) == len(item.messages) else [chat, *self._merged(item, new)])
+            self._hold([chat, *(merged([], item.messages, new) if len(new) < len(item.messages) else item.messages)])
             new.add(chat.id)
         else:
-            self._hold(self._merged(item, new))
+            self._hold(merged(self._store.derived(chat.id, Message), item.messages, new))
             if stored.teaches and not chat.teaches:
                 self._hold([replace(stored, teaches=False)])
         self._add_derived(item.derived, new)
-        self._report.messages += len(new - {chat.id})
-        self._report.chats += bool(new)
-        self._report.known += not new
+        attached = sum(map(self._add_attachment, item.attachments))
+        self._report.attachments += attached
+        self._report.chats += bool(new or attached)
+        self._report.known += not (new or attached)
 
-    def _merged(self, item: ImportItem, new: set[str]) -> Iterator[Message]:
-        """The new messages, fitted into a chat that the user may have pruned or carried on here."""
-        assert item.chat
-        theirs = {message.id: message for message in item.messages}
-        shown = self._store.messages(item.chat.id)
-        ours = {message.id: message for message in self._store.derived(item.chat.id, Message)}
-        # If the chat went on in both places, neither part may hide the other, so theirs follows ours.
-        tail = shown[-1] if any(message.id not in theirs for message in shown) else None
-        moved_on = any(theirs[message_id].chosen for message_id in new)
-        nearest: dict[str | None, Message | None] = {}
-        for message in item.messages:
-            parent = nearest.get(message.parent)
-            if message.id in new:
-                parent = tail if tail and message.chosen else parent
-                position = max(message.position, parent.position + 1 if parent else 0)
-                nearest[message.id] = placed = replace(message, parent=parent.id if parent else None, position=position)
-                tail = placed if tail and message.chosen else tail
-                yield placed
-            elif stored := ours.get(message.id):
-                nearest[message.id] = stored
-                if moved_on and not tail and stored.chosen != message.chosen:
-                    yield replace(stored, chosen=message.chosen)
-            else:
-                nearest[message.id] = parent
+    def _add_attachment(self, attachment: Attachment) -> bool:
+        document = attachment.document
+        marker = Marker(self._store, document.id)
+        if self._find(document.id):
+            return False
+        if (marker.exists and not self._include_erased) or self._grounded(document) is None:
+            self._report.erased += 1
+            return False
+        self._hold([document, *self._passages_of(document.id, attachment.text), *marker.covering()])
+        return True
 
     def _add_owner(self, record: Record, derived: Sequence[Record]) -> None:
         marker = Marker(self._store, record.id)
@@ -169,6 +157,6 @@ def _batches(items: Iterable[ImportItem]) -> Iterator[list[ImportItem]]:
             batch, chats, size = [], set(), 0
         batch.append(item)
         chats.update([item.chat.id] if item.chat else [])
-        size += sum(len(message.text) for message in item.messages)
+        size += sum(len(part.text) for part in (*item.messages, *item.attachments))
         size += _CHARACTERS_A_RECORD * (1 + len(item.messages) + len(item.derived))
     yield batch

@@ -46,6 +46,7 @@ class Problem:
 class ImportReport:
     chats: int = 0  # New ones, and those that gained messages.
     messages: int = 0
+    attachments: int = 0
     facts: int = 0
     documents: int = 0
     proposed: int = 0  # Sent to review.
@@ -57,6 +58,8 @@ class ImportReport:
 
     def totals(self) -> str:
         lines = [f"Imported {counted(self.messages, 'message')} in {counted(self.chats, 'chat')}."]
+        if self.attachments:
+            lines.append(f"Kept {counted(self.attachments, 'pasted or attached text')} with them.")
         if self.facts or self.documents:
             lines.append(f"Imported {counted(self.facts, 'fact')} and {counted(self.documents, 'document')}.")
         if self.proposed:

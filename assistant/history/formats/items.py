@@ -10,7 +10,7 @@ from itertools import islice
 
 from dateutil.parser import isoparse
 
-from assistant.records import Conversation, Message, Record, Role
+from assistant.records import Conversation, Document, Message, Record, Role
 from assistant.text.decoding import clean
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
 from assistant.text.secrets import find_secrets, mask
@@ -38,6 +38,14 @@ class SavedNote:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """Text that came with a message. It is often someone else's, so it is kept as a document, which teaches no fact."""
+
+    document: Document
+    text: str
+
+
+@dataclass(frozen=True)
 class ImportItem:
     """One entry of an export. Each message comes after its parent."""
 
@@ -46,6 +54,7 @@ class ImportItem:
     owner: Record | None = None  # In place of a chat: a fact, a document or the like.
     derived: Sequence[Record] = ()
     notes: Sequence[SavedNote] = ()
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Node:
     role: Role | None = None
     text: str = ""
     at: datetime | None = None
+    was_missed: bool = False  # By the first release. A chat's id must not rest on it, or the chat would come in twice.
 
 
 def stable_id(*parts: object) -> str:
@@ -102,7 +112,7 @@ def chat_from_tree(
         raise Unusable("it has no messages with text")
     if max(map(len, spoken.values())) > MAX_MESSAGE_CHARACTERS:
         raise Unusable(f"a message is over {MAX_MESSAGE_CHARACTERS:,} characters")
-    first = next(iter(spoken))
+    first = min(spoken, key=lambda name: nodes[name].was_missed)
     began = nodes[first].at
     chat = Conversation(
         id=stable_id(vendor, key or (first, began and began.timestamp(), spoken[first])),

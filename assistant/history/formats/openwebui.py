@@ -44,8 +44,19 @@ def read(entry: dict[str, Any], now: datetime) -> ImportItem:
 
 def _node(message: dict[str, Any], parent: str | None) -> Node:
     role, text = message.get("role"), message.get("content") or ""
-    if isinstance(text, list):
-        text = "\n".join(part["text"] for part in text if part.get("text"))
-    if role == "assistant":
-        text = _WORKINGS.sub("", text)
-    return Node(parent, role if role in ("user", "assistant") else None, text, moment(message.get("timestamp")))
+    text, at = _joined(text, "\n"), moment(message.get("timestamp"))
+    if role != "assistant":
+        return Node(parent, role if role == "user" else None, text, at)
+    text, output = _WORKINGS.sub("", text).strip(), _WORKINGS.sub("", _output(message))
+    # Where the two differ, the user has edited `content`.
+    return Node(parent, role, output if text in output else text, at, was_missed=not text)
+
+
+def _output(message: dict[str, Any]) -> str:
+    """Where a reply is from version 0.10. Its reasoning has parts of the same type, so the item's type decides."""
+    items = (item for item in message.get("output") or () if isinstance(item, dict) and item.get("type") == "message")
+    return "\n".join(text for item in items if (text := _joined(item.get("content") or "", "")).strip())
+
+
+def _joined(content: str | list[dict[str, Any]], between: str) -> str:
+    return content if isinstance(content, str) else between.join(part["text"] for part in content if part.get("text"))

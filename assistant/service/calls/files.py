@@ -1,6 +1,7 @@
 """What comes in and goes out. Stopping raises Cancelled, and keeps what was stored by then."""
 
 from collections import Counter
+from functools import partial
 from os.path import expanduser
 from pathlib import Path
 
@@ -16,6 +17,7 @@ class FileCalls(Calls):
         self, paths: list[Path], *, include_erased: bool = False, watcher: Watcher = UNWATCHED
     ) -> ImportReport:
         """Keywords find the chats at once. Idle work then embeds them and learns from them."""
+        from assistant.documents.intake import passages_of_text
         from assistant.history.export_files import ExportFiles
         from assistant.history.importer import Importer
 
@@ -23,9 +25,8 @@ class FileCalls(Calls):
         report = ImportReport(retention_days=self._core.retention.state(aware(None)).days)
         watcher = self._watched(watcher, "The import was stopped. Start it again to carry on from there.")
         items = ExportFiles(report, watcher, aware(None)).items(paths)
-        Importer(self._core.store, self._core.memory.propose, report, include_erased, self._core.settings.learn).run(
-            items
-        )
+        core, passages_of = self._core, partial(passages_of_text, self._core.store)
+        Importer(core.store, core.memory.propose, passages_of, report, include_erased, core.settings.learn).run(items)
         return report
 
     @call
