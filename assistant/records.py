@@ -475,6 +475,36 @@ class Passage(Record, frozen=True, kw_only=True):
         return (self.document,)
 
 
+class WatchedFolder(Record, frozen=True, kw_only=True):
+    path: str
+    project: str | None = None  # Its id, so that this goes with it.
+    inodes: dict[str, str] = {}  # By a keyed hash of each inner folder's path.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.project,) if self.project else ()
+
+
+class SeenFile(Record, frozen=True, kw_only=True):
+    """A watched file as it was last read. Its id is a keyed hash of the path, and it holds no name or words.
+
+    It outlives a document that the user removes, which is how that one is kept from coming back.
+    """
+
+    folder: str
+    project: str | None = None
+    stamp: str = ""  # Its size and times.
+    digest: str = ""  # A keyed hash of its bytes, by which it is known under a new name.
+    document: str | None = None
+    trouble: str = ""  # Why it was refused, or what was left out.
+    refused: bool = False
+    told: bool = False
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.project,) if self.project else ()
+
+
 class Held(Record, frozen=True, kw_only=True):
     """Something that was imported or exported. This outlives it, so that no import brings it back once erased.
 
@@ -502,7 +532,7 @@ class Amount(Struct, frozen=True, omit_defaults=True, gc=False):
     category: str = ""
 
 
-Act = Literal["event", "reminder", "task", "item", "list", "move", "snooze", "did", "drop", "count", "uncount"]
+Act = Literal["event", "reminder", "task", "item", "list", "move", "snooze", "did", "fix", "drop", "count", "uncount"]
 
 
 class Entry(Record, frozen=True, kw_only=True):
@@ -551,7 +581,7 @@ class RetentionRule(Record, frozen=True, kw_only=True):
     lapsed: Lapsed | None = None
 
 
-_Library = Document | Passage | Held
+_Library = Document | Passage | WatchedFolder | SeenFile | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
 _Chat = Project | Conversation | Message | Title | Draft | Verdict | TurnLog
 AnyRecord = _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule

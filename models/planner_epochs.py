@@ -54,6 +54,16 @@ def other_talk(held_back):
             yield Example(((question.text, "", ""),), may_be=_MAY_BE_TOLD)
 
 
+def pair_epoch(pairs):
+    """With some messages under another heading, which they hardly ever fit."""
+    strangers = [
+        replace(pair, heading=other.heading, fits=False)
+        for pair, other in zip(pairs, random.sample(pairs, len(pairs)), strict=True)
+        if pair.is_topic == other.is_topic and pair.heading != other.heading and random.random() < 0.4
+    ]
+    return [pair for pair in pairs if random.random() < 0.8] + strangers
+
+
 def epoch(marked, requests, talk):
     stock = defaultdict(list)
     for example in marked:

@@ -26,6 +26,14 @@ class Example:
         return "".join(words for words, _, _ in self.pieces)
 
 
+@dataclass(frozen=True)
+class Pair:
+    heading: str
+    text: str
+    is_topic: bool
+    fits: bool
+
+
 def parsed(line):
     if not (found := _LINE.fullmatch(line.strip())):
         raise ValueError("no intent")
@@ -51,6 +59,15 @@ def _lines(file):
 def written(held_back):
     files = (file for file in sorted(FOLDER.glob("*.txt")) if file.stem.endswith("7") == held_back)
     return [parsed(line) for file in files for line in _lines(file)]
+
+
+def pairs(held_back):
+    files = (file for file in sorted(FOLDER.glob("pairs/*.txt")) if file.stem.endswith("7") == held_back)
+    for line in (line for file in files for line in _lines(file)):
+        if line[0] in "=?":
+            heading = line
+        else:
+            yield Pair(heading[2:], line[2:], heading[0] == "?", line[0] == "+")
 
 
 if __name__ == "__main__":

@@ -22,9 +22,9 @@ from assistant.inference.adapters import Adapters
 from assistant.inference.classifiers.fact_network import states_of
 from assistant.inference.classifiers.plan_labels import CATEGORIES, INTENTS, SCOPES, TAGS
 from assistant.inference.classifiers.plan_network import PlanHeads
-from assistant.inference.classifiers.plans import decoded
-from models.planner_epochs import epoch, other_talk, requests_in
-from models.planner_examples import written
+from assistant.inference.classifiers.plans import as_pair, decoded
+from models.planner_epochs import epoch, other_talk, pair_epoch, requests_in
+from models.planner_examples import Pair, pairs, written
 from models.train_facts import HAS_BFLOAT16
 
 RANK, FIRST_LAYER, TOKENS_A_BATCH = 32, 2, 640
@@ -51,6 +51,8 @@ def any_of(logits, allowed):
 
 def loss_of(found, batch):
     examples = [example for _, example in batch]
+    if isinstance(examples[0], Pair):
+        return cross_entropy(found["fits"], torch.tensor([int(pair.fits) for pair in examples]), reduction="sum") / 20
     allowed, begins, categories = zip(*(token_labels(example, encoding) for encoding, example in batch), strict=True)
     loss = any_of(found["intent"], torch.tensor([[i in e.intents for i in INTENTS] for e in examples]))
     loss += 0.5 * any_of(found["tag"], pad_sequence(allowed, True, True))
@@ -70,13 +72,20 @@ def _asks(example):
 
 
 def in_batches(tokenizer, examples):
-    encoded = [(tokenizer.encode(example.after or "-", example.text), example) for example in examples]
+    def texts(one):
+        return (
+            as_pair(one.heading, one.text, is_topic=one.is_topic)
+            if isinstance(one, Pair)
+            else (one.after or "-", one.text)
+        )
+
+    encoded = [(tokenizer.encode(*texts(example)), example) for example in examples]
     batches = [[]]
     for pair in sorted(encoded, key=lambda pair: len(pair[0]) + 4 * random.random()):
         if len(batches[-1]) * len(pair[0]) > TOKENS_A_BATCH:
             batches.append([])
         batches[-1].append(pair)
-    return random.sample(batches, len(batches))
+    return [batch for batch in batches if batch]
 
 
 def scored(run, batches):
@@ -85,6 +94,11 @@ def scored(run, batches):
     for batch in batches:
         found = run(batch)
         for row, (encoding, example) in enumerate(batch):
+            if isinstance(example, Pair):
+                tally.update(
+                    {("pairs", example.is_topic): 1, example.is_topic: int(found["fits"][row].argmax() == example.fits)}
+                )
+                continue
             read = decoded(example.text, encoding, {name: own[row] for name, own in found.items()})
             tally["intent"] += max(read.intents, key=read.intents.get) in example.intents
             wanted, start = [], 0
@@ -93,7 +107,9 @@ def scored(run, batches):
                 start += len(words)
             hits = sum(any(m.tag == tag and m.start < b and a < m.end for m in read.marks) for tag, a, b in wanted)
             tally.update(lines=1, hits=hits, marks=len(wanted) + len(read.marks))
-    return f"intent {tally['intent'] / tally['lines']:.1%}, marks {2 * tally['hits'] / tally['marks']:.1%}"
+    shares = {"intent": tally["intent"] / tally["lines"], "marks": 2 * tally["hits"] / tally["marks"]}
+    shares |= {name: tally[kind] / max(1, tally["pairs", kind]) for name, kind in (("things", False), ("topics", True))}
+    return ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
 
 
 def main():
@@ -122,8 +138,12 @@ def main():
     groups = [{"params": adapted, "lr": args.rate}, {"params": list(head.parameters()), "lr": 1.5 * args.rate}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     given = written(False), list(requests_in(args.requests, args.without)), list(other_talk(False))
-    epochs = [in_batches(tokenizer, epoch(*given)) for _ in range(args.epochs)]
-    steps, checked, started = sum(map(len, epochs)), in_batches(tokenizer, written(True)), time.monotonic()
+    epochs = [
+        in_batches(tokenizer, epoch(*given)) + in_batches(tokenizer, pair_epoch([*pairs(False)]))
+        for _ in range(args.epochs)
+    ]
+    checked = in_batches(tokenizer, written(True)) + in_batches(tokenizer, pairs(True))
+    steps, started = sum(map(len, epochs)), time.monotonic()
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 40, 1 - n / steps))
 
     def run(batch):
@@ -132,7 +152,7 @@ def main():
 
     for number, batches in enumerate(epochs, 1):
         head.train()
-        for step, batch in enumerate(batches, 1):
+        for step, batch in enumerate(random.sample(batches, len(batches)), 1):
             loss_of(run(batch), batch).backward()
             torch.nn.utils.clip_grad_norm_([*adapted, *head.parameters()], 4.0)
             optimiser.step()

@@ -9,7 +9,7 @@ _INCOGNITO = "This chat is incognito, so nothing in it is stored."
 _SERVED = "Replies are written by your own model server on this computer, which sees each prompt and may keep logs."
 _SEE = "`/memory` shows what I remember, and lets you correct or erase it (`fireside memory list` in a shell)."
 _DELETE = "`/delete` erases the chat you're in (`fireside chats delete ID` in a shell)."
-_NO_ALERTS = "I can't set reminders, alarms or calendar entries, or notify you later."
+_KEEPS_TRACK = "I keep your agenda, reminders, lists and totals, which `/agenda` shows."
 
 
 def about_reply(topics: Sequence[str], *, model: str, served: bool, incognito: bool) -> str:
@@ -30,7 +30,7 @@ def _answers(model: str, served: bool, incognito: bool) -> dict[str, tuple[str, 
             "I can talk things through, write and explain, remember what you tell me from one chat to the next, and "
             "answer from documents that you add.",
             "I work only with text, and can't browse the web, send messages or run programs.",
-            _NO_ALERTS,
+            _KEEPS_TRACK,
             "Just type as you would talk. `/help` lists the commands (`fireside --help` in a shell).",
         ),
         "identity": (
@@ -94,8 +94,11 @@ def _answers(model: str, served: bool, incognito: bool) -> dict[str, tuple[str, 
             "Then just ask, and I'll show where the answer came from.",
         ),
         "schedule": (
-            _NO_ALERTS,
-            "Nothing has been scheduled, so please use your phone or calendar for that.",
-            _INCOGNITO if incognito else "What you said is kept, though, so you can ask me about it later.",
+            _KEEPS_TRACK,
+            "This message has added nothing to them.",
+            _INCOGNITO
+            if incognito
+            else 'Say it like this: "remind me to call the vet on Friday at 9", or "add milk to the shopping list".',
+            "A reminder rings only while Fireside is running, and I can't reach any other calendar.",
         ),
     }

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from assistant.chat.chats import Chats
 from assistant.memory.memory import Memory
+from assistant.planner.planner import Planner
 from assistant.recall.recall import Recall
-from assistant.records import Message, Verdict, aware
+from assistant.records import Entry, Message, Verdict, aware
 from assistant.vault.access import RecordReader
 from assistant.views.chats import ShownMessage
 
@@ -16,11 +17,12 @@ _RESOLVED_BACK = 24  # Messages. Masking the secrets in a memory takes milliseco
 
 
 class Provenance:
-    def __init__(self, store: RecordReader, chats: Chats, recall: Recall, memory: Memory) -> None:
+    def __init__(self, store: RecordReader, chats: Chats, recall: Recall, memory: Memory, planner: Planner) -> None:
         self._store = store
         self._chats = chats
         self._recall = recall
         self._memory = memory
+        self._planner = planner
 
     def messages(self, key: str, unfolded: Collection[str]) -> list[ShownMessage]:
         """The memories of old replies are only counted, but for those in `unfolded`."""
@@ -41,11 +43,13 @@ class Provenance:
         if message.role == "user":
             has_secret = from_the_end <= _RECENT and self._memory.secrets_in(message.id) > 0
             learned, retired = self._memory.learned_from(message.id), self._memory.retired_by(message.id)
-            return ShownMessage(message, versions, tuple(learned), has_secret, tuple(retired))
+            tracked = tuple(self._planner.unconfirmed(message, aware(None)))
+            return ShownMessage(message, versions, tuple(learned), has_secret, tuple(retired), tracked=tracked)
         # An opening question quotes its memory already, or leaves it unnamed out of tact.
         if not (message.recalled or message.cited) or message.position == 0 or self._only_confirms(message):
             return ShownMessage(message, versions)
         in_view = {earlier.id for earlier in messages[max(0, place - _RECENT) : place]}
+        in_view.update(i for i in message.recalled if self._store.get(i, Entry))
         if from_the_end > _RESOLVED_BACK and message.id not in unfolded:
             return ShownMessage(message, versions, unresolved=len({*message.recalled, *message.cited} - in_view))
         memories = self._recall.resolve(message.recalled, aware(None))

@@ -27,8 +27,10 @@ from assistant.inference.protocol import ChatModel, CutShort, Stopped
 from assistant.inference.threads import on_the_other_cores
 from assistant.memory.memory import Memory
 from assistant.memory.requests import for_the_model
+from assistant.planner.exchange import Outcome
+from assistant.planner.tracker import Tracker
 from assistant.recall.recall import Recall
-from assistant.records import Conversation, Message, NewMessage, Record, TurnLog, new_id
+from assistant.records import Conversation, Entry, Message, NewMessage, Record, TurnLog, new_id
 from assistant.text.limits import check_text
 from assistant.text.sentences import may_be_whole
 from assistant.vault.access import RecordWriter
@@ -57,6 +59,7 @@ class Turns:
         recall: Recall,
         memory: Memory,
         commands: Commands,
+        tracker: Tracker,
     ) -> None:
         self._store = store
         self._queue = queue
@@ -65,6 +68,7 @@ class Turns:
         self._recall = recall
         self._memory = memory
         self._commands = commands
+        self._tracker = tracker
         self._triage = MessageTriage()
         self.answerer = Answerer(store, models, recall, memory)
 
@@ -96,7 +100,11 @@ class Turns:
                 self._recall.load_models()
                 self.answerer.prepare(self._models.get(chat.model or asker.model), chat, request, stopped)
             if may_be_whole(request.text) and len(request.text) <= _LONGEST_READ_AHEAD and not stopped():
-                self._triage.read(request.text, self._store.messages(request.conversation or ""), request.now)
+                history = self._store.messages(chat.id)
+                self._triage.read(request.text, history, request.now)
+                self._tracker.read(
+                    Message(conversation=chat.id, text=request.text, role="user", at=request.now, position=0), history
+                )
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
         chat = self._chats.get_or_new(key, now)
@@ -112,6 +120,7 @@ class Turns:
 
     def clear(self) -> None:
         self._triage.clear()
+        self._tracker.clear()
         self.answerer.clear()
 
     def _send(self, job: _Job) -> Begun:
@@ -123,27 +132,42 @@ class Turns:
                 self._recall.load_models()
         question, beside = self._composed(job)
         danger = self._triage.read(request.text, self._before(question), request.now).danger
-        command = None
+        command, tracked = None, Outcome()
         if danger:  # Care comes before any command, and needs no chat model. A "yes" after it must erase nothing.
             job.asker.awaiting_yes.pop(key, None)
         else:
             incognito = self._store.is_unsaved(key)
             if command := self._commands.read(request.text, key, request.now, job.asker, incognito=incognito):
                 question = replace(question, text=command.text, request=command.action, rest_from=command.rest_from)
-            if question.rest:
+            if command is None or command.action == "remember":
+                tracked = self._tracker.take(question, job.chat, self._before(question))
+            if question.rest and (tracked.rest or not tracked.reply):
                 self.answerer.check_length(self._model(job), job.chat, question.text, request)
         if job.asker.withdrawn():
             raise Cancelled("It was stopped before it was sent.")
-        question = replace(question, danger=danger or "", screened=True)
+        question = replace(question, danger=danger or "", screened=True, planner=tracked.after)
         with ThreadPoolExecutor(1) as meanwhile:  # Storing mostly waits for the disk.
-            storing = meanwhile.submit(self._store.put, *beside, question)
-            if question.rest:
+            storing = meanwhile.submit(self._store.put, *beside, question, *tracked.entries)
+            if question.rest and not tracked.reply:
                 self._recall.read_ahead(for_the_model(question))
             storing.result()
         done = command.carry_out(question) if command else Done()
+        if tracked.reply and (tracked.entries or not command):
+            return self._answer_from_the_planner(job, question, tracked, done)
         if question.rest:
             return self._answer(job, question, done)
         return self._stream(job, question, Answer(saying(*done.pieces), quotes=done.quotes))
+
+    def _answer_from_the_planner(self, job: _Job, question: Message, tracked: Outcome, done: Done) -> Begun:
+        told = "\n\n".join(filter(None, (done.text, tracked.reply)))
+        done = Done(told, quotes=(*done.quotes, *(entry.id for entry in tracked.shown)))
+        if tracked.rest:
+            return self._answer(job, replace(question, text=tracked.rest, rest_from=0, request=None), done)
+        sources = _once(
+            [entry.message_id for entry in tracked.shown if entry.message_id and entry.message_id != question.id]
+        )
+        memories = self._recall.resolve(sources, job.request.now)
+        return self._stream(job, question, Answer(saying(*done.pieces), memories, quotes=done.quotes, is_computed=True))
 
     def _composed(self, job: _Job) -> tuple[Message, list[Record]]:
         """The message, and what must be stored with it."""
@@ -180,7 +204,7 @@ class Turns:
         question = next((m for m in reversed(self._store.messages(job.chat.id)) if m.role == "user"), None)
         if question is None:
             raise BadInput("There is no message to answer yet. Send one first.")
-        if not question.rest:
+        if not question.rest or any(reply.planner for reply in self._store.derived(question.id, Message)):
             raise BadInput("The app answered that request itself, so there is no other reply to write.")
         return self._answer(job, question)
 
@@ -208,8 +232,11 @@ class Turns:
     def _answer(self, job: _Job, question: Message, done: Done | None = None) -> Begun:
         """`done` tells of the request that its message opened with."""
         chat, now, history = job.chat, job.request.now, self._before(question)
+        reading = self._triage.read(question.rest, history, now)
+        if self._store.derived(question.id, Entry):  # Then it is not true that nothing was scheduled.
+            reading = changed(reading, topics=tuple(topic for topic in reading.topics if topic != "schedule"))
         text = own_reply(
-            self._triage.read(question.rest, history, now),
+            reading,
             history,
             now,
             name_of(chat.model or job.asker.model),
@@ -259,6 +286,7 @@ class Turns:
             recalled=_once([*start.recalled, *(memory.id for memory in (*answer.memories, *answer.searched))]),
             cited=_once([*start.cited, *(source.id for source in answer.sources)]),
             request=question.request,
+            planner=question.planner * answer.is_computed,
         )
         log = TurnLog(
             reply=reply.id,
@@ -286,7 +314,7 @@ def _after(done: Done, answer: Answer) -> Answer:
         yield from (*done.pieces, Piece("\n\n"))
         yield from answer.write(stopped)
 
-    return changed(answer, write=write)
+    return changed(answer, write=write, quotes=(*done.quotes, *answer.quotes))
 
 
 def _once(ids: Sequence[str]) -> tuple[str, ...]:

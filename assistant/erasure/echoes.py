@@ -7,7 +7,19 @@ from dataclasses import dataclass, field
 
 from assistant.erasure.originals import Original, Sieve, roots_of
 from assistant.inference.classifiers.word_ranks import ranks
-from assistant.records import Conversation, Document, Draft, Episode, Fact, Message, Passage, Project, Record, Studied
+from assistant.records import (
+    Conversation,
+    Document,
+    Draft,
+    Entry,
+    Episode,
+    Fact,
+    Message,
+    Passage,
+    Project,
+    Record,
+    Studied,
+)
 from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordReader
 from assistant.views.erasure import Key, Part
@@ -117,11 +129,19 @@ class EchoSearch:
             chat.own.append(message.text)
             if is_near:
                 self._note_mention((message.id, ""), message.text)
-        elif any(self._is_lost(passage) for passage in message.cited) or _repeats(message.text, given, chat):
+        elif (
+            self._shows_an_entry(message)
+            or any(self._is_lost(passage) for passage in message.cited)
+            or _repeats(message.text, given, chat)
+        ):
             self._found.whole.add(message.id)
             self._pass_on(message, chat.heard)
         elif is_near or chat.heard:
             self._search_reply(message, chat)
+
+    def _shows_an_entry(self, reply: Message) -> bool:
+        """One of the planner's that goes. Its words may be too few to be known for an echo."""
+        return any(isinstance(self._gone.get(record_id), Entry) for record_id in reply.recalled)
 
     def _is_lost(self, passage_id: str) -> bool:
         """Of an erased document's earlier version. We can't tell whether a reply repeated it."""

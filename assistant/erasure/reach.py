@@ -103,6 +103,8 @@ def _cut(store: RecordEraser, reach: Reach, key: Key, sentences: Sequence[str]) 
         text = text.replace(sentence, ERASED if isinstance(record, Message) else "")
     reach.rewritten[record_id] = replace(record, **{part: text.strip()})
     if isinstance(record, Message):  # It is erased and put back, so that all that was made from it is made afresh.
+        if record.role == "user":
+            reach.rewritten[record_id] = replace(reach.rewritten[record_id], planner="")
         reach.roots |= {record_id, *(outlined.id for outlined in store.derived(record.conversation, Outlined))}
 
 

@@ -66,6 +66,9 @@ class IdleWork:
             if answered := [message for message in fresh if message not in last and not can_wait(message.text)]:
                 self._study(sorted(answered, key=lambda message: message.at), learn)
 
+    def unstudied_messages(self) -> list[Message]:
+        return self._backlog.last_added(self.unstudied)
+
     def first_unstudied(self) -> datetime | None:
         return next((message.at for message in self._backlog.oldest(1)), None)
 

@@ -100,6 +100,9 @@ class Memory:
         """When the oldest message that awaits learning was said."""
         return self._idle.first_unstudied()
 
+    def unstudied(self) -> list[Message]:
+        return self._idle.unstudied_messages()
+
     def set_aside(self) -> dict[str, str]:
         """The ids of the records that idle work failed on since unlocking, each with the type of the error."""
         return self._idle.set_aside()

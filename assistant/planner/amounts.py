@@ -7,7 +7,7 @@ from typing import Literal
 
 from assistant.records import Amount
 from assistant.text.dates_words import COUNTS, any_of
-from assistant.text.words import content_words, fold, stem
+from assistant.text.words import fold, stem
 
 Sort = Literal["spent", "saved", "earned", "measure"]
 SECONDS, LAP = "seconds", "lap time"  # The second is written 27:10.
@@ -26,6 +26,7 @@ _UNITS = {
     "m": "m metre meter metres meters",
     "kg": "kg kgs kilo kilos kilogram kilograms",
     "lb": "lb lbs pound pounds",
+    "inches": "in inch inches",
     "litres": "l litre liter litres liters",
 }
 _UNIT_NAMES = {word: unit for unit, names in _UNITS.items() for word in names.split()}
@@ -56,7 +57,7 @@ def find_amount(said: str, sort: Sort, category: str = "") -> Amount | None:
 
 def unit_named(words: str) -> str:
     """As it is stored. "Glasses of water" are glasses."""
-    names = content_words(re.split(r"\b(?:of|in|on|at|a|per)\b", fold(words))[0])[:2]
+    names = re.findall(r"[^\W\d]+|%|°", re.split(r" (?:of|in|on|at|a|per)\b", fold(words))[0])[:2]
     if names and stem(names[0]).removesuffix("s") in {*_TIMES, *map(stem, _TIMES)}:
         return SECONDS
     return _UNIT_NAMES.get(names[0]) or " ".join(names) if names else ""

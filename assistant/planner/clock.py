@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from assistant.text.dates_words import COUNTS, MONTHS, any_of
+from assistant.text.dates_words import COUNTS, MONTHS, NEAR_DAYS, WEEKDAYS, any_of
 from assistant.text.display import local
 
 _HOUR_WORDS = {word: number for word, number in COUNTS.items() if number <= 12}
@@ -14,22 +14,31 @@ _HOUR = rf"(?P<hour>2[0-3]|[01]?\d|{any_of(_HOUR_WORDS.keys() - {'a', 'an', 'cou
 _MINUTES = {"half": 30, "quarter": 15, "five": 5, "ten": 10, "twenty": 20, "twenty five": 25}
 _SPOKEN = {"fifteen": 15, "thirty": 30, "forty five": 45, "forty-five": 45, "o'clock": 0, "oclock": 0, "o clock": 0}
 _HALF = r" ?(?P<half>[ap])\.? ?m\b\.?"
-_AT = r"(?:\bat|@|\bby|\bfor|\bto|\bfrom|\baround|\babout|\bum|\ba las?|\balle|\bas|\ba) ?"
+_AT = r"(?:\b(?:at|by|before|after|for|to|from|around|about|um|a las?|alle|as|a)|@) ?"
 _NO_DAY = rf"(?![\w/:%-]|\.\d| (?:of )?(?:{any_of(MONTHS)}\b|day|week|month|year|hour|min))"
+_START = rf"(?<![\w/.:]){_HOUR}"
+_A_DAY = any_of([*WEEKDAYS, *NEAR_DAYS, "day", "days", "night", "morning", "evening"])
 _CLOCKS = [
     re.compile(pattern)
     for pattern in (
-        rf"\b(?:(?P<by>{any_of(_MINUTES)}|[1-5]?\d) (?:past|after)|(?P<to>quarter|ten|five|twenty) to|(?P<thirty>half))"
-        rf" {_HOUR}(?:{_HALF})?\b",
-        rf"(?<![\w/.:]){_HOUR}(?:[:.](?P<minute>[0-5]\d))? ?(?:-|–|to) ?(?P<end>\d\d?)(?:[:.]\d\d)?{_HALF}",
-        rf"(?<![\w/.:]){_HOUR}(?:[:. ]?(?P<minute>[0-5]\d)| (?P<spoken>{any_of(_SPOKEN)}))?{_HALF}",
-        rf"(?<![\w/.:]){_HOUR}(?:[:.h](?P<minute>[0-5]\d)(?![./]\d|\.$)| (?P<spoken>{any_of(_SPOKEN)})|(?P<full>h| uhr))\b",
+        rf"\b(?:a )?(?:(?P<by>{any_of(_MINUTES)}|[1-5]?\d) (?:past|after)"
+        rf"|(?P<to>quarter|(?<=at )(?:ten|five|twenty|10)) to|(?P<thirty>half)) {_HOUR}(?:{_HALF})?\b",
+        rf"{_START}(?:[:.](?P<minute>[0-5]\d))? ?(?:-|–|to|and) ?(?P<end>\d\d?)(?:[:.]\d\d)?{_HALF}",
+        rf"{_START}(?:[:. ]?(?P<minute>[0-5]\d)| (?P<spoken>{any_of(_SPOKEN)}))?{_HALF}",
+        rf"{_START}(?:[:.h](?P<minute>[0-5]\d)(?![./]\d|\.$)| (?P<spoken>{any_of(_SPOKEN)})|(?P<full>h| uhr))\b",
+        # After a day, bare numbers are hours, and of a stretch only the start counts.
+        rf"(?:^|(?P<kept>{_A_DAY}),? (?:between |from )?){_HOUR}(?:ish|{_NO_DAY}| ?[-–] ?\d\d?$)"
+        r"(?: (?:to|and|till) \w+$)?(?! (?:to|and|till|until) )",
         rf"{_AT}{_HOUR}(?P<minute>[0-5]\d)?(?:ish|(?= ?[-–] ?\d\d?$)|{_NO_DAY})",
-        rf"(?:^|(?<=day )|(?<=morrow )|(?<=night )|(?<=morning )|(?<=evening )){_HOUR}(?:ish|{_NO_DAY})",
+        r"(?<![\w/.:-])(?P<hour>0\d|1[0-8])(?P<minute>[0-5]\d)(?![\w/.-])",
     )
 ]
 _NAMED = {"noon": 12, "midday": 12, "lunchtime": 12, "midnight": 0}
-_DAY_PARTS = {"morning": 9, "first thing": 8, "afternoon": 15, "evening": 18, "tonight": 20, "night": 20}
+DAY_PARTS = {
+    **{"first thing": 8, "morning": 9, "after lunch": 14, "lunch": 12, "afternoon": 15, "arvo": 15},
+    **{"end of day": 17, "eod": 17, "after work": 18, "evening": 18, "bedtime": 22},
+    **dict.fromkeys(("tonight", "tonite", "night", "soir", "abend", "noche"), 20),
+}
 _EARLY = re.compile(r"\b(?:mornings?|wake|alarm|breakfast|first thing|morgens|matin)\b")
 _LATE = re.compile(r"\b(?:afternoons?|evenings?|(?:to)?nights?|tonite|dinner|supper|drinks|party|bed|abends?|soir)\b")
 _WAIT = re.compile(
@@ -64,15 +73,16 @@ def find_clock(words: str, around: str = "") -> Clock | None:
     """Of folded words. The sentence `around` them may show which half of the day is meant."""
     for pattern in _CLOCKS:
         if found := pattern.search(words):
-            rest = f"{words[: found.start()]} {words[found.end() :]}".strip()
-            return _clock({name: part for name, part in found.groupdict().items() if part}, rest, f"{words} {around}")
+            parts = {name: part for name, part in found.groupdict().items() if part}
+            rest = f"{words[: found.start()]}{parts.get('kept', '')} {words[found.end() :]}"
+            return _clock(parts, " ".join(rest.split()), f"{words} {around}")
     if found := re.search(rf"\b{any_of(_NAMED)}\b", words):
         return Clock(time(23, 59) if found[0] == "midnight" else time(_NAMED[found[0]]), words.replace(found[0], ""))
     return None
 
 
 def part_of_the_day(words: str) -> time | None:
-    return next((time(hour) for part, hour in _DAY_PARTS.items() if re.search(rf"\b{part}", words)), None)
+    return next((time(hour) for part, hour in DAY_PARTS.items() if re.search(rf"\b{part}", words)), None)
 
 
 def find_wait(words: str) -> timedelta | None:

@@ -13,9 +13,10 @@ from assistant.text.dates_words import MONTHS, any_of
 from assistant.text.periods import find_period
 
 _JOINT = re.compile(r" (?:to|until|till?|through|thru|and|bis|al|au) | ?– ?| - |(?<=[a-z])-(?=[a-z0-9])")
-_OPENING = re.compile(r"^(?:(?:on|for|from|between|by|in|during|over|due|to|until|till?|is|at|starting) )+")
+_OPENING = re.compile(r"^(?:(?:on|for|from|between|by|in|during|over|due|to|until|till?|is|at|starting|come) )+")
 _MONTH = re.compile(rf"\b{any_of(MONTHS)}\b")
 _HALF = re.compile(r"\b(first|1st|second|2nd|last|latter) half of ")
+_SHORT = {"wk": "week", "yr": "year", "nxt": "next", "2nite": "tonight", "ytd": "this year"}
 _DAY = timedelta(1)
 
 
@@ -32,7 +33,7 @@ class Calendar:
 
     def told(self, words: str, *, ahead: bool = True, near: date | None = None) -> When | None:
         """Of folded words. `near` is the day that they correct."""
-        bare = _OPENING.sub("", words.strip(" ,."))
+        bare = _OPENING.sub("", _spelt_out(words).strip(" ,."))
         whole = self._one(bare, ahead, near)
         if (whole and whole.exact and whole.first < whole.last) or len(ends := _JOINT.split(bare, 1)) < 2:
             return whole
@@ -49,14 +50,22 @@ class Calendar:
 
     def asked(self, words: str, *, ahead: bool) -> tuple[date, date] | None:
         """The first and last day of the stretch that a question is about."""
-        words = words.strip(" ,.?")
+        words = _spelt_out(words).strip(" ,.?")
+        words = re.sub(
+            r"^(?:the )?(week|month) ahead$", r"the next \1", re.sub(r"^from (.*) onwards?$", r"since \1", words)
+        )
+        if (week := re.search(r"week (?:of|commencing|beginning|starting) (.*\d.*)", words)) and (
+            start := self.told(week[1], ahead=ahead)
+        ):
+            return start.first, start.first + 6 * _DAY
+        if quarter := re.search(r"\b(this|last|next) quarter\b", words):
+            step = {"last": -3, "this": 0, "next": 3}[quarter[1]] - (self.today.month - 1) % 3
+            return self.today + relativedelta(months=step, day=1), self.today + relativedelta(months=step + 2, day=31)
         if half := _HALF.search(words):
             first, last = self.asked(f"in {words[half.end() :]}", ahead=ahead) or (self.today, self.today)
-            middle = first + (last - first) // 2
+            middle = first + (last - first - _DAY) // 2
             return (first, middle) if half[1] in ("first", "1st") else (middle + _DAY, last)
-        if found := re.fullmatch(
-            r"(?:for |in |during |so far )?(this|the|last|rest of the) (?:wk|week)(?: so far)?", words
-        ):
+        if found := re.fullmatch(r"(?:for |in |during |so far )?(this|the|last|rest of the) week(?: so far)?", words):
             return self._week(-(found[1] == "last"), ahead)
         if found := re.search(r"\b(?:the|(?<=of )this) (month|year)\b(?! (?:after|before))", words):
             words = f"this {found[1]}"
@@ -65,7 +74,7 @@ class Calendar:
             return told.first, told.last
         if told and re.match(r"(?:until|till?|by|before|up to|through) ", words) and ahead:
             return self.today, told.last
-        bare = _OPENING.sub("", re.sub(r"\byr\b", "year", re.sub(r"\bwk\b", "week", words)))
+        bare = _OPENING.sub("", words)
         for wording in (words, f"in {bare}", f"the {bare}", f"on {bare}"):
             if period := find_period(wording, self.now, order=self.order, ahead=ahead):
                 # A night or a weekend laps into the next day, or the last.
@@ -78,7 +87,7 @@ class Calendar:
 
     def _one(self, words: str, ahead: bool, near: date | None) -> When | None:
         """The rules for running text want a word such as "on" before a short form."""
-        for wording in (f"on {words}", words, f"in {words}"):
+        for wording in (f"on {words}", words, f"in {re.sub('^mid[ -]', '', words)}"):
             if found := find_date(wording, self.today, ahead=ahead, near=near, order=self.order):
                 return found
         return None
@@ -93,3 +102,7 @@ class Calendar:
         # With no country to go by, the longer reading leaves out nothing that was meant, and the answer names its days.
         first = self.today - timedelta(max(since.values()) if on_sunday is None else since[on_sunday], weeks=-step)
         return first, first + 6 * _DAY
+
+
+def _spelt_out(words: str) -> str:
+    return re.sub(r"\w+", lambda word: _SHORT.get(word[0], word[0]), words)

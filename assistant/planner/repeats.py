@@ -42,7 +42,7 @@ def find_rule(words: str) -> str:
         frequency, detail = "MONTHLY", ";BYMONTHDAY=-1" * bool(re.search(r"last day|end of", words))
     elif days or re.search(r"week|fortnight", words):
         frequency, detail = "WEEKLY", f";BYDAY={','.join(_CODES[day] for day in days)}" * bool(days)
-    elif re.search(r"da(?:y|ily)|morning|afternoon|evening|night|\btag\b|\bdias?\b|\bjours?\b|giorno", words):
+    elif re.search(r"da(?:y|ily)|morning|afternoon|evening|night|nite|\btag\b|\bdias?\b|\bjours?\b|giorno", words):
         frequency, detail = "DAILY", ""
     else:
         return ""
@@ -80,7 +80,8 @@ def in_words(rule: str) -> str:
     days = re.findall(r"(-?\d)?([A-Z]{2})", parts.get("BYDAY", ""))
     names = ", ".join(_NAMES[_CODES.index(code)] for _, code in days).replace(", ".join(_NAMES[:5]), "weekday")
     if days and days[0][0]:
-        return f"the {('first', 'second', 'third', 'fourth', 'last', '')[min(int(days[0][0]) - 1, 4)]} {names} of each month"
+        nth = ("", "first", "second", "third", "fourth", "last")[int(days[0][0])]
+        return f"the {nth} {names} of each month"
     if interval > 2:
         return f"every {interval} {unit}s{f' on {names}' * bool(names)}"
     return f"every {'other ' * (interval == 2)}{names or unit}"
@@ -90,5 +91,5 @@ def _weekdays(words: str) -> list[int]:
     days = {WEEKDAYS[name] for name in re.findall(rf"\b({_DAY})s?\b", words)}
     for first, last in _RUN.findall(words):
         days.update(range(WEEKDAYS[first], WEEKDAYS[last]))
-    days.update(range(5) if re.search(r"(?:week|work(?:ing)? ?)day", words) else ())
+    days.update(range(5) if re.search(r"(?:week|work(?:ing)? ?|school )day", words) else ())
     return sorted(days | ({5, 6} if "weekend" in words else set()))

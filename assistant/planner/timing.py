@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, time, timedelta
+from datetime import UTC, time, timedelta
 
 from msgspec.structs import replace
 
-from assistant.planner.clock import find_clock, find_wait, find_zone, moment_of, part_of_the_day
+from assistant.planner.clock import DAY_PARTS, find_clock, find_wait, find_zone, moment_of, part_of_the_day
 from assistant.planner.days import Calendar
 from assistant.planner.repeats import find_rule, first_day
 from assistant.records import Timing
@@ -17,13 +17,13 @@ from assistant.text.words import fold
 
 RINGS_AT = time(9)  # For a reminder with no time.
 
-_A_WAIT = re.compile(r"^(?:in|after|within|another|for)\b|from now|^(?:\d+|an?|half an) ?(?:min|hour|hr|sec)")
+_A_WAIT = re.compile(r"^(?:in|after|within|another|for)\b|from now|^(?:\w+|half an) ?(?:min|hour|hr|sec)\w*$")
 _ENDS = re.compile(r"\b(?:until|till?|ending)\b(.*)")
 _STARTS = re.compile(r"\b(?:starting|beginning|starts|from)\b(.*)")
 _EITHER_WAY = re.compile(r"(?<![\d/.-])(0?[1-9]|1[0-2])[/-](?!0?\1\b)(?:0?[1-9]|1[0-2])\b(?! ?[ap]m)")
 _WEEKDAY = re.compile(rf"\b(next )?({any_of(WEEKDAYS)})\b")
 _FILLER = re.compile(
-    r"\b(?:at|on|by|for|to|in|the|from|around|about|ish|sharp|same|time|later|this|day|that|morning|afternoon|evening|night|first thing)\b|\W"
+    rf"\b(?:{any_of(DAY_PARTS)}|at|on|by|for|to|in|the|from|around|about|ish|sharp|same|time|later|this|day|that)\b|\W"
 )
 
 
@@ -59,7 +59,7 @@ def understand(
         if before and before.until and not (before.rule or before.vague or when.until):
             when = replace(when, until=when.on + (before.until - before.on))
         assumed += _doubts(rest, days, calendar)
-    elif at and not re.sub(rf"\b{any_of(['utc', 'gmt'])}\b", "", _FILLER.sub("", "" if zone else rest)):
+    elif at and (zone or not _FILLER.sub("", rest)):
         when = before or Timing(calendar.today)
     else:
         return None  # Better no date than one that ignores some of the words.
@@ -98,7 +98,7 @@ def _still_to_come(when: Timing, calendar: Calendar, either: bool, *, is_dated: 
 
 
 def _doubts(words: str, days: When, calendar: Calendar) -> list[str]:
-    day: date = days.first
+    day = days.first
     if (figures := _EITHER_WAY.search(words)) and not calendar.order:
         return [f"I read {figures[0]} as {spelled(day)}."]
     if not (named := _WEEKDAY.search(words)) or "week" in words:

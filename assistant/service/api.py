@@ -1,7 +1,7 @@
 """Assistant: the public API, which docs/api.md describes."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,11 +11,14 @@ from msgspec.structs import replace
 from assistant.records import Message, NewMessage, aware
 from assistant.service import entry
 from assistant.service.calls.base import Calls, Link, call
+from assistant.service.calls.files import FileCalls
 from assistant.service.calls.idle import IdleCalls
 from assistant.service.calls.turns import Reply, TurnCalls
 from assistant.service.credentials import Credential
 from assistant.text.limits import check_text
+from assistant.views.files import AddReport, FolderView
 from assistant.views.memories import FactView, Hit, Recalled
+from assistant.views.planner import AgendaItem, ListItem
 from assistant.views.replies import TurnRequest
 
 if TYPE_CHECKING:
@@ -93,6 +96,17 @@ class Assistant(Calls):
         """Finish the idle work: facts, changes, episodes and retention."""
         IdleCalls(self._link).finish(now)
 
+    def watch(self, folder: str | PathLike[str]) -> AddReport:
+        """Read a folder's files as documents, and keep them current whenever the vault is open."""
+        return FileCalls(self._link).watch(Path(folder))
+
+    def unwatch(self, folder: str | PathLike[str]) -> None:
+        """Its documents stay as they are."""
+        FileCalls(self._link).unwatch(Path(folder))
+
+    def watched(self) -> list[FolderView]:
+        return FileCalls(self._link).watched()
+
     @call
     def messages(self, conversation: str) -> list[Message]:
         return self._core.store.messages(conversation)
@@ -115,6 +129,16 @@ class Assistant(Calls):
     @call
     def follow_ups(self, now: datetime | None = None) -> list[FactView]:
         return self._core.memory.follow_ups(aware(now))
+
+    @call
+    def agenda(self, start: date, end: date, now: datetime | None = None) -> list[AgendaItem]:
+        """Events, reminders and tasks that are due, in order, with both days included and every series spelt out."""
+        return self._core.planner.agenda(start, end, aware(now))
+
+    @call
+    def lists(self, now: datetime | None = None) -> dict[str, list[ListItem]]:
+        """The open items of each list."""
+        return self._core.planner.lists(aware(now))
 
     @call
     def remember(self, text: str) -> FactView:

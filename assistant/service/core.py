@@ -11,21 +11,24 @@ from assistant.chat.models import ChatModels
 from assistant.chat.projects import Projects
 from assistant.chat.provenance import Provenance
 from assistant.chat.turns import Turns
+from assistant.documents.watching.folders import WatchedFolders
 from assistant.erasure.eraser import Eraser
 from assistant.erasure.preview import Preview
 from assistant.erasure.retention import Retention
-from assistant.inference.classifiers import facts, shared_encoder
+from assistant.inference.classifiers import facts, plans, shared_encoder
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import Stopped
 from assistant.memory.date_order import DateOrders
 from assistant.memory.memory import Memory
+from assistant.planner.planner import Planner
+from assistant.planner.tracker import Tracker
 from assistant.recall.recall import Recall
-from assistant.records import aware
+from assistant.records import Message, aware
 from assistant.service.news import NewsFeed, caller
 from assistant.settings import Settings
 from assistant.vault.store import Store
 from assistant.vault.vault import Vault
-from assistant.views.events import SettingsChanged, WordsErased
+from assistant.views.events import NoticesChanged, SettingsChanged, WordsErased
 
 _SETTINGS_OF_A_LOADED_MODEL = ("model", "context_tokens", "threads", "gpu_layers", "thinking")
 
@@ -45,9 +48,21 @@ class Core:
         preview = Preview(self.store, lambda key: self.chats.summary(key).title, vault.copies)
         self.eraser = Eraser(self.store, self.queue, self.memory, preview, self._erased)
         self.retention = Retention(self.store, preview, self.memory.first_unstudied)
-        self.provenance = Provenance(self.store, self.chats, self.recall, self.memory)
+        self.planner = Planner(self.store, self.date_orders)
+        self.tracker = Tracker(self.store, self.memory, self.date_orders)
+        self.provenance = Provenance(self.store, self.chats, self.recall, self.memory, self.planner)
         commands = Commands(self.memory, self.eraser)
-        self.turns = Turns(self.store, self.queue, self.models, self.chats, self.recall, self.memory, commands)
+        self.turns = Turns(
+            self.store, self.queue, self.models, self.chats, self.recall, self.memory, commands, self.tracker
+        )
+        self.folders = WatchedFolders(
+            self.store,
+            self.recall.documents,
+            vault.path,
+            dropped=self._documents_changed,
+            is_replying=lambda: self.queue.is_replying,
+            has_news=lambda: news.publish(NoticesChanged()),
+        )
         self._news = news
         self.store.subscribe(news.of_records)
 
@@ -72,10 +87,12 @@ class Core:
             self.recall.load_models()
             shared_encoder.load()
             facts.load()
+            plans.load()
 
     def learn_from(self, key: str) -> None:
         """Inside a claim: learn from one chat's new messages, and apply retention."""
         self.memory.catch_up(key, aware(None))
+        self.tracker.catch_up()
         self.recall.step()
         self.retention.note_use(key, aware(None))
         self.expire(aware(None))
@@ -88,7 +105,7 @@ class Core:
 
     def idle_step(self, now: datetime, stopped: Stopped) -> bool:
         """Inside a claim: do a little idle work. False once there is none left."""
-        if self.expire(now) or self.recall.step() or self.memory.step(now, stopped):
+        if self.expire(now) or self.recall.step() or self.tracker.step(stopped) or self.memory.step(now, stopped):
             return True
         if self.vault.purge_pending:
             self.vault.purge()
@@ -111,6 +128,12 @@ class Core:
                 self.recall.close()
             finally:
                 self.store.close()
+
+    def _documents_changed(self, dropped: set[str]) -> None:
+        """Reading a chat afresh is slow, so the model keeps what it has read unless that may hold the old words."""
+        cited = (key for message in self.store.all(Message) for key in message.cited)
+        if self.queue.is_replying or any(key in dropped or key.partition(":")[0] in dropped for key in cited):
+            self.clear_caches()
 
     def _erased(self, was_saved: bool) -> None:
         self._clear_caches()

@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 from assistant.records import Message
 from assistant.views.memories import ChangeView, FactView, Recalled, Source
+from assistant.views.planner import PlanChange
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class ShownMessage:
     marks: dict[str, bool] = field(default_factory=dict)  # By memory: True if called wrong, False if irrelevant.
     sources: tuple[Source, ...] = ()
     unresolved: int = 0  # How many memories and sources it has that were not looked up.
+    tracked: tuple[PlanChange, ...] = ()  # What it changed in the agenda or a list, where no reply says so.
 
 
 @dataclass(frozen=True)

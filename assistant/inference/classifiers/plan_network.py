@@ -12,7 +12,8 @@ class PlanHeads(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.Sequential(nn.LayerNorm(width), nn.Dropout(0.1))
-        self.intent, self.scope, self.more = (nn.Linear(2 * width, count) for count in (len(INTENTS), len(SCOPES), 2))
+        self.intent, self.scope = nn.Linear(2 * width, len(INTENTS)), nn.Linear(2 * width, len(SCOPES))
+        self.more, self.fits = nn.Linear(2 * width, 2), nn.Linear(2 * width, 2)
         self.neighbours = nn.Sequential(nn.Conv1d(width, 192, 3, padding=1), nn.GELU())
         self.tag, self.begins = nn.Linear(width + 192, len(TAGS)), nn.Linear(width + 192, 2)
         self.category = nn.Linear(width, len(CATEGORIES))
@@ -22,5 +23,6 @@ class PlanHeads(nn.Module):  # type: ignore[misc]
         normed = self.norm(states) * mask[..., None]
         pooled = torch.cat([normed[:, 0], normed.sum(1) / mask.sum(1, True)], 1)
         near = torch.cat([normed, self.neighbours(normed.mT).mT], 2)
-        inputs = {"intent": pooled, "scope": pooled, "more": pooled, "tag": near, "begins": near, "category": normed}
+        inputs = dict.fromkeys(("intent", "scope", "more", "fits"), pooled)
+        inputs |= {"tag": near, "begins": near, "category": normed}
         return {name: getattr(self, name)(given).float() for name, given in inputs.items()}

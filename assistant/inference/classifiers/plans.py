@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from assistant.inference.classifiers.plan_labels import CATEGORIES, INTENTS, SCOPES, TAGS
+from assistant.inference.classifiers.shared_encoder import batches
 from assistant.inference.encoders import DIMENSIONS, Encoder, Floats
+from assistant.text.words import stems
 
 # No mark starts or ends inside one of these. A character of Chinese or Japanese is one by itself.
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:(?:['’&-]|(?<=\d)[.,:/](?=\d))\w+)*|\S")
@@ -39,6 +41,33 @@ def read_plans(text: str, after: str = "") -> PlanReading:
 
         encoding = tokenizer.encode(after or "-", text)
         return decoded(text, encoding, {name: own[0] for name, own in _head()(*states_of(network, [encoding])).items()})
+
+
+def load() -> None:
+    with Encoder().adapted("planner"):
+        _head()
+
+
+def fitting(pairs: Sequence[tuple[str, str]]) -> list[float]:
+    """For each of `as_pair`, the odds that the words in brackets are that thing, or belong to that topic."""
+    odds: dict[int, float] = {}
+    if pairs:
+        with Encoder().adapted("planner") as (network, tokenizer):
+            from assistant.inference.classifiers.fact_network import states_of
+
+            encodings = [tokenizer.encode(*pair) for pair in pairs]
+            for batch in batches(encodings, bool):
+                logits = _head()(*states_of(network, [encodings[n] for n in batch]))["fits"]
+                odds.update(zip(batch, logits.softmax(1)[:, 1].tolist(), strict=True))
+    return [odds[n] for n in range(len(pairs))]
+
+
+def as_pair(heading: str, sentence: str, *, is_topic: bool) -> tuple[str, str]:
+    """A small network is slow to learn to compare words, so it is told what the two have in common."""
+    own, said = stems(heading), stems(sentence.partition("[")[2].partition("]")[0])
+    shared = "same" if own == said else "more" if own < said else "less" if said < own else "akin"
+    common = shared if own & said else "near" if own & stems(sentence) else "new"
+    return f"{'topic' if is_topic else 'open'} {common}: {heading}", sentence
 
 
 def decoded(text: str, encoding: Any, logits: Mapping[str, Any]) -> PlanReading:

@@ -1,0 +1,61 @@
+"""Which open thing some words mean, and which entries of the log belong to a topic."""
+
+import re
+from collections.abc import Sequence
+
+from assistant.inference.classifiers.plans import as_pair, fitting
+from assistant.planner.ledger import Thing
+from assistant.planner.reading import Mention, bracketed
+from assistant.records import Entry, Message
+from assistant.text.dates_words import COUNTS, ORDINALS
+from assistant.text.words import stems, words
+from assistant.vault.access import RecordReader
+
+_MOST_JUDGED = 12
+_SAME_IF_ASKED, _SAME_IN_PASSING, _SAME_WITH_NO_WORD = 0.35, 0.6, 0.85
+_AS_GOOD = 0.05
+_ROW_WORDS = frozenset({"number", "no", "item", "entry", "row", "line", "one", "the"})
+
+
+def things_meant(mention: Mention, things: Sequence[Thing], *, is_asked: bool) -> list[Thing]:
+    """Those that fit best, in the order given. Only a request is taken to mean one with which it shares no word."""
+    said = stems(mention.words)
+    if same := [thing for thing in things if said and stems(thing.words) == said and not mention.amount]:
+        return same
+    shared = {
+        thing: len(stems(thing.words) & said) + len(stems(thing.words) & stems(mention.sentence)) / 4
+        for thing in things
+    }
+    judged = sorted(
+        (thing for thing in reversed(things) if shared[thing] or is_asked), key=lambda thing: -shared[thing]
+    )
+    judged = judged[:_MOST_JUDGED]
+    odds = dict(zip(judged, fitting([as_pair(t.words, mention.sentence, is_topic=False) for t in judged]), strict=True))
+    bar = _SAME_IF_ASKED if is_asked else _SAME_IN_PASSING
+    fit = {thing: own for thing, own in odds.items() if own >= (bar if shared[thing] >= 1 else _SAME_WITH_NO_WORD)}
+    if is_asked and not fit:  # Something on a list is meant, so a word that only one thing has is enough.
+        sharing = [thing for thing in judged if shared[thing] >= 1]
+        return sharing if len(sharing) == 1 and (odds[sharing[0]] > _AS_GOOD or said <= stems(sharing[0].words)) else []
+    best = max((shared[thing] // 1 + own for thing, own in fit.items()), default=0)
+    return [thing for thing in things if thing in fit and shared[thing] // 1 + fit[thing] >= best - _AS_GOOD]
+
+
+def row_number(said: str) -> int | None:
+    """Counted from 0, for "number 2" or "the last one"."""
+    parts = [word for word in words(said) if word not in _ROW_WORDS] or words(said)[-1:]
+    if len(parts) != 1:
+        return None
+    figures = re.fullmatch(r"(\d{1,3})(?:st|nd|rd|th)?", parts[0])
+    number = int(figures[1]) if figures else 0 if parts[0] == "last" else ORDINALS.get(parts[0], COUNTS.get(parts[0]))
+    return None if number is None else number - 1
+
+
+def belonging(store: RecordReader, topic: str, entries: Sequence[Entry]) -> list[float]:
+    return fitting([as_pair(topic, in_its_message(store, entry), is_topic=True) for entry in entries])
+
+
+def in_its_message(store: RecordReader, entry: Entry) -> str:
+    message = store.get(entry.message_id, Message)
+    text = message.text if message else ""
+    found = re.search(re.escape(entry.words) if entry.words else r"\S*\d\S*", text)
+    return bracketed(text, *found.span()) if found else f"[{entry.words}]"
