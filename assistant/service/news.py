@@ -8,6 +8,7 @@ from assistant.records import (
     Conversation,
     Document,
     Draft,
+    Entry,
     Episode,
     Fact,
     Message,
@@ -19,7 +20,7 @@ from assistant.records import (
     Verdict,
 )
 from assistant.service.clients import Client
-from assistant.views.events import ChatsChanged, Event, MemoryChanged, NoticesChanged
+from assistant.views.events import ChatsChanged, Event, MemoryChanged, NoticesChanged, PlansChanged
 
 # The client whose call is running. It needs no news of what it did itself.
 caller: ContextVar[Client | None] = ContextVar("caller", default=None)
@@ -54,6 +55,9 @@ class NewsFeed:
     def of_records(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         for event in {_EVENT_FOR[kind] for kind in {*map(type, put), *map(type, removed)} & _EVENT_FOR.keys()}:
             self.publish(event)
+        # The entries of a message that is set aside for another version stop counting.
+        if any(isinstance(one, Entry) or (isinstance(one, Message) and not one.chosen) for one in (*put, *removed)):
+            self.publish(PlansChanged(), to=self._unread)
 
     def take(self, client: Client, seconds: float) -> list[Event]:
         with self._arrived:

@@ -13,6 +13,7 @@ from assistant.service.calls.files import FileCalls
 from assistant.service.calls.idle import IdleCalls
 from assistant.service.calls.memory import MemoryCalls
 from assistant.service.calls.places import JournalCalls, ProjectCalls
+from assistant.service.calls.planner import PlannerCalls
 from assistant.service.calls.settings import SettingsCalls
 from assistant.service.calls.turns import TurnCalls
 from assistant.service.calls.vault import VaultCalls
@@ -33,6 +34,7 @@ class Session(Assistant):
         self.files, self.erasure = FileCalls(link), ErasureCalls(link)
         self.idle, self.vault = IdleCalls(link), VaultCalls(link)
         self.settings, self.window = SettingsCalls(link), WindowCalls(link)
+        self.planner = PlannerCalls(link)
 
     @classmethod
     def enter(cls, folder: Path, credential: Credential, kind: Kind, model: "ModelChoice" = None) -> Self:

@@ -15,6 +15,10 @@ class MemoryChanged(_Event, frozen=True):
     """Facts, episodes, reflections or documents."""
 
 
+class PlansChanged(_Event, frozen=True):
+    """The agenda, a reminder or a list. Whoever changed it hears too, as its alarm must follow."""
+
+
 class WordsErased(_Event, frozen=True):
     """A window must drop any copy that it holds."""
 
@@ -44,6 +48,7 @@ class Dismissed(_Event, frozen=True):
 Event = (
     ChatsChanged
     | MemoryChanged
+    | PlansChanged
     | WordsErased
     | SettingsChanged
     | ActivityChanged
