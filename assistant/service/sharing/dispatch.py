@@ -7,7 +7,7 @@ import msgspec
 from assistant.errors import BadInput, FiresideError
 
 # A program that has the vault open has imported only the calls of the public API.
-from assistant.service.calls import chats, erasure, files, memory, settings, vault, window  # noqa: F401
+from assistant.service.calls import chats, erasure, files, memory, places, planner, settings, vault, window  # noqa: F401
 from assistant.service.calls.base import BODIES, Calls, LocalLink
 from assistant.service.sharing import wire
 from assistant.service.sharing.wire import Connection
