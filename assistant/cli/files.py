@@ -1,5 +1,6 @@
 """`import`, `export` and `docs`."""
 
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from assistant.service.session import Session
     from assistant.views.files import DocumentView
 
-docs = context.group("Add, list and remove the documents that answers draw on.")
+docs = context.group("Add, watch, list and remove the documents that answers draw on.")
 
 
 class Format(StrEnum):
@@ -85,6 +86,38 @@ def add(
     raise typer.Exit(bool(report.problems))
 
 
+@docs.command()
+def watch(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="FOLDER", help="Leave it out to list them.", readable=False)
+    ] = None,
+    project: context.Project = None,
+    json: context.Json = False,
+) -> None:
+    """Add a folder, and follow its new, edited, renamed and deleted files whenever the vault is open."""
+    if folder is None and project is None:
+        _list_watched(json)
+        return
+    if folder is None or json:
+        raise typer.BadParameter("--project goes with a folder to watch, and --json with the list of them.")
+    with context.unlocked() as session:
+        announce_if_new(session, project)
+        with output.watched("Reading") as watcher:
+            report = session.files.watch(folder, watcher, project or "")
+    output.say(f"{report.totals()} The folder is watched whenever the vault is open.")
+    for problem in (*report.warnings, *report.problems):
+        output.note(str(problem))
+    raise typer.Exit(bool(report.problems))
+
+
+@docs.command()
+def unwatch(folder: Annotated[Path, typer.Argument(metavar="FOLDER", readable=False)]) -> None:
+    """Stop following a folder. Its documents stay as they are."""
+    with context.unlocked() as session:
+        session.files.unwatch(folder)
+    output.say("It is no longer watched. Its documents stay, and `fireside docs remove FOLDER` erases them.")
+
+
 @docs.command("list")
 def list_(json: context.Json = False) -> None:
     """List the documents, by name."""
@@ -112,6 +145,8 @@ def remove(
     with context.unlocked() as session:
         known = session.files.documents()
         erase(session, [found for typed in documents for found in _document_ids(typed, known)], yes)
+        for folder in {document.folder for document in known} & {str(Path(typed).resolve()) for typed in documents}:
+            output.note(f"New files in {folder} will still be added. `fireside docs unwatch` stops that.")
 
 
 def attach(session: "Session", paths: list[Path], key: str) -> None:
@@ -120,6 +155,19 @@ def attach(session: "Session", paths: list[Path], key: str) -> None:
         report = session.files.attach_all(paths, key, watcher)
     for warning in report.warnings:
         output.note(str(warning))
+
+
+def _list_watched(json: bool) -> None:
+    with context.unlocked() as session:
+        folders = session.files.watched()
+    if json:
+        output.say_json([asdict(folder) for folder in folders])
+        return
+    rows = ((folder.path, folder.project, folder.documents, folder.state) for folder in folders)
+    empty = "No folder is watched. Start with `fireside docs watch FOLDER`."
+    output.table(("Folder", "Project", "Documents", "State"), rows, empty=empty)
+    for problem in (problem for folder in folders for problem in folder.problems):
+        output.note(str(problem))
 
 
 def _learn(session: "Session") -> None:
@@ -134,7 +182,10 @@ def _learn(session: "Session") -> None:
 
 def _document_ids(typed: str, known: list["DocumentView"]) -> list[str]:
     named = [document.id for document in known if document.name.casefold() == typed.casefold()]
-    if typed.strip() and (inside := [d.id for d in known if Path(d.path).is_relative_to(Path(typed).resolve())]):
+    place = Path(typed).resolve()
+    # What a watched folder links to lies elsewhere.
+    inside = [d.id for d in known if any(Path(path).is_relative_to(place) for path in (d.path, d.folder))]
+    if typed.strip() and inside:
         return inside
     if len(named) > 1:
         raise BadInput(f"{len(named):,} documents have that name. Give a path, or an id from `fireside docs list`.")

@@ -1,19 +1,12 @@
 """The files that the user's paths stand for."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from assistant.errors import BadInput
+from assistant.files.survey import survey
 from assistant.views.files import Problem
-
-MAX_FILES = 20_000
-_NOT_THE_USERS = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
-
-
-def is_clutter(name: str) -> bool:
-    """Hidden files, Word's lock files, and what tools leave about."""
-    return name.startswith((".", "~$")) or name in _NOT_THE_USERS
 
 
 def storable(path: Path | str) -> str:
@@ -24,7 +17,7 @@ def storable(path: Path | str) -> str:
 def find_files(
     paths: Iterable[Path], problems: list[Problem], wanted: Callable[[str], bool] = lambda _: True
 ) -> dict[Path, bool]:
-    """Each file, and whether it was named itself. `wanted` chooses among those in folders."""
+    """Each file, and whether it was named itself. `wanted` chooses among those in folders, by path."""
     files: dict[Path, bool] = {}
     for path in (Path(os.path.expanduser(path)) for path in paths):  # noqa: PTH111 - it leaves "~$a.docx" alone.
         try:
@@ -33,7 +26,7 @@ def find_files(
                 if not path.is_file():
                     raise BadInput("It is not an ordinary file. Save its contents to one first.")
                 files[path] = True
-            elif found := list(_walk(path, problems, wanted)):
+            elif found := _walk(path, problems, wanted):
                 files |= {file: files.get(file, False) for file in found}
             else:
                 raise BadInput("This folder has no files that can be used.")
@@ -44,17 +37,10 @@ def find_files(
     return files
 
 
-def _walk(folder: Path, problems: list[Problem], wanted: Callable[[str], bool]) -> Iterator[Path]:
-    count = 0
-    for parent, folders, names in os.walk(folder, onerror=lambda error: problems.append(_unreadable(error))):
-        folders[:] = sorted(name for name in folders if not is_clutter(name))
-        for name in sorted(names):
-            if not is_clutter(name) and wanted(name) and (file := Path(parent, name)).is_file():
-                if (count := count + 1) > MAX_FILES:
-                    raise BadInput(
-                        f"This folder holds over {MAX_FILES:,} files, which is the limit. Give smaller ones."
-                    )
-                yield file
+def _walk(folder: Path, problems: list[Problem], wanted: Callable[[str], bool]) -> list[Path]:
+    found = survey(str(folder), wanted)
+    problems += map(_unreadable, found.unreadable.values())
+    return [Path(file.path) for file in found.files.values()]
 
 
 def _unreadable(error: OSError) -> Problem:

@@ -11,7 +11,8 @@ from typing import IO
 
 from assistant.errors import BadInput
 from assistant.files import archives
-from assistant.files.paths import find_files, is_clutter, storable
+from assistant.files.paths import find_files, storable
+from assistant.files.survey import is_clutter
 from assistant.history.formats import chatgpt, claude, fireside, json_stream, openwebui
 from assistant.history.formats.items import ImportItem, Unusable
 from assistant.views.files import ImportReport, Problem, Watcher
@@ -50,7 +51,7 @@ class ExportFiles:
 
     def items(self, paths: Iterable[Path]) -> Iterator[ImportItem]:
         paths = list(paths)
-        files = find_files(paths, self._report.problems, _may_hold_chats)
+        files = find_files(paths, self._report.problems, lambda path: _may_hold_chats(Path(path).name))
         sizes = {path: path.stat().st_size for path in files}
         self._total, start = sum(sizes.values()), 0
         for path, size in sizes.items():

@@ -157,6 +157,6 @@ def _batches(items: Iterable[ImportItem]) -> Iterator[list[ImportItem]]:
             batch, chats, size = [], set(), 0
         batch.append(item)
         chats.update([item.chat.id] if item.chat else [])
-        size += sum(len(part.text) for part in (*item.messages, *item.attachments))
+        size += sum(len(message.text) for message in item.messages) + sum(len(file.text) for file in item.attachments)
         size += _CHARACTERS_A_RECORD * (1 + len(item.messages) + len(item.derived))
     yield batch

@@ -48,6 +48,8 @@ class Host:
             if client.stays:
                 self.news.subscribe(client)
                 self.scheduler.enable(True)
+            if kind != "command":
+                self.core.folders.follow()
             return client
 
     def drop(self, client: Client) -> None:
@@ -154,6 +156,7 @@ class Host:
                 self._dismiss(clients, locked=locked)
                 self.lock_timer.stop()
                 self.scheduler.stop()
+                self.core.folders.close()
             finally:
                 self._close_vault()
 

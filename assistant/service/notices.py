@@ -16,6 +16,7 @@ def notices(core: Core) -> Iterator[str]:
     with suppress(FiresideError):  # Whoever loads the settings says what is wrong with them.
         yield from settings_notices()
     yield from core.retention.notices()
+    yield from core.folders.notices()
     if count := core.memory.crowded_out():
         yield (
             f"The profile has no room for {counted(count, 'pinned fact')}, which only recall can now bring up. "

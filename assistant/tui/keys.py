@@ -60,6 +60,7 @@ CHAT = (
     Command("inspect", "f3", "Show the exact prompt", words="debug context tokens"),
     Command("models", "f4", "Switch or download a model", words="change llm gguf ollama server install"),
     Command("attach", "", "Attach a file to this chat", argument="path", words="upload pdf document"),
+    Command("watch", "", "Watch a folder, or stop watching one", argument="path", words="obsidian sync follow"),
     Command("documents", "", "Add or remove documents for every chat, or this project", words="files knowledge pdf"),
     Command("import", "", "Import chats from ChatGPT, Claude or Open WebUI", argument="path", words="history migrate"),
     Command("export", "", "Export this chat, or everything", words="save download markdown json print data"),

@@ -82,6 +82,9 @@ class AddReport:
     added: list[Document] = field(default_factory=list)
     replaced: list[Document] = field(default_factory=list)
     unchanged: list[Document] = field(default_factory=list)
+    deleted: int = 0  # Documents whose watched files have gone.
+    kept_out: int = 0  # Watched files whose documents the user removed.
+    attachments: int = 0
     warnings: list[Problem] = field(default_factory=list)  # About files that were added in part.
     problems: list[Problem] = field(default_factory=list)
 
@@ -91,6 +94,12 @@ class AddReport:
             lines.append(f"Replaced {len(self.replaced):,} that had changed.")
         if self.unchanged:
             lines.append(f"Left {len(self.unchanged):,} that had not changed.")
+        if self.deleted:
+            lines.append(f"Dropped {self.deleted:,} that had been deleted.")
+        if self.kept_out:
+            lines.append(f"Left out {self.kept_out:,} that you had removed. `fireside docs add` brings one back.")
+        if self.attachments:
+            lines.append(f"Passed over {counted(self.attachments, 'attachment')}.")
         return " ".join(lines)
 
     def summary(self) -> str:
@@ -119,3 +128,21 @@ class DocumentView:
     passages: int
     conversation: str | None
     project: str
+    folder: str = ""  # The watched one that it was found in.
+
+
+@dataclass(frozen=True)
+class FolderView:
+    path: str
+    project: str
+    documents: int
+    out_of_reach: list[Problem]  # The folder, or places in it.
+    problems: list[Problem]  # Files that were refused, or read in part.
+
+    @property
+    def state(self) -> str:
+        if self.out_of_reach:
+            return (
+                "out of reach" if any(place.file == self.path for place in self.out_of_reach) else "partly out of reach"
+            )
+        return f"{counted(len(self.problems), 'file')} not read in full" if self.problems else "up to date"

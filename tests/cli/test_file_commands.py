@@ -44,3 +44,15 @@ def test_ask_with_a_file(fireside, model, tmp_path):
     assert {source["name"] for source in reply["sources"]} == {"lease.md"}
     assert "950 euros" in model.prompts[-1]
     assert fireside("docs", "list", "--json").json[0]["conversation"] == reply["conversation"]
+
+
+def test_docs_watch_is_caught_up_by_later_commands(fireside, saved):
+    notes = saved(LEASE, "lease.md").parent
+    assert fireside("docs", "watch", notes).out.startswith("Added 1 document.")
+    saved("The shed key is under the pot.", "shed.md")
+    assert [document["name"] for document in fireside("docs", "list", "--json").json] == ["lease.md", "shed.md"]
+    assert fireside("docs", "watch").out == f"{notes}\t\t2\tup to date\n"
+    assert "will still be added" in fireside("docs", "remove", notes, "--yes").err
+    assert fireside("docs", "watch", "--json").json[0]["documents"] == 0
+    assert [fireside("docs", "unwatch", notes).code for _ in range(2)] == [0, 1]
+    assert fireside("docs", "watch", "--project", "House").code == 2

@@ -69,3 +69,17 @@ def test_a_path_is_understood_as_terminals_drop_it(tmp_path, monkeypatch, spelli
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "it is.md").touch()
     assert typed_path(spelling.format(tmp_path)) == tmp_path / "it is.md"
+
+
+async def test_a_folder_is_watched_until_the_user_stops_that(chatting, saved):
+    notes = saved("The shed key is under the pot.", "shed.md").parent
+    async with chatting() as user:
+        await user.enter(f"/watch {notes}")
+        await user.sees("Added 1 document.")
+        await user.press("escape")
+        await user.enter("/watch")
+        await user.sees("up to date", "Watch another folder")
+        await user.press("enter")
+        await user.sees("1 document")
+        await user.press("y")
+        await user.sees("no longer watched")

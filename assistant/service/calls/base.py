@@ -97,6 +97,11 @@ class Calls:
     def _watched(self, watcher: Watcher, if_stopped: str) -> Watcher:
         return replace(watcher, stopped=self._client.stops(watcher.stopped), if_stopped=if_stopped)
 
+    def _catch_up(self, watcher: Watcher = UNWATCHED) -> None:
+        """Before documents are used. Under a window or a keeper nobody waits, as they are kept current meanwhile."""
+        if not self._host.owner.stays:
+            self._core.folders.catch_up(Watcher(stopped=self._client.stops(watcher.stopped)))
+
     def _claim(self, watcher: Watcher = UNWATCHED) -> AbstractContextManager[Stopped]:
         """The models, in this client's turn."""
         if self._client.gone:

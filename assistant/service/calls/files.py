@@ -8,7 +8,16 @@ from pathlib import Path
 from assistant.errors import BadInput
 from assistant.records import Document, Message, Passage, aware
 from assistant.service.calls.base import Calls, call
-from assistant.views.files import UNWATCHED, AddReport, DocumentView, ExportFormat, ExportReport, ImportReport, Watcher
+from assistant.views.files import (
+    UNWATCHED,
+    AddReport,
+    DocumentView,
+    ExportFormat,
+    ExportReport,
+    FolderView,
+    ImportReport,
+    Watcher,
+)
 
 
 class FileCalls(Calls):
@@ -45,6 +54,7 @@ class FileCalls(Calls):
         def labels_for(reply: Message) -> list[str]:
             return list(dict.fromkeys(source.label for source in core.recall.documents.resolve(reply.cited)))
 
+        self._catch_up(watcher)
         core, watcher = self._core, self._watched(watcher, "The export was stopped.")
         exporter = Exporter(core.store, lambda key: core.chats.summary(key).title, labels_for, watcher, aware(None))
         return exporter.export(Path(expanduser(path)), format, chats, overwrite)  # noqa: PTH111 - it never raises.
@@ -78,8 +88,28 @@ class FileCalls(Calls):
     @call
     def documents(self) -> list[DocumentView]:
         """By name. Those of another client's incognito chat are left out."""
+        self._catch_up()
         store, own = self._core.store, self._client.incognito
         documents = (d for d in store.all(Document) if not store.is_unsaved(d.id) or d.conversation in own)
         sizes = Counter(passage.document for passage in store.all(Passage))
-        views = (DocumentView(d.id, d.name, d.path, d.at, sizes[d.id], d.conversation, d.project) for d in documents)
+        folders = self._core.folders.by_document()
+        views = (
+            DocumentView(d.id, d.name, d.path, d.at, sizes[d.id], d.conversation, d.project, folders.get(d.id, ""))
+            for d in documents
+        )
         return sorted(views, key=lambda view: (view.name.casefold(), view.path))
+
+    @call
+    def watch(self, folder: Path, watcher: Watcher = UNWATCHED, project: str = "") -> AddReport:
+        """Reads it now, and follows it from then on. Watching it again tries its refused files again."""
+        watcher = self._watched(watcher, "Stopped. The folder is watched, and the rest of it will be read later.")
+        return self._core.folders.watch(folder, partial(self._core.projects.enter, project), watcher)
+
+    @call
+    def unwatch(self, folder: Path) -> None:
+        self._core.folders.unwatch(folder)
+
+    @call
+    def watched(self) -> list[FolderView]:
+        self._catch_up()
+        return self._core.folders.listing()

@@ -52,6 +52,7 @@ class TurnCalls(Calls):
     @call
     def _begin(self, request: TurnRequest, watcher: Watcher) -> ReplyStart:
         self._host.follow_settings()
+        self._catch_up(watcher)
         start, stream = self._core.turns.begin(request, self._asker(watcher), lambda: watcher.tell(1, 1))
         self._client.replies[start.id] = stream
         if self._client.gone:

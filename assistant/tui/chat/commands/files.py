@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from assistant.text.display import counted
 from assistant.tui.chat.commands.group import CommandGroup
-from assistant.tui.common.dialogs import Ask, Dialog, Pick
+from assistant.tui.common.dialogs import Ask, Confirm, Dialog, Pick
 from assistant.tui.common.form import Field, typed_path
 from assistant.tui.common.job import Job
 from assistant.tui.common.progress import Progress, run_job
 from assistant.tui.common.rows import Row
 from assistant.tui.common.shell import shell
-from assistant.tui.common.tasks import task
-from assistant.views.files import ExportFormat, Watcher
+from assistant.tui.common.tasks import off_thread, task
+from assistant.views.files import ExportFormat, FolderView, Watcher
 
 _FORMATS: dict[str, ExportFormat] = {"Markdown": "markdown", "JSON": "json"}
 _KINDS = "PDF, Word, Markdown, HTML, text or code, or a folder of them."
@@ -27,9 +28,7 @@ class FileCommands(CommandGroup):
 
     @task
     async def action_add_documents(self) -> None:
-        project = self.pane.project
-        readers = f"Only the chats of {project} draw" if project else "Every chat outside a walled project can draw"
-        if path := await self._path("", "Add documents", f"{_KINDS} {readers} on them.", "Add"):
+        if path := await self._path("", "Add documents", f"{_KINDS} {self._readers} on them.", "Add"):
             await self._add(path, None)
 
     @task
@@ -37,6 +36,30 @@ class FileCommands(CommandGroup):
         key = self.pane.key
         if path := await self._path(typed, "Attach to this chat", f"{_KINDS} Only this chat draws on them.", "Attach"):
             await self._add(path, key)
+
+    @task
+    async def action_watch(self, typed: str = "") -> None:
+        if not typed and (folders := await off_thread(self.session.files.watched)):
+            rows = [
+                Row(f"{f.project}: {Path(f.path).name}" if f.project else Path(f.path).name, f.state) for f in folders
+            ]
+            index = await self.app.push_screen_wait(Pick("Watched folders", [*rows, Row("Watch another folder…")]))
+            if index is None:
+                return
+            if index < len(folders):
+                await self._offer_to_stop(folders[index])
+                return
+        watch, project = self.session.files.watch, self.pane.project
+        text = f"Its new, edited, renamed and deleted files are followed. {self._readers} on them."
+        if path := await self._path(typed, "Watch a folder", text, "Watch"):
+            await self._work(Job("Reading", path.name), lambda watcher: watch(path, watcher, project).summary())
+
+    async def _offer_to_stop(self, folder: FolderView) -> None:
+        lines = [folder.path, f"If you stop watching it, its {counted(folder.documents, 'document')} will stay."]
+        lines += map(str, (*folder.out_of_reach, *folder.problems))
+        if await self.app.push_screen_wait(Confirm("Watched folder", "\n\n".join(lines), "Stop watching")):
+            await off_thread(self.session.files.unwatch, Path(folder.path))
+            self.notify("It is no longer watched.")
 
     @task
     async def action_export(self) -> None:
@@ -61,6 +84,11 @@ class FileCommands(CommandGroup):
             self.app.push_screen(Progress(job))
         else:
             self.notify("No download or import is going on.")
+
+    @property
+    def _readers(self) -> str:
+        project = self.pane.project
+        return f"Only the chats of {project} draw" if project else "Every chat outside a walled project can draw"
 
     async def _add(self, path: Path, key: str | None) -> None:
         add, project = self.session.files.add_documents, "" if key else self.pane.project

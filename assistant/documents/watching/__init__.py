@@ -1,0 +1,1 @@
+"""Folders whose documents follow their files."""
