@@ -22,6 +22,11 @@ if __name__ == "__main__":
     os.environ.pop("LD_LIBRARY_PATH", None)
     if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):
         os.environ["LD_LIBRARY_PATH"] = original
+    if sys.argv[1:] == ["--read-documents"]:  # As assistant/documents/worker.py starts it.
+        from assistant.documents.worker import serve
+
+        serve()
+        sys.exit()
     if not cpu_will_do():
         sys.exit(TOO_OLD)
 

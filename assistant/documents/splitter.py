@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from assistant.documents.formats.layout import Block
 from assistant.text.decoding import clean
@@ -23,14 +23,14 @@ class Stretch:
 
 
 def split(blocks: Iterable[Block]) -> Iterator[Stretch]:
-    """No passage crosses a heading or a page."""
+    """No passage crosses a heading or a page. One that starts inside a table is given its header."""
     for _, section in groupby(blocks, lambda block: (block.heading, block.page)):
         runs: list[list[Block]] = []
         size = 0
         for part in (part for block in section for part in _parts(block)):
             if not runs or (size > _TOO_SHORT_ALONE and size + len(part.text) > PASSAGE_CHARACTERS):
                 runs.append([])
-                size = 0
+                size = len(part.columns)
             runs[-1].append(part)
             size += len(part.text) + 2
         if len(runs) > 1 and size < _TOO_SHORT_ALONE:
@@ -40,6 +40,9 @@ def split(blocks: Iterable[Block]) -> Iterator[Stretch]:
 
 def _parts(block: Block) -> Iterator[Block]:
     text, start, line = block.text, 0, block.line
+    if len(text) <= PASSAGE_CHARACTERS and text == text.strip():  # As most are, and copying them is slow.
+        yield from [block] if text else []
+        return
     while start < len(text):
         end = len(text) if len(text) - start <= PASSAGE_CHARACTERS else _cut(text, start)
         if text[start:end].strip():
@@ -60,5 +63,7 @@ def _joined(run: list[Block]) -> Stretch:
     place = f"page {first.page}" if first.page else ""
     if first.line:
         place = f"line {first.line}" if last_line == first.line else f"lines {first.line}–{last_line}"
-    text = "\n\n".join(block.text for block in run).replace("\xa0", " ")
-    return Stretch(clean(text), clean(first.heading), place)
+    text = first.text if first.text.startswith(first.columns) else f"{first.columns}\n{first.text}"
+    for before, block in pairwise(run):
+        text += ("\n" if block.columns and block.columns == before.columns else "\n\n") + block.text
+    return Stretch(clean(text.replace("\xa0", " ")), clean(first.heading), place)

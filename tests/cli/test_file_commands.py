@@ -25,7 +25,7 @@ def test_docs_add_list_ask_and_remove(fireside, tmp_path):
     (tmp_path / "scan.pdf").write_bytes(pdf(PICTURE))
     added = fireside("docs", "add", tmp_path / "scan.pdf", tmp_path / "lease.md")
     assert (added.code, added.out) == (1, "Added 1 document.\n")
-    assert "scan.pdf: It is scanned" in added.err
+    assert "scan.pdf: It holds no text. Left out 1 page with only a picture" in added.err
     assert [document["name"] for document in fireside("docs", "list", "--json").json] == ["lease.md"]
     assert "Source: lease.md, Tenancy agreement › Deposit" in fireside("ask", "When is the deposit returned?").err
     assert fireside("docs", "remove", "LEASE.md", stdin="n\n").code == 1

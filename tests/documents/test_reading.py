@@ -78,13 +78,19 @@ def test_code_is_cut_between_definitions(read):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("scan.pdf", pdf(PICTURE, PICTURE), "scanned"),
+        ("scan.pdf", pdf(PICTURE, PICTURE), "2 pages with only a picture"),
         ("locked.pdf", pdf("Text", password="secret"), "password"),
         ("cut.pdf", pdf("Text")[:200], "damaged"),
         ("locked.docx", b"\xd0\xcf\x11\xe0" + bytes(600), "password"),
         ("other.docx", zipped({"a.txt": b"a"}), "damaged"),
         ("swollen.docx", zipped({"word/document.xml": b" " * 20_000_000}), "200 times"),
-        ("photo.jpg", b"\xff\xd8\xff", "type"),
+        ("photo.jpg", b"\xff\xd8\xff", "damaged"),
+        ("song.mp3", b"ID3", "type"),
+        ("old.doc", b"\xd0\xcf\x11\xe0", "Save it as DOCX"),
+        ("notes.eml", "Only some words", "not an email"),
+        ("quote.csv", 'a,b\n1,"' + "x" * 200_000, "line 2"),
+        ("lists.md", "- a\n" * 1_000_001, "1,000,000 lines"),
+        ("tags.html", "<b>" * 2_000_001, "2,000,000 tags"),
         ("program", bytes(range(256)), "not text"),
         ("unmarked.txt", NOTES.encode("utf-16-le"), "encoding can't be told"),
         ("stray.txt", "Shopping for Zoë\n\nThe café costs €5 – naïve.\0\n  indented\n", "not text"),
@@ -92,7 +98,7 @@ def test_code_is_cut_between_definitions(read):
         ("blank.md", "\n \n", "no text"),
         ("long.txt", "a" * 1001, "over 1,000 characters"),
     ],
-    ids=lambda value: value if isinstance(value, str) and "." in value else "",
+    ids=lambda value: value if isinstance(value, str) and "." in value[:12] else "",
 )
 def test_what_cannot_be_read_has_its_cause(read, monkeypatch, name, content, cause):
     monkeypatch.setattr(readers, "MAX_CHARACTERS", 1000)
