@@ -37,6 +37,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     gpu_layers: Annotated[int, Meta(ge=-1)] = -1  # -1 is all of them.
     learn: bool = True
     follow_ups: bool = True
+    today: bool = True  # A new chat opens with what is on.
+    notification_words: bool = False
     lock_after_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 15  # 0 never locks.
     theme: Literal["dark", "light"] = "dark"
     list_chats: bool = True  # Beside the open one, in a wide window.

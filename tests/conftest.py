@@ -16,6 +16,7 @@ from assistant.views.erasure import Choice
 from assistant.views.replies import TurnRequest
 from tests.history.exports import as_bytes
 from tests.other_apps import user_home  # noqa: F401
+from tests.ringing import clock, notified  # noqa: F401
 from tests.scripted import ScriptedModel
 
 PASSPHRASE = "a passphrase for tests"
@@ -49,6 +50,7 @@ def home(tmp_path, monkeypatch):
     """A scratch FIRESIDE_HOME, and a key derivation that is real but cheap."""
     monkeypatch.setenv("FIRESIDE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("FIRESIDE_PASSPHRASE_FILE", raising=False)
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path / 'no-desktop'}")
     monkeypatch.setattr(keys, "ARGON2_COST", keys.Cost(memory_kib=128, passes=1, lanes=1))
     return tmp_path / "home"
 

@@ -1,6 +1,6 @@
 """`serve` and `lock`."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from assistant.cli import context, output
 from assistant.errors import ModelError, VaultLocked
@@ -14,9 +14,13 @@ def serve() -> None:
 
     It stays open until this is stopped, or `fireside lock` is run.
     """
-    from assistant.views.events import Dismissed, IdleWorkFailed
+    from assistant.service.alarm import Alarm
+    from assistant.views.events import Dismissed, IdleWorkFailed, PlansChanged
 
-    with context.unlocked(kind="keeper") as session, suppress(VaultLocked):
+    with context.unlocked(kind="keeper") as session, suppress(VaultLocked), ExitStack() as at_the_end:
+        alarm = Alarm(context.folder(), rang=lambda: output.note("A reminder is due."))
+        at_the_end.callback(alarm.stop)
+        alarm.follow(session)
         try:
             session.turns.load_models()
             session.prepare(_WARM_UP)
@@ -27,6 +31,8 @@ def serve() -> None:
             for event in session.window.events(_SECONDS_BETWEEN_LOOKS):
                 if isinstance(event, Dismissed):
                     return
+                if isinstance(event, PlansChanged):
+                    alarm.plans_changed()
                 if isinstance(event, IdleWorkFailed):
                     output.note(event.reason)
 

@@ -1,11 +1,13 @@
 """The user's own view of the agenda, reminders and lists, across projects, and their changes to it by hand."""
 
 from collections.abc import Sequence
+from dataclasses import replace as changed
 from datetime import UTC, date, datetime, timedelta
 
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, NotFound
+from assistant.memory.backlog import studied_record
 from assistant.memory.date_order import DateOrders
 from assistant.planner import reminders
 from assistant.planner.days import Calendar
@@ -72,17 +74,25 @@ class Planner:
         return reminders.due_times(self.outlook(now))
 
     def ring(self, now: datetime) -> list[AgendaItem]:
-        """The reminders that have come due. Each time is given once."""
+        """The reminders that have come due, each with the moment that it did. Each time is given once."""
         with self._store.lock:
-            if items := reminders.due(self.outlook(now), unrung=True):
+            if items := reminders.due(outlook := self.outlook(now), unrung=True):
                 self._store.put(*(replace(self._store.require(item.id, Entry), rung=now) for item in items))
-            return items
+            return [changed(item, at=outlook.rings_at(item)) for item in items]
 
     def unconfirmed(self, message: Message, now: datetime) -> list[PlanChange]:
         """The changes that a message made and that no reply tells of, or that were undone since."""
         own = (entry for entry in self._store.derived(message.id, Entry) if entry.message_id == message.id)
         untold = (entry for entry in own if entry.undone or not (entry.asked_for and message.planner))
         return self._changes(sorted(untold, key=lambda entry: entry.place), now)
+
+    def unread(self) -> int:
+        """How many messages, from a history or the journal, may yet add to it."""
+        said = (m for m in self._store.all(Message) if m.role == "user" and m.chosen and not m.planner)
+        studied = (
+            studied_record(self._store, message.id) for message in said if not self._store.is_unsaved(message.id)
+        )
+        return sum(not (one and one.tracked) for one in studied)
 
     def latest_changes(self, count: int, now: datetime) -> list[PlanChange]:
         """The newest first."""

@@ -15,13 +15,14 @@ _AHEAD = timedelta(days=400)
 
 
 def due_times(outlook: Outlook) -> list[datetime]:
-    """Those still to come. A locked app keeps these, and nothing else."""
-    ahead = (
-        outlook.rings_at(item)
+    """Those still to come, which is all that a locked app keeps. One that goes by the wall clock has no zone."""
+    ahead = {
+        moment if any(when and when.zone for when in (thing.when, thing.snoozed)) else moment.replace(tzinfo=None)
         for thing in _ringing(outlook)
         for item in islice(outlook.times_of(thing, outlook.today, outlook.today + _AHEAD), _MOST_AHEAD)
-    )
-    return sorted({moment for moment in ahead if moment > outlook.now})
+        if (moment := outlook.rings_at(item)) > outlook.now
+    }
+    return sorted(ahead, key=datetime.timestamp)
 
 
 def due(outlook: Outlook, *, unrung: bool = False) -> list[AgendaItem]:

@@ -15,6 +15,7 @@ from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
+from textual.message import Message
 from textual.widgets import Static
 from textual.worker import WorkerFailed
 
@@ -46,11 +47,14 @@ class Fireside(Shell, inherit_bindings=False):
         Binding("ctrl+c", "help_quit", show=False),
     ]
 
+    class Rang(Message):
+        """A reminder has come due."""
+
     def __init__(self, profile: str, passphrase: str | None = None, model: "ModelChoice" = None) -> None:
         super().__init__(profile)
         self.animation_level = "none"
         self.chat: ChatScreen | None = None
-        self._entrance = Entrance(profile, passphrase, model)
+        self._entrance = Entrance(profile, passphrase, model, rang=lambda: self.post_message(self.Rang()))
         self._last_chat: str | None = None
         self._notices_told: set[str] = set()
         self._touched_at = 0.0
@@ -97,6 +101,14 @@ class Fireside(Shell, inherit_bindings=False):
                 "The terminal sent text that is not UTF-8, shown as \ufffd. Set it to UTF-8.", severity="warning"
             )
 
+    def on_fireside_rang(self) -> None:
+        if self.chat:
+            self.chat.reminder.ring()
+        for screen in self.screen_stack:
+            if isinstance(screen, Unlock):
+                screen.show_waiting()
+                self.bell()
+
     def touch(self) -> None:
         if self.chat and abs(time() - self._touched_at) > SECONDS_BETWEEN_TOUCHES:
             self._touched_at = time()
@@ -112,6 +124,7 @@ class Fireside(Shell, inherit_bindings=False):
         entrance = self._entrance.to(profile, passphrase)
 
         def arrive() -> None:
+            self._entrance.alarm.stop()
             self.profile, self._entrance, self._last_chat = profile, entrance, None
             self._typed_early = None if passphrase is None else []
             self._enter(locked=False, notice=notice)
@@ -148,6 +161,7 @@ class Fireside(Shell, inherit_bindings=False):
 
     def release(self) -> None:
         """Keep the draft and close the vault, however the app ended."""
+        self._entrance.alarm.stop()
         try:
             self._closer("close")()
         except FiresideError as error:
@@ -195,6 +209,7 @@ class Fireside(Shell, inherit_bindings=False):
         from assistant.tui.pages.models import choose_model
 
         self._listen(session)
+        entrance.alarm.follow(session)
         if notice:
             self.notify(notice)
         if await off_thread(entrance.needs_a_model):
@@ -214,7 +229,7 @@ class Fireside(Shell, inherit_bindings=False):
 
     @task
     async def _listen(self, session: "Session") -> None:
-        from assistant.views.events import Dismissed, IdleWorkFailed, NoticesChanged, SettingsChanged
+        from assistant.views.events import Dismissed, IdleWorkFailed, NoticesChanged, PlansChanged, SettingsChanged
 
         try:
             while True:
@@ -227,6 +242,8 @@ class Fireside(Shell, inherit_bindings=False):
                             await self._follow_settings(session)
                         case NoticesChanged():
                             await self.tell_notices()
+                        case PlansChanged():
+                            self._entrance.alarm.plans_changed()
                         case IdleWorkFailed(reason):
                             self.notify(reason, severity="error")
                     self.news.publish(event)

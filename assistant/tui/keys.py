@@ -30,6 +30,10 @@ CHAT = (
     Command("chats", "ctrl+o", "Go to the list of chats", "Chats", words="history open conversations filter sidebar"),
     Command("search", "ctrl+f", "Search chats by words, meaning or time", "Search", "words", "find look date"),
     Command("memory", "ctrl+t", "See and change what is remembered", "Memory", words="facts know about me forget"),
+    Command("agenda", "f9", "See and change the agenda", "Agenda", words="calendar events reminders schedule week"),
+    Command("lists", "", "See and change your lists", words="todo tasks shopping checklist"),
+    Command("done", "alt+x", "Mark the reminder that is due as done", words="dismiss finish"),
+    Command("snooze", "alt+s", "Snooze the reminder that is due for ten minutes", words="later postpone"),
     Command("palette", "ctrl+p", "Find a command", "Commands"),
     Command("help", "f1", "Show the keys and commands", "Help", words="shortcuts manual"),
     Command("stop", "escape", "Stop the reply", words="cancel interrupt abort"),
@@ -38,7 +42,7 @@ CHAT = (
     Command("edit", "", "Edit your last message", words="change correct typo fix"),
     Command("copy", "", "Copy the last reply", words="clipboard answer"),
     Command("code", "", "Copy a code block of the last reply", words="clipboard snippet"),
-    Command("undo", "f8", "Undo the last thing remembered or retired in this chat", words="wrong mistake"),
+    Command("undo", "f8", "Undo the last thing remembered or noted in this chat", words="wrong mistake"),
     Command("messages", "ctrl+up", "Select a message or a memory", words="scroll versions"),
     Command("journal", "f5", "Write in your journal, or read it", argument="day", words="diary note entry"),
     Command("write", "f7", "Switch the large box for long text on or off", words="editor multiline expand compose"),
@@ -63,7 +67,7 @@ CHAT = (
     Command("watch", "", "Watch a folder, or stop watching one", argument="path", words="obsidian sync follow"),
     Command("documents", "", "Add or remove documents for every chat, or this project", words="files knowledge pdf"),
     Command("import", "", "Import chats from ChatGPT, Claude or Open WebUI", argument="path", words="history migrate"),
-    Command("export", "", "Export this chat, or everything", words="save download markdown json print data"),
+    Command("export", "", "Export this chat, or everything", words="save download markdown json print data ics"),
     Command("backup", "", "Back up everything to an encrypted file", words="save copy move new computer"),
     Command("restore", "", "Restore a backup", words="recover load back up"),
     Command("profiles", "", "Switch to another profile, or make one", words="account user person change"),
@@ -92,8 +96,8 @@ SELECTED = (
     Command("source", "enter", "Go to where the memory came from", "Open"),
     Command("wrong", "w", "Mark the memory as wrong", "Wrong"),
     Command("irrelevant", "i", "Mark the memory as irrelevant here", "Irrelevant"),
-    Command("keep_learned", "k", "Keep a doubtful fact", "Keep"),
-    Command("unlearn", "u", "Undo what was remembered, retired or marked", "Undo"),
+    Command("keep_learned", "k", "Keep a doubtful fact, or a change that was undone", "Keep"),
+    Command("unlearn", "u", "Undo what was remembered, retired, noted or marked", "Undo"),
     Command("forget_message", "d", "Erase the message", "Forget"),
 )
 CHAT_LIST = (
@@ -116,6 +120,20 @@ MEMORY = (
     Command("forget_fact", "d", "Erase it, with the words it came from", "Forget"),
     Command("find_fact", "slash", "Search the list", "Find"),
 )
+AGENDA = (
+    Command("add_plan", "a", "Add an event, or an item to a list", "Add"),
+    Command("add_reminder", "r", "Set a reminder", "Remind"),
+    Command("tick_plan", "space", "Tick it off", "Done"),
+    Command("snooze_plan", "s", "Snooze a reminder that is due", "Snooze"),
+    Command("move_plan", "m", "Move it to another day or time", "Move"),
+    Command("remove_plan", "d", "Remove it", "Remove"),
+    Command("undo_plan", "u", "Undo the last change, or the selected one", "Undo"),
+    Command("redo_plan", "y", "Redo it", "Redo"),
+    Command("earlier", "e", "Show earlier days"),
+    Command("later", "l", "Show later days"),
+    Command("this_day", "t", "Go back to today"),
+    Command("export_agenda", "x", "Export the agenda to a calendar file"),
+)
 MODELS = (
     Command("add_model", "a", "Add a GGUF file, a folder of models or a server", "Add"),
     Command("remove_model", "d", "Remove the model", "Remove"),
@@ -126,6 +144,7 @@ GROUPS = {
     "On a selected message or memory": SELECTED,
     "In the list of chats": CHAT_LIST,
     "On the memory screen": MEMORY,
+    "On the agenda and lists": AGENDA,
     "In the list of models": MODELS,
 }
 BY_NAME = {command.name: command for group in GROUPS.values() for command in group}

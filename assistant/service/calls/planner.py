@@ -23,13 +23,24 @@ class PlannerCalls(Calls):
 
     @call
     def today(self, key: str) -> list[AgendaItem]:
-        """What this chat opens with."""
-        now = aware(None)
-        return self._core.planner.today(self._core.chats.get_or_new(key, now), now)
+        """What this chat opens with. An incognito one, and a page of the journal, open with nothing."""
+        core, now = self._core, aware(None)
+        chat = core.chats.get_or_new(key, now)
+        is_wanted = core.settings.today and not (chat.day or core.store.is_unsaved(key))
+        return core.planner.today(chat, now) if is_wanted else []
 
     @call
     def latest_changes(self, count: int) -> list[PlanChange]:
         return self._core.planner.latest_changes(count, aware(None))
+
+    @call
+    def unconfirmed(self, message_id: str) -> list[PlanChange]:
+        """What a message changed in passing."""
+        return self._core.planner.unconfirmed(self._core.chats.message(message_id), aware(None))
+
+    @call
+    def unread(self) -> int:
+        return self._core.planner.unread()
 
     @call
     def due(self) -> list[AgendaItem]:
@@ -38,6 +49,7 @@ class PlannerCalls(Calls):
 
     @call
     def due_times(self) -> list[datetime]:
+        """Those still to come. One with no zone is by the clock on the wall."""
         return self._core.planner.due_times(aware(None))
 
     @call

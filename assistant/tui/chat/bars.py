@@ -9,6 +9,7 @@ from textual.widgets import Static
 
 from assistant.tui import keys
 from assistant.tui.chat.entries import Shown
+from assistant.tui.chat.plans import today_lines
 from assistant.tui.common.shell import shell
 from assistant.tui.common.words import one_line, plain
 from assistant.views.chats import Status
@@ -94,13 +95,15 @@ class Welcome(Static):
             tips = {"/import": "your history from ChatGPT or Claude"} if first else {"search": "search earlier chats"}
             tips |= {"memory": "what Fireside remembers", "incognito": "a chat that stores nothing"}
             tips |= {"journal": "your journal", "projects": "projects, to keep work apart"}
-        words = Content.assemble((heading, "bold"), "\n\n", text, "\n", *map(self._tip, tips, tips.values()))
+        today = Content.assemble("\n", today_lines(shown.today), "\n") if shown and shown.today else ""
+        tips = {"agenda": "the whole agenda, and your lists"} if today else tips
+        words = Content.assemble((heading, "bold"), "\n\n", text, "\n", today, *map(self._tip, tips, tips.values()))
         if words != self.content:
             self.update(words)
 
     def _tip(self, name: str, words: str) -> Content:
         key = shell(self).keys_for(name) if name in keys.BY_NAME else name
-        return Content.assemble((f"\n{key:>8}  ", "$primary"), (words, "$text-muted"))
+        return Content.assemble((f"\n{key:>9}  ", "$primary"), (words, "$text-muted"))
 
 
 def _joined(*parts: str) -> str:

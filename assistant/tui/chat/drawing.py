@@ -5,7 +5,7 @@ from rich.style import Style
 from rich.text import Text
 
 from assistant.text.display import counted, printable
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Retired, Said
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Retired, Said, Tracked
 from assistant.tui.chat.markdown import Line, Typesetter
 from assistant.tui.common.words import day_and_time, one_line, recent_day
 
@@ -42,6 +42,11 @@ def draw(entry: Entry, typesetter: Typesetter, *, unfolded: bool) -> list[Line]:
             lead = Text("✓ done: " if entry.is_done else "✗ no longer true: ", colours.memory)
             undo = Text.assemble("  ", _clickable("undo", "unlearn", colours.muted))
             return [_fitted(typesetter, lead, entry.text, undo)]
+        case Tracked(change=change):  # Wrapped, as the date at its end must be seen.
+            sign, link, command = ("✗ ", "redo", "keep_learned") if change.undone else ("✓ ", "undo", "unlearn")
+            words = Text.assemble("Undone. " * change.undone, one_line(change.text), "  ", style=colours.muted)
+            lines = typesetter.lines(words + _clickable(link, command, colours.muted), indent=2)
+            return [[Segment("  " if n else sign, Style(color=colours.memory)), *line] for n, line in enumerate(lines)]
         case Notice():
             colour = colours.error if entry.failure else colours.warning
             lines = typesetter.lines(Text(printable(entry.text), colour), indent=2)

@@ -9,6 +9,7 @@ from assistant.service.session import Session
 from assistant.tui.chat.markdown import code_blocks
 from assistant.views.chats import ChatSummary, ShownMessage, Status
 from assistant.views.memories import Recalled
+from assistant.views.planner import AgendaItem, PlanChange
 
 _SOURCES_SHOWN = 3  # More would push a reply off a small screen.
 _SECRET = (
@@ -72,13 +73,19 @@ class Retired:
 
 
 @dataclass(frozen=True)
+class Tracked:
+    id: str
+    change: PlanChange
+
+
+@dataclass(frozen=True)
 class Notice:
     id: str
     text: str
     failure: bool = False
 
 
-Entry = Said | Recollected | Cited | More | Learned | Retired | Notice
+Entry = Said | Recollected | Cited | More | Learned | Retired | Tracked | Notice
 
 
 @dataclass
@@ -95,6 +102,7 @@ class Shown:
     to_review: int
     damage: Sequence[str]
     awaiting_yes: bool
+    today: Sequence[AgendaItem]  # Until the user has spoken.
 
     def above(self, message_count: int | None) -> Sequence[Entry]:
         """The entries of the first so many messages."""
@@ -126,6 +134,8 @@ def commands_for(entry: Entry) -> set[str]:
             return {"unlearn", "keep_learned"} if entry.doubtful else {"unlearn"}
         case Retired():
             return {"unlearn"}
+        case Tracked():
+            return {"keep_learned" if entry.change.undone else "unlearn"}
         case Notice():
             return set()
 
@@ -157,6 +167,7 @@ def read_chat(session: Session, key: str, unfolded: frozenset[str] = frozenset()
         to_review=chat.to_review,
         damage=chat.damage,
         awaiting_yes=chat.awaiting_yes,
+        today=() if any(shown.message.role == "user" for shown in chat.messages) else session.planner.today(key),
     )
 
 
@@ -197,4 +208,5 @@ def _learned_from(shown: ShownMessage) -> list[Entry]:
     entries += (
         Retired(f"{message}-{c.old.id}-retired", c.old.id, c.old.text, c.how == "reports") for c in shown.retired
     )
+    entries += (Tracked(f"{message}-{change.id}", change) for change in shown.tracked)
     return [*entries, Notice(f"{message}-secret", _SECRET)] if shown.has_secret else entries

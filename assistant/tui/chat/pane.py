@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.message import Message
 from textual.timer import Timer
-from textual.widgets import TextArea
+from textual.widgets import Static, TextArea
 
 from assistant.records import new_id
 from assistant.service.session import Session
@@ -18,6 +18,7 @@ from assistant.tui.chat.bars import StatusLine, Welcome
 from assistant.tui.chat.composer import Completions, Composer
 from assistant.tui.chat.entries import Entry, Shown, read_chat
 from assistant.tui.chat.outgoing import Outgoing, Unsent
+from assistant.tui.chat.plans import today_lines
 from assistant.tui.chat.transcript import Transcript
 from assistant.tui.common.dialogs import Confirm
 from assistant.tui.common.shell import shell
@@ -50,7 +51,7 @@ class ChatPane(Vertical):
         self.switching = asyncio.Lock()
         self.transcript, self.completions, self.welcome = Transcript(), Completions(), Welcome(id="welcome")
         self.composer = Composer(self.completions)
-        self._status = StatusLine(id="status")
+        self._status, self._today = StatusLine(id="status"), Static(id="today")
         self._saving: Timer | None = None
         self._reading, self._telling = asyncio.Lock(), asyncio.Lock()
 
@@ -71,6 +72,7 @@ class ChatPane(Vertical):
         return self.editing[1] if self.editing else self.composer.text
 
     def compose(self) -> ComposeResult:
+        yield self._today
         yield Container(self.welcome, id="empty")
         yield self.transcript
         yield self.completions
@@ -193,6 +195,10 @@ class ChatPane(Vertical):
         entries = [*shown.above(turns[0].after if turns else None), *self.leftovers]
         entries += [entry for turn in turns for entry in turn.entries()]
         self.set_class(bool(entries), "talking")
+        # Over a question that the chat opens with. Otherwise the welcome has it.
+        self._today.display = bool(shown.today and entries and not turns)
+        if (today := today_lines(shown.today)) != self._today.content:
+            self._today.update(today)
         (self.transcript.open if opened else self.transcript.update)(entries)
         if not entries and self.transcript.has_focus:
             self.composer.focus()

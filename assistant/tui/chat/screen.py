@@ -23,13 +23,23 @@ from assistant.tui.chat.commands.vault import VaultCommands
 from assistant.tui.chat.composer import Composer
 from assistant.tui.chat.outbox import Outbox
 from assistant.tui.chat.pane import ChatPane
+from assistant.tui.chat.plans import ReminderBar
 from assistant.tui.chat.transcript import Transcript
 from assistant.tui.common.rows import Rows
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import Throttled, off_thread, task
-from assistant.views.events import ActivityChanged, ChatsChanged, Event, MemoryChanged, SettingsChanged, WordsErased
+from assistant.views.events import (
+    ActivityChanged,
+    ChatsChanged,
+    Event,
+    MemoryChanged,
+    PlansChanged,
+    SettingsChanged,
+    WordsErased,
+)
 
 _WIDE = 100
+_SECONDS_BEFORE_TODAY_IS_OLD = 600
 
 
 class ChatScreen(Screen[None]):
@@ -40,7 +50,7 @@ class ChatScreen(Screen[None]):
         super().__init__()
         self.session = session
         self.pane = pane = ChatPane(session, key)
-        self._top, self._sidebar = TopBar(), Sidebar()
+        self._top, self._sidebar, self.reminder = TopBar(), Sidebar(), ReminderBar(session)
         self._list = self._sidebar.list
         self._outbox, self._messages = Outbox(pane), MessageCommands(pane)
         self._groups = (
@@ -69,12 +79,14 @@ class ChatScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._top
+        yield self.reminder
         yield Horizontal(self._sidebar, Container(self.pane, id="stage"))
         yield from self._groups
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         shell(self).news.subscribe(self, self._hear)
+        self.set_interval(_SECONDS_BEFORE_TODAY_IS_OLD, self._follow_the_day)
         self.follow_settings()
 
     def follow_settings(self) -> None:
@@ -82,6 +94,7 @@ class ChatScreen(Screen[None]):
 
     def on_screen_resume(self) -> None:
         self.follow_settings()
+        self.reminder.draw()  # Its keys may have been changed.
 
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width >= _WIDE, "wide")
@@ -90,7 +103,7 @@ class ChatScreen(Screen[None]):
         if name == "stop" and self._sidebar.has_focus_within and (self._sidebar.filter.display or self._list.ticked):
             self._sidebar.stop_filtering()
             return
-        owner = next((group for group in self._groups if hasattr(group, f"action_{name}")), self.app)
+        owner = next((group for group in (*self._groups, self.reminder) if hasattr(group, f"action_{name}")), self.app)
         getattr(owner, f"action_{name}")(*arguments)
 
     @on(Composer.Commanded)
@@ -136,12 +149,19 @@ class ChatScreen(Screen[None]):
                 self.app.clear_notifications()
                 self.pane.drop_copies()
                 self.pane.refresh_all()
-            case ActivityChanged() | SettingsChanged():
+            case ActivityChanged():
                 self.pane.refresh_status()
-            case ChatsChanged() | MemoryChanged() if not self.pane.turns:  # The end of a turn reads all afresh.
+            case SettingsChanged():
+                self.pane.refresh_status()
+                self._follow_the_day()
+            case ChatsChanged() | MemoryChanged() | PlansChanged() if not self.pane.turns:  # A turn's end reads all.
                 self._rereading.request()
                 if isinstance(event, ChatsChanged):
                     self._relisting.request()
+
+    def _follow_the_day(self) -> None:
+        if not (self.pane.turns or self.pane.transcript.entries[1:]):
+            self._rereading.request()
 
     async def _reread(self) -> None:
         await self.pane.reread()

@@ -32,6 +32,7 @@ class Field:
     suggestions: Sequence[str] = ()
     path: bool = False
     long: bool = False  # It wraps, and may have several lines.
+    needed: bool = False  # While it is empty, Enter in the field before it goes there.
 
 
 NEW_PASSPHRASE = (Field("New passphrase", secret=True), Field("Once more", secret=True))
@@ -119,7 +120,8 @@ class Form(VerticalGroup):
         event.stop()
         boxes = list(self.query(Input))
         later = boxes[boxes.index(event.input) + 1 :]
-        if later and later[0].password:
+        following = later and self._fields[self._boxes.index(later[0])]
+        if following and (following.secret or (following.needed and not later[0].value)):
             later[0].focus()
         else:
             self.submit()

@@ -27,6 +27,10 @@ def recent_day(moment: datetime) -> str:
     return {0: "today", 1: "yesterday"}.get((date.today() - local(moment).date()).days) or day(moment)
 
 
+def near_day(on: date) -> str:
+    return {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((on - date.today()).days) or day(on)
+
+
 def day_and_time(moment: datetime) -> str:
     here = local(moment)
     return f"{here:%H:%M}" if here.date() == date.today() else f"{day(here)}, {here:%H:%M}"

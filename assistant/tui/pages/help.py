@@ -22,6 +22,8 @@ _IN_WORDS = (
     ("Remember that…", "Keep a fact exactly as you put it"),
     ("Forget that…", "Erase it, after showing you what will go"),
     ("Don't bring up…", "Keep it, but never mention it"),
+    ("Remind me to…", "Set a reminder, which rings while Fireside is running"),
+    ("Add … to the list", "Keep a list, of things to do, to buy or of any name"),
 )
 
 

@@ -30,6 +30,10 @@ SETTINGS = {
         ("learn", "Learn from chats", 'When off, only "remember that…" adds facts. Chats are still recalled.'),
         ("follow_ups", "Ask how things went", "After an event that you mentioned, a new chat asks about it once."),
     ],
+    "Agenda": [
+        ("today", "Open with what is on", "A new chat lists what is due today and in the next two days."),
+        ("notification_words", "Words in notifications", "While unlocked. The desktop may keep what it has shown."),
+    ],
     "Replies": [
         ("temperature", "Temperature", "0 to 2. Higher is more varied, and less exact."),
         ("top_p", "Top-p", "Above 0, at most 1. Lower keeps to likelier words."),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from assistant.errors import BadInput, FiresideError, VaultLocked, WrongPassphrase
 from assistant.heap import uncollected
 from assistant.service import heirs
+from assistant.service.alarm import Alarm
 from assistant.service.credentials import KEYRING, Credential
 from assistant.service.passphrases import require_strong
 from assistant.settings import profile_folder
@@ -33,13 +34,14 @@ def typed_twice(passphrase: str, again: str) -> str:
 
 
 class Entrance:
-    def __init__(self, profile: str, passphrase: str | None, model: "ModelChoice") -> None:
+    def __init__(self, profile: str, passphrase: str | None, model: "ModelChoice", rang: Callable[[], object]) -> None:
         self.session: Session | None = None
         self.has_passphrase = passphrase is not None
         self.keyring_enabled = False  # As of the last `leave`.
         self._folder = profile_folder(profile)
+        self.alarm = Alarm(self._folder, rang)
         self._passphrase = passphrase
-        self._model = model
+        self._model, self._rang = model, rang
         self._guests_credential: Credential | None = None
         # What could not be stored waits here, for the next chance in the same vault.
         self._unsent: defaultdict[Path, list[KeepUnsent]] = defaultdict(list)
@@ -47,7 +49,7 @@ class Entrance:
 
     def to(self, profile: str, passphrase: str | None) -> "Entrance":
         """It has none of this one's secrets."""
-        other = Entrance(profile, passphrase, self._model)
+        other = Entrance(profile, passphrase, self._model, self._rang)
         other._unsent = self._unsent
         return other
 
@@ -138,6 +140,7 @@ class Entrance:
                 self.keyring_enabled = session.vault.uses_keyring()
                 self._store_unsent(session)
         finally:
+            self.alarm.let_go()
             (session.lock if lock else session.close)()
 
     def _enter(self, credential: Credential) -> None:

@@ -130,12 +130,17 @@ class Unlock(Door):
 
     def contents(self) -> ComposeResult:
         yield Static("Locked." if self._locked else "Welcome back.", classes="heading")
+        yield Static("A reminder is due. Unlock to see it.", id="waiting")
         if self._locked and self.entrance.keyring_enabled:
             yield Static("Enter alone unlocks with the system keyring.", classes="explanation")
         forgot = Button("I forgot it", id="forgot", compact=True)
         yield Form([Field("Passphrase", secret=True)], self.entrance.unlock, "Unlock", forgot, busy="Unlocking…")
 
+    def show_waiting(self) -> None:
+        self.query("#waiting").set(display=self.entrance.alarm.is_waiting)
+
     def on_mount(self) -> None:
+        self.show_waiting()
         if not self._locked:
             self.begin_unasked()
         elif self._replacement:

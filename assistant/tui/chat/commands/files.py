@@ -68,7 +68,11 @@ class FileCommands(CommandGroup):
         choices = [(scope, format) for scope in scopes for format in _FORMATS]
         uses = {"Markdown": "to read", "JSON": "to import again"}
         rows = [Row(f"{scope}, as {format}", uses[format]) for scope, format in choices]
+        rows.append(Row("The agenda, as iCalendar", "for another calendar"))
         if (index := await self.app.push_screen_wait(Pick("Export", rows))) is None:
+            return
+        if index == len(choices):
+            self.action_export_agenda()
             return
         scope, format = choices[index]
         text = "The file is NOT encrypted: anyone who gets it can read it."
@@ -78,6 +82,17 @@ class FileCommands(CommandGroup):
                 Job("Exporting"),
                 lambda watcher: export(path, _FORMATS[format], scopes[scope], watcher=watcher).summary(),
             )
+
+    @task
+    async def action_export_agenda(self) -> None:
+        text = "An .ics file, which other calendars can import. It is NOT encrypted: anyone who gets it can read it."
+        if not (path := await self._path("", "Export the agenda", text, "Export", "~/agenda.ics")):
+            return
+        if not (exists := path.is_file()) or await self.app.push_screen_wait(
+            Confirm("Replace it?", str(path), "Replace")
+        ):
+            count = await off_thread(self.session.files.export_calendar, path, overwrite=exists)
+            self.notify(f"Exported {counted(count, 'event')} to {path}.")
 
     def action_progress(self) -> None:
         if job := shell(self).job:

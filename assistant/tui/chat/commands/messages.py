@@ -2,7 +2,7 @@
 
 from assistant.text.display import counted, printable
 from assistant.tui.chat.commands.group import STILL_ANSWERING, CommandGroup
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Retired, Said, commands_for
+from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Retired, Said, Tracked, commands_for
 from assistant.tui.chat.markdown import code_blocks
 from assistant.tui.common.dialogs import Dialog, Pick
 from assistant.tui.common.erasure import erase_if_confirmed
@@ -81,6 +81,8 @@ class MessageCommands(CommandGroup):
             case "unlearn", Retired():
                 await off_thread(session.memory.restore, entry.fact_id)
                 self.notify("Undone. It is among the current facts again.")
+            case "unlearn" | "keep_learned", Tracked():
+                await off_thread(session.planner.undo, entry.change.id, undone=command == "unlearn")
             case "keep_learned", Learned():
                 await off_thread(session.memory.keep, entry.fact_id)
             case "unlearn", Learned():

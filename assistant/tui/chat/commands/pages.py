@@ -8,6 +8,7 @@ from assistant.tui.chat.composer import Composer
 from assistant.tui.common.finder import Finder
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread, task
+from assistant.tui.pages.agenda import AgendaPage
 from assistant.tui.pages.help import HelpPage
 from assistant.tui.pages.inspector import InspectorPage
 from assistant.tui.pages.memory import MemoryPage, remember_dialog
@@ -30,6 +31,15 @@ class PageCommands(CommandGroup):
         await self.after_changes()
         if source:
             await self.pane.go_to_message(source)
+
+    @task
+    async def action_agenda(self, section: str = "days") -> None:
+        page = AgendaPage(self.session, section, export=partial(self._pass_on, "export_agenda"))
+        if source := await self.app.push_screen_wait(page):
+            await self.pane.go_to_message(source)
+
+    def action_lists(self) -> None:
+        self.action_agenda("lists")
 
     def action_documents(self) -> None:
         self.action_memory("documents")
