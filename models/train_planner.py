@@ -33,10 +33,13 @@ RANK, FIRST_LAYER, TOKENS_A_BATCH = 32, 2, 640
 def token_labels(example, encoding):
     """For each token, the tags that are right, whether it begins its mark, and its category. -1 is for no label."""
     owners = [n for n, (words, _, _) in enumerate(example.pieces) for _ in words]
+    spent_on = {category for _, _, category in example.pieces if category}
     allowed, begins, categories, last = [], [], [], None
     for text, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
         owner = owners[end - 1] if text == 1 else None
         _, tag, category = example.pieces[owner] if text == 1 else ("", "", "")
+        if tag in ("for", "did") and len(spent_on) == 1:
+            (category,) = spent_on
         allowed.append([text != 1 or own == tag or (not tag and own in example.may_be) for own in TAGS])
         begins.append(int(owner != last) if tag else -1)
         categories.append(CATEGORIES.index(category) if category else -1)
@@ -58,8 +61,8 @@ def loss_of(found, batch):
     loss += 0.5 * any_of(found["tag"], pad_sequence(allowed, True, True))
     wanted = {
         "begins": (0.3, pad_sequence(begins, True, -1)),
-        "category": (0.3, pad_sequence(categories, True, -1)),
-        "scope": (0.7, torch.tensor([SCOPES.index(e.scope) if e.scope or _asks(e) else -1 for e in examples])),
+        "category": (0.4, pad_sequence(categories, True, -1)),
+        "scope": (1.5, torch.tensor([SCOPES.index(e.scope) if e.scope or _asks(e) else -1 for e in examples])),
         "more": (0.7, torch.tensor([int(e.more) if e.intents[0][0] == "!" else -1 for e in examples])),
     }
     for name, (weight, labels) in wanted.items():

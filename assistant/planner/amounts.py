@@ -126,6 +126,6 @@ def _measure(parts: Sequence[tuple[Decimal, str]]) -> tuple[Decimal, str]:
     seconds, size = Decimal(0), 3600 * 60
     for number, after in parts:
         name = next((name for name in sorted(_TIMES, key=len, reverse=True) if after.startswith(name)), None)
-        size = _TIMES[name] if name else size if number < 1 else size // 60  # "An hour and a half", "1h 20".
-        seconds += number * size
+        size = _TIMES[name] if name else size // 60  # As in "1h 20".
+        seconds += (number + Decimal("0.5") * ("and a half" in after)) * size
     return seconds, SECONDS

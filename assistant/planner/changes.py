@@ -172,8 +172,7 @@ class Changes:
         return self._add("drop", target=thing.id, when=days if days and not days.rule else None)
 
     def _did(self, mention: Mention) -> None:
-        mark = mention.amount
-        amount = mark and find_amount(mark.words, cast(Sort, mark.tag), mark.category)
+        amount = find_amount(mention.amount, cast(Sort, mention.tag), mention.category) if mention.amount else None
         when, words = self._day_done(mention), mention.words
         is_past = bool(mention.when and not when and _LONG_AGO.search(fold(mention.when)))
         is_consumed = bool(amount and amount.category in ("coffee", "meals"))
@@ -197,7 +196,7 @@ class Changes:
         return Timing(first, until=min(last, self._calendar.today), vague=True) if first < last else Timing(first)
 
     def _fix(self, wrong: Entry, mention: Mention) -> None:
-        if mention.amount and wrong.amount and (right := find_amount(mention.amount.words, wrong.amount.sort)):
+        if wrong.amount and (right := find_amount(mention.amount, wrong.amount.sort)):
             amount = replace(wrong.amount, numbers=right.numbers, unit=right.unit or wrong.amount.unit)
             self._add("fix", target=wrong.id, amount=amount)
 

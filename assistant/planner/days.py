@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 from assistant.records import DateOrder
 from assistant.text.country import week_starts_on_sunday
 from assistant.text.dates import When, find_date
-from assistant.text.dates_words import MONTHS, any_of
+from assistant.text.dates_words import MONTHS, UNITS, any_of
 from assistant.text.periods import find_period
 
 _JOINT = re.compile(r" (?:to|until|till?|through|thru|and|bis|al|au) | ?– ?| - |(?<=[a-z])-(?=[a-z0-9])")
@@ -61,11 +61,21 @@ class Calendar:
         if quarter := re.search(r"\b(this|last|next) quarter\b", words):
             step = {"last": -3, "this": 0, "next": 3}[quarter[1]] - (self.today.month - 1) % 3
             return self.today + relativedelta(months=step, day=1), self.today + relativedelta(months=step + 2, day=31)
+        shift = re.match(r"(?:the )?(day|week|weekend|month|year) (after|before) (?!next$|last$)(.+)", words)
+        if shift and (base := self.asked(shift[3], ahead=ahead)):
+            step = UNITS[shift[1].removesuffix("end")] * (1 if shift[2] == "after" else -1)
+            if shift[1] == "weekend":
+                return base[0] + step, base[1] + step
+            return (
+                (base[1] + _DAY, base[1] + _DAY + step - _DAY)
+                if shift[2] == "after"
+                else (base[0] + step, base[0] - _DAY)
+            )
         if half := _HALF.search(words):
             first, last = self.asked(f"in {words[half.end() :]}", ahead=ahead) or (self.today, self.today)
             middle = first + (last - first - _DAY) // 2
             return (first, middle) if half[1] in ("first", "1st") else (middle + _DAY, last)
-        if found := re.fullmatch(r"(?:for |in |during |so far )?(this|the|last|rest of the) week(?: so far)?", words):
+        if found := re.fullmatch(r"(?:for |in |during |over )?(this|the|last|rest of the) week", words):
             return self._week(-(found[1] == "last"), ahead)
         if found := re.search(r"\b(?:the|(?<=of )this) (month|year)\b(?! (?:after|before))", words):
             words = f"this {found[1]}"

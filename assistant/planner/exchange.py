@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from assistant.inference.classifiers.plan_labels import QUESTIONS, SPANS, TOTALS
 from assistant.planner import questions, reading
+from assistant.planner.belonging import day_of
 from assistant.planner.changes import Changes, Lead
 from assistant.planner.days import Calendar
 from assistant.planner.matching import row_number
@@ -17,7 +18,7 @@ from assistant.planner.outlook import Outlook
 from assistant.planner.questions import Computed, Question
 from assistant.planner.reading import Said
 from assistant.planner.spans import span
-from assistant.planner.totals import subject_of, total
+from assistant.planner.totals import total
 from assistant.planner.wording import a_change
 from assistant.records import Entry, Message
 from assistant.text.words import fold, stems
@@ -143,9 +144,7 @@ class Exchange:
             best = max((len(own & stems(entry.words)) for entry in named), default=0)
             named = [entry for entry in named if len(own & stems(entry.words)) == best]
             if days := self._calendar.asked(fold(" ".join(said.tagged("when"))), ahead=False):
-                named = [
-                    entry for entry in named if days[0] <= (entry.when.on if entry.when else entry.at.date()) <= days[1]
-                ]
+                named = [entry for entry in named if days[0] <= day_of(entry) <= days[1]]
             rows = [lead.entries[row]] if row is not None and -len(lead.entries) <= row < len(lead.entries) else named
             targets += [(mark.tag, entry) for entry in rows]
         for tag, target in targets:
@@ -155,7 +154,7 @@ class Exchange:
                 place=len(entries),
                 message_id=message.id,
                 target=target.id,
-                listed=subject_of(asked),
+                listed=asked.subject,
                 beside=asked.message_id,
                 asked_for=True,
             )

@@ -1,15 +1,13 @@
-"""Which open thing some words mean, and which entries of the log belong to a topic."""
+"""Which open thing some words mean."""
 
 import re
 from collections.abc import Sequence
 
 from assistant.inference.classifiers.plans import as_pair, fitting
 from assistant.planner.ledger import Thing
-from assistant.planner.reading import Mention, bracketed
-from assistant.records import Entry, Message
+from assistant.planner.reading import Mention
 from assistant.text.dates_words import COUNTS, ORDINALS
 from assistant.text.words import stems, words
-from assistant.vault.access import RecordReader
 
 _MOST_JUDGED = 12
 _SAME_IF_ASKED, _SAME_IN_PASSING, _SAME_WITH_NO_WORD = 0.35, 0.6, 0.85
@@ -48,14 +46,3 @@ def row_number(said: str) -> int | None:
     figures = re.fullmatch(r"(\d{1,3})(?:st|nd|rd|th)?", parts[0])
     number = int(figures[1]) if figures else 0 if parts[0] == "last" else ORDINALS.get(parts[0], COUNTS.get(parts[0]))
     return None if number is None else number - 1
-
-
-def belonging(store: RecordReader, topic: str, entries: Sequence[Entry]) -> list[float]:
-    return fitting([as_pair(topic, in_its_message(store, entry), is_topic=True) for entry in entries])
-
-
-def in_its_message(store: RecordReader, entry: Entry) -> str:
-    message = store.get(entry.message_id, Message)
-    text = message.text if message else ""
-    found = re.search(re.escape(entry.words) if entry.words else r"\S*\d\S*", text)
-    return bracketed(text, *found.span()) if found else f"[{entry.words}]"

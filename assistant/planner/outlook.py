@@ -9,7 +9,7 @@ from assistant.planner.repeats import days_of, in_words
 from assistant.planner.timing import RINGS_AT
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Entry, Message, Timing
-from assistant.vault.access import RecordReader
+from assistant.vault.access import RecordReader, facts_from
 from assistant.views.planner import AgendaItem, ListItem
 
 _DAY = timedelta(1)
@@ -85,8 +85,25 @@ class Outlook:
         kind = "task" if thing.kind in ("task", "item") else thing.kind
         repeats = in_words(when.rule) if when.rule else ""
         return AgendaItem(
-            thing.id, thing.words, on, at, thing.message_ids, kind, until, when.vague, repeats, self._project_of(thing)
+            thing.id,
+            self._named(thing),
+            on,
+            at,
+            thing.message_ids,
+            kind,
+            until,
+            when.vague,
+            repeats,
+            self._project_of(thing),
         )
+
+    def _named(self, thing: Thing) -> str:
+        """Memory knows whose "her birthday" is."""
+        if thing.words.lower().startswith(("his ", "her ", "their ")):
+            for fact in facts_from(self.store, thing.entries[0].message_id or ""):
+                if fact.who and str(fact.who):
+                    return f"{thing.words} ({fact.who.name or fact.who})"
+        return thing.words
 
     def _chat_of(self, entry: Entry) -> Conversation | None:
         message = self.store.get(entry.message_id, Message)

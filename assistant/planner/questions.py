@@ -1,5 +1,6 @@
 """A question for the planner, and its answers about the agenda and the lists."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from assistant.text.display import counted
 from assistant.text.words import fold, stems
 from assistant.views.planner import AgendaItem
 
+_SO_FAR = re.compile(r"\b(?:so far|to date|ever|in total|altogether|all time)\b")
 _MOST_COMING = 20
 _SERIES_SHOWN_ONCE_FROM = 4  # Times.
 
@@ -35,11 +37,25 @@ class Question:
     @classmethod
     def of(cls, said: Said, message_id: str) -> "Question":
         topics, when, listed = said.tagged("topic", "for"), " ".join(said.tagged("when")), " ".join(said.tagged("list"))
-        return cls(message_id, said.text, said.intent, said.scope, tuple(topics), " ".join(fold(when).split()), listed)
+        return cls(
+            message_id,
+            said.text,
+            said.intent,
+            said.scope,
+            tuple(topics),
+            " ".join(_SO_FAR.sub("", fold(when)).split()),
+            listed,
+        )
+
+    @property
+    def subject(self) -> str:
+        return " ".join(filter(None, (*self.topics, self.listed)))
 
     def going_on_from(self, earlier: "Question") -> "Question":
         subject = self if self.topics or self.listed else earlier
-        return replace(subject, text=self.text, intent=self.intent, when=self.when or earlier.when)
+        is_relative = re.search(r"\b(?:after|before)(?: that)?$", self.when)
+        when = f"{self.when.removesuffix(' that')} {earlier.when}" if is_relative else self.when or earlier.when
+        return replace(subject, text=self.text, intent=self.intent, when=when)
 
 
 @dataclass(frozen=True)

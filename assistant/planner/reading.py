@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.inference.classifiers.fact_inputs import excerpts
-from assistant.inference.classifiers.plan_labels import AMOUNTS, ORDERS, QUESTIONS, THINGS
+from assistant.inference.classifiers.plan_labels import AMOUNTS, CATEGORIES, ORDERS, QUESTIONS, THINGS
 from assistant.inference.classifiers.plans import Mark, read_plans
 from assistant.text.sentences import shorten, split_sentences
+from assistant.text.words import content_words
 
 Distance = Callable[[Mark, Mark], int]
 
@@ -16,6 +17,7 @@ _SURE_IN_PASSING = 0.7
 _READ_AS_ONE = 600  # Characters.
 _LONGEST = 6000  # More is a paste, whose dates and prices are not the user's own.
 _LONGEST_THING = 120
+_WORDS_OF_A_NOTE = 3
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])?\s*(?:\[ ?]\s*)?")
 _DATED = ("event", "yearly", "remind", "moved")
 
@@ -28,7 +30,8 @@ class Mention:
     when: str = ""
     old: str = ""
     listed: str = ""
-    amount: Mark | None = None
+    amount: str = ""
+    category: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,14 @@ class Said:
         return " ".join(
             self.text[a:b] for a, b in _sentences(self.text) if not any(a <= m.start < b for m in self.marks)
         )
+
+    def _beside(self, start: int, end: int) -> str:
+        """In a short note, what stands beside an amount says what it is of."""
+        note = self.text[start:end]
+        for mark in self.marks:
+            note = note.replace(mark.words, " ", start <= mark.start < end)
+        left = [word for word in re.findall(r"[\w'’]+", note) if content_words(word)]
+        return " ".join(left) * (len(left) <= _WORDS_OF_A_NOTE)
 
     def mentions(self) -> Iterator[Mention]:
         spans = list(_sentences(self.text))
@@ -82,12 +93,13 @@ class Said:
             start, end = spans[sentence_of(shown := named or head)]
             yield Mention(
                 head.tag,
-                shorten(named.words, _LONGEST_THING) if named else "",
+                shorten(named.words, _LONGEST_THING) if named else self._beside(start, end),
                 bracketed(self.text[start:end], shown.start - start, shown.end - start),
                 " ".join(mark.words for mark in own_times[head] or own_times[lender]),
                 " ".join(mark.words for mark in olds if distance(mark, head) < 1000),
                 min(names, key=lambda name: distance(name, head)).words if names else "",
-                head if head in amounts else None,
+                head.words * (head in amounts),
+                _category(head, named) if head.tag == "spent" else "",
             )
 
 
@@ -137,6 +149,11 @@ def _listing(text: str, after: str) -> Said | None:
         if words := _BULLET.sub("", line[0]):
             marks.append(Mark(tags[0], line.end() - len(words), line.end(), words, 1))
     return Said(text, "!", marks)
+
+
+def _category(amount: Mark, purpose: Mark | None) -> str:
+    odds = [own + its for own, its in zip(amount.categories, (purpose or amount).categories, strict=True)]
+    return CATEGORIES[odds.index(max(odds))]
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int]]:

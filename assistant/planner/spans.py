@@ -5,10 +5,10 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
+from assistant.planner.belonging import day_of, odds_of_belonging
 from assistant.planner.days import Calendar
 from assistant.planner.outlook import Outlook
 from assistant.planner.questions import Computed, Question, coming
-from assistant.planner.totals import day_of, odds_of_belonging
 from assistant.planner.wording import a_day
 from assistant.records import Entry
 from assistant.text.display import counted
@@ -37,7 +37,7 @@ def span(outlook: Outlook, _: Calendar, question: Question) -> Computed | None:
 def _past(outlook: Outlook, topic: str, question: Question) -> _Point | None:
     if not topic:
         return None
-    odds, _ = odds_of_belonging(outlook, topic, "", [entry for entry in outlook.log() if entry.words])
+    odds = odds_of_belonging(outlook, topic, [entry for entry in outlook.log() if entry.words])
     best = max(odds.values(), default=0)
     fitting = sorted((entry for entry, own in odds.items() if own >= max(_IS_IT_FROM, best - _AS_LIKELY)), key=day_of)
     if not fitting:

@@ -78,7 +78,8 @@ def _both(at: time) -> list[time]:
 def _series(rule: str, words: str, calendar: Calendar, at: time | None) -> Timing:
     end, start = _ENDS.search(words), _STARTS.search(words := _ENDS.sub("", words))
     last = end and calendar.told(end[1])
-    named = calendar.told(start[1]) if start else None if "BY" in rule or "DAILY" in rule else calendar.told(words)
+    day = re.sub(r"\b(?:of )?(?:every|each|the) (?:other )?(?:month|year)\b|\bevery\b|\w+ly\b", "", words).strip()
+    named = calendar.told(start[1]) if start else None if "BY" in rule or "DAILY" in rule else calendar.told(day)
     is_over = bool(at and at <= calendar.now.time())
     first = first_day(rule, named.first if named else calendar.today + timedelta(is_over))
     length = find_duration(words)

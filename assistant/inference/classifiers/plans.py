@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from assistant.inference.classifiers.plan_labels import CATEGORIES, INTENTS, SCOPES, TAGS
+from assistant.inference.classifiers.plan_labels import INTENTS, SCOPES, TAGS
 from assistant.inference.classifiers.shared_encoder import batches
 from assistant.inference.encoders import DIMENSIONS, Encoder, Floats
 from assistant.text.words import stems
@@ -24,7 +24,7 @@ class Mark:
     end: int
     words: str
     odds: float
-    category: str = ""
+    categories: tuple[float, ...] = ()  # The odds of each, if money was spent on it.
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,9 @@ def _marks(text: str, encoding: Any, odds: Mapping[str, Floats]) -> Iterator[Mar
     tags = np.array([odds["tag"][tokens].mean(0) for _, tokens in words])
     for tag, first, last in _likeliest(tags, np.array([odds["begins"][tokens[0], 1] for _, tokens in words])):
         start, end = words[first][0].start(), words[last][0].end()
-        category = odds["category"][words[first][1][0] : words[last][1][-1] + 1].mean(0).argmax()
+        categories = odds["category"][words[first][1][0] : words[last][1][-1] + 1].mean(0)
         sure = float(tags[first : last + 1, tag].max())
-        yield Mark(TAGS[tag], start, end, text[start:end], sure, CATEGORIES[category] if TAGS[tag] == "spent" else "")
+        yield Mark(TAGS[tag], start, end, text[start:end], sure, tuple(categories.tolist()))
 
 
 def _likeliest(tags: Floats, begins: Floats) -> list[tuple[int, int, int]]:
