@@ -555,6 +555,7 @@ class Entry(Record, frozen=True, kw_only=True):
     rings: bool = False  # It was set in the app, and not read from a history.
     rung: datetime | None = None
     undone: bool = False
+    loose: bool = False  # Retention erased its message.
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -134,7 +134,7 @@ def reject(fact: _FactId) -> None:
 
 @app.command()
 def forget(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Facts, messages or chats.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Facts, messages, chats or items.")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="Erase all that this profile holds.")] = False,
     yes: context.Yes = False,
 ) -> None:
@@ -200,7 +200,7 @@ def _fact_id(session: "Session", typed: str) -> str:
 
 
 def _erasable_id(session: "Session", typed: str) -> str:
-    return context.named(session, typed, ["fact", "message", "chat"], "fact or message", "memory list")
+    return context.named(session, typed, ["fact", "message", "chat", "entry"], "fact or message", "memory list")
 
 
 def _line(fact: "FactView") -> str:

@@ -154,7 +154,7 @@ def retention(
 ) -> None:
     """Erase this vault's chats once they are so many days old. With no number, show the rule.
 
-    Pinned chats stay, and so do facts that you added, edited or pinned.
+    Pinned chats stay, and so do facts that you added, edited or pinned, and what is open on the agenda or a list.
     """
     with context.unlocked() as session:
         if days is not None:
@@ -185,6 +185,8 @@ def _set_retention(session: "Session", days: int, yes: bool) -> None:
         output.note(f"This erases {plan.amounts} now, for good, and other chats as they reach {counted(days, 'day')}.")
         for item in plan.items:
             output.note(f"  {item.label}: {item.text}")
+        for note in plan.notes:
+            output.note(note)
         context.confirm("Go ahead?", yes)
     session.erasure.set_retention(days)
     if session.erasure.retention().due:

@@ -66,7 +66,7 @@ class EchoSearch:
         self._said = self._given(record.id for record in saved if isinstance(record, Message))
         # Of a whole chat only the facts are sought everywhere, or half of what was ever asked would be.
         self._sought = self._given(
-            r.id for r in saved if isinstance(r, Fact | Studied) or (isinstance(r, Message) and r.id in asked)
+            r.id for r in saved if isinstance(r, Fact | Studied | Entry) or (isinstance(r, Message) and r.id in asked)
         )
         self._telling = {root for original in self._sought for root in original.telling}
         self._keys = {root: original.spellings[root] for original in self._sought for root in original.keys}
@@ -91,6 +91,9 @@ class EchoSearch:
         for fact in self._store.all(Fact):
             if rest := None if fact.id in self._gone else fact.without(self._gone.keys()):
                 self._note_mention((fact.id, ""), "\n".join(_wordings(rest)))
+        for entry in self._store.all(Entry):
+            if entry.id not in self._gone and not entry.sources:
+                self._note_mention((entry.id, ""), entry.words)
         self._name_unexplained(hits)
         for passage in self._store.all(Passage):
             if passage.id not in self._gone:
@@ -103,6 +106,8 @@ class EchoSearch:
         elif isinstance(record, Fact):
             at, in_profile = record.quotes[0].at, record.in_profile
             yield from (Original(text, at, self._ranks, in_profile=in_profile) for text in _wordings(record))
+        elif isinstance(record, Entry) and not record.sources:
+            yield Original(record.words, record.at, self._ranks)
         elif isinstance(record, Studied):
             yield from (original for fact in record.set_aside for original in self._originals_in(fact))
         elif isinstance(record, Passage) and (document := self._store.get(record.document, Document)):

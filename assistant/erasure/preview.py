@@ -3,16 +3,17 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
+from assistant.erasure.plans import what_changes
 from assistant.erasure.reach import Reach
 from assistant.memory.reinstating import reinstated
-from assistant.records import Conversation, Document, Draft, Fact, Message, Project, Record, Studied
+from assistant.records import Conversation, Document, Draft, Entry, Fact, Message, Project, Record, Studied, aware
 from assistant.text.display import counted, local, spelled
 from assistant.vault.access import RecordReader
 from assistant.views.erasure import Choice, ErasurePlan, Item, Key, Noun
 
-Listed = Project | Conversation | Document | Fact | Message | Draft
+Listed = Project | Conversation | Document | Fact | Message | Draft | Entry
 
-_ORDER: list[type[Record]] = [Project, Conversation, Document, Fact, Message, Draft]
+_ORDER: list[type[Record]] = [Project, Conversation, Document, Fact, Message, Draft, Entry]
 
 
 def copy_note(copy: Path) -> str:
@@ -49,7 +50,7 @@ class Preview:
 
     def _reached(self, choice: Choice, reach: Reach) -> Iterator[Item]:
         gone = {record.id for record in reach.gone}
-        yield from (self.whole(r, goes=r.id in gone) for r in reach.reached if isinstance(r, Listed))
+        yield from (self.whole(r, goes=r.id in gone) for r in reach.reached if isinstance(r, Listed) and _is_an_item(r))
         for key, sentences in reach.cuts.items():
             yield self._part(key, sentences, key not in choice.unticked, "")
 
@@ -82,7 +83,7 @@ class Preview:
         if isinstance(record, Conversation):
             last = max((message.at for message in self._store.derived(record.id, Message)), default=record.at)
             return f"Chat of {spelled(local(last))}"
-        return _noun(record).capitalize()
+        return "On the agenda or a list" if isinstance(record, Entry) else _noun(record).capitalize()
 
     def _place(self, item: Item) -> tuple[int, float, int, Key]:
         record = self._store.require(item.key[0], Record)
@@ -97,17 +98,25 @@ class Preview:
         for fact in reinstated(self._store, reach.gone, reach.rewritten):
             if isinstance(fact, Fact) and fact.valid_until is None:
                 yield f"This holds again, as what ended it goes: {fact.text}"
+        yield from what_changes(self._store, reach.gone, aware(None))
         for word, chats in sorted(reach.echoes.habitual.items()):
             yield f"“{word}” stays in {counted(chats, 'other chat')}, where you used it yourself. A search finds them."
         yield from map(copy_note, self._copies())
 
 
+def _is_an_item(record: Listed) -> bool:
+    """An entry that has a source goes or stays with it."""
+    return not (isinstance(record, Entry) and record.sources)
+
+
 def _noun(record: Listed) -> Noun:
-    nouns: tuple[Noun, ...] = ("project", "chat", "document", "fact", "message", "draft")
+    nouns: tuple[Noun, ...] = ("project", "chat", "document", "fact", "message", "draft", "plan")
     return nouns[_ORDER.index(type(record))]
 
 
-def _words(record: Project | Document | Fact | Message | Draft) -> str:
+def _words(record: Project | Document | Fact | Message | Draft | Entry) -> str:
+    if isinstance(record, Entry):
+        return record.words
     if isinstance(record, Project):
         return record.name
     return record.path if isinstance(record, Document) else record.text

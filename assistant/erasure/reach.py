@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from assistant.erasure.echoes import Echoes, EchoSearch
-from assistant.records import Document, Draft, Episode, Fact, Message, Outlined, Project, Record, Studied
+from assistant.records import Document, Draft, Entry, Episode, Fact, Message, Outlined, Project, Record, Studied
 from assistant.text.sentences import split_sentences
 from assistant.vault.access import RecordEraser
 from assistant.views.erasure import Choice, Key
@@ -43,6 +43,7 @@ def reach_of(store: RecordEraser, choice: Choice) -> Reach:
     asked += [record for record_id, part in choice.ticked if not part and (record := store.get(record_id, Record))]
     roots = {record.id for record in asked}
     roots.update(i for record in asked if isinstance(record, Fact | Episode) for i in record.message_ids)
+    roots.update(record.message_id for record in asked if isinstance(record, Entry) and record.message_id)
     sought = set(roots)
     for message in [message for root in roots if (message := store.get(root, Message))]:
         roots.update(_bound_to(store, message))

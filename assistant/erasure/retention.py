@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from msgspec.structs import replace
 
 from assistant.erasure import clock
+from assistant.erasure.plans import Lasting, cut_loose, what_stays
 from assistant.erasure.preview import Preview
 from assistant.erasure.reach import Reach, plain_reach
 from assistant.errors import BadInput, StorageError
+from assistant.planner.ledger import Thing
 from assistant.records import Conversation, Document, Draft, Fact, Lapsed, Message, Record, RetentionRule
 from assistant.text.display import counted, local, spelled
 from assistant.vault.access import RecordEraser
@@ -26,6 +28,7 @@ class Retention:
         self._preview = preview
         self._first_unstudied = first_unstudied
         self._last_used: dict[str, datetime] = {}  # Of the chats that can expire.
+        self._swept: tuple[date, int] | None = None  # The day, and the rule.
         with store.lock:
             self._changed = {chat.id for chat in store.all(Conversation)}
             store.subscribe(self._follow)
@@ -38,18 +41,22 @@ class Retention:
         with self._store.lock:
             if (rule := self.rule) is None:
                 return RetentionState(0, "", 0)
-            due = self._due(rule.days, clock.believed(rule, now))
+            believed = clock.believed(rule, now)
+            due = self._free(self._old(rule.days, believed), rule.days, believed)
             return RetentionState(rule.days, _told(rule.lapsed, rule.days) if rule.lapsed else "", len(due))
 
     def plan(self, days: int, now: datetime) -> ErasurePlan:
         """What a rule of so many days would erase now."""
         _check(days)
         with self._store.lock:
-            due = self._due(days, now) if days else []
-            gone = self._reach(due).gone
+            due = self._free(old := self._old(days, now) if days else [], days, now)
+            reach, things = self._reach(due, days, now)
+            notes = what_stays(things, now)
+            if waiting := len(old) - len(due):
+                notes.append(f"Kept while something that began there is open: {counted(waiting, 'chat')} in projects.")
             chats = [self._preview.whole(self._store.require(key, Conversation)) for key in due]
-            facts = [self._preview.whole(record) for record in gone if isinstance(record, Fact)]
-            return ErasurePlan(Choice(tuple(due)), chats + facts, [])
+            facts = [self._preview.whole(record) for record in reach.gone if isinstance(record, Fact)]
+            return ErasurePlan(Choice(tuple(due)), chats + facts, notes)
 
     def set_days(self, days: int, now: datetime) -> None:
         """The user has seen what it erases, and so vouches for the clock."""
@@ -71,10 +78,12 @@ class Retention:
             if (stored := self.rule) is None:
                 return False
             rule = clock.after_reading(stored, now)
-            if not (due := self._ripe(self._due(rule.days, clock.believed(rule, now)))[:_CHATS_AT_ONCE]):
+            believed = clock.believed(rule, now)
+            ripe = self._ripe(self._free(self._old(rule.days, believed), rule.days, believed))
+            if not (due := self._free(ripe[:_CHATS_AT_ONCE], rule.days, believed)):  # The others stay for now.
                 self._store.put(*[rule] * (rule != stored))
-                return False
-            reach = self._reach(due)
+                return self._sweep(rule.days, believed)
+            reach, _ = self._reach(due, rule.days, believed)
             rule = replace(rule, lapsed=_added(rule.lapsed, reach.gone, now))
             self._store.erase(reach.roots, put=[*reach.rewritten.values(), rule], sparing=reach.spared)
             return True
@@ -94,12 +103,32 @@ class Retention:
             )
         return told
 
-    def _due(self, days: int, now: datetime) -> list[str]:
+    def _old(self, days: int, now: datetime) -> list[str]:
         """The oldest first."""
         while self._changed:
             self._date(self._changed.pop())
         due = (key for key, used in self._last_used.items() if now - used > timedelta(days))
         return sorted(due, key=self._last_used.__getitem__)
+
+    def _free(self, keys: list[str], days: int, now: datetime) -> list[str]:
+        """A thing is in a project only by the chat that began it, which therefore waits for it."""
+        walled = self._messages([key for key in keys if self._store.require(key, Conversation).project])
+        things = Lasting(self._store, days, now).outlasting(self._messages(keys)) if walled else []
+        begun = walled.intersection(thing.entries[0].message_id for thing in things)
+        held = {self._store.require(message_id, Message).conversation for message_id in begun}
+        return self._free([key for key in keys if key not in held], days, now) if held else keys
+
+    def _messages(self, keys: Sequence[str]) -> set[str]:
+        return {message.id for key in keys for message in self._store.derived(key, Message)}
+
+    def _sweep(self, days: int, now: datetime) -> bool:
+        """Once a day, erase what outlasted its chat and has since been done with."""
+        if self._swept == (now.date(), days):
+            return False
+        if spent := Lasting(self._store, days, now).spent():
+            self._store.erase(spent)
+        self._swept = now.date(), days
+        return bool(spent)
 
     def _date(self, key: str) -> None:
         self._last_used.pop(key, None)
@@ -119,10 +148,15 @@ class Retention:
         limit = max(first, min(staying)) if staying else None
         return [key for key in due if limit is None or self._last_used[key] < limit]
 
-    def _reach(self, keys: Sequence[str]) -> Reach:
-        messages = (message for key in keys for message in self._store.derived(key, Message))
-        facts = (fact for message in messages for fact in self._store.derived(message.id, Fact))
-        return plain_reach(self._store, keys, (fact.id for fact in facts if _stands(fact)))
+    def _reach(self, keys: Sequence[str], days: int, now: datetime) -> tuple[Reach, list[Thing]]:
+        """With the things that outlast those chats."""
+        messages = self._messages(keys)
+        facts = (fact for message_id in messages for fact in self._store.derived(message_id, Fact))
+        things = Lasting(self._store, days, now).outlasting(messages)
+        loose = {entry.id: entry for thing in things for entry in cut_loose(thing, messages)}
+        reach = plain_reach(self._store, keys, (*loose, *(fact.id for fact in facts if _stands(fact))))
+        reach.rewritten.update(loose)
+        return reach, things
 
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         for record in (*put, *removed):

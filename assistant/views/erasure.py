@@ -11,7 +11,7 @@ from assistant.text.display import counted
 
 Part = Literal["", "text", "thinking", "name", "instructions"]
 Key = tuple[str, Part]  # A record's id, and the field that loses words. With none, it is the whole record.
-Noun = Literal["project", "chat", "document", "fact", "message", "draft", "title", "passage"]
+Noun = Literal["project", "chat", "document", "fact", "message", "draft", "plan", "title", "passage"]
 
 _LONGEST_ANSWER = 500
 _NUMBERS = re.compile(r"(?:(?P<verb>keep|untick|tick|erase) )?(?P<numbers>\d[\d ,–-]*(?: and \d[\d ,–-]*)?)\.?", re.I)

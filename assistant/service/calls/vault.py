@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from assistant.errors import WrongPassphrase
-from assistant.records import Conversation, Fact, Message, Record
+from assistant.records import Conversation, Entry, Fact, Message, Record
 from assistant.service.calls.base import Calls, call
 from assistant.views.vaults import VaultReport
 
-Named = Literal["chat", "fact", "message"]
-_RECORDS: dict[Named, type[Record]] = {"chat": Conversation, "fact": Fact, "message": Message}
+Named = Literal["chat", "fact", "message", "entry"]
+_RECORDS: dict[Named, type[Record]] = {"chat": Conversation, "fact": Fact, "message": Message, "entry": Entry}
 
 
 class VaultCalls(Calls):

@@ -95,9 +95,8 @@ class VaultSettings:
             return
         days, found = planned[-1]
         lines = [f"This erases {found.amounts} now, and other chats as they reach {counted(days, 'day')}.", ""]
-        question = Confirm(
-            "Erase old chats?", "\n".join(lines + [f"{i.label}: {i.text}" for i in found.items]), "Erase them"
-        )
+        lines += [*(f"{item.label}: {item.text}" for item in found.items), *found.notes]
+        question = Confirm("Erase old chats?", "\n".join(lines), "Erase them")
         if not days or await self._owner.app.push_screen_wait(question):
             await off_thread(self._session.erasure.set_retention, days)
             await shell(self._owner).tell_notices()
