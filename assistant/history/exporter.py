@@ -1,10 +1,10 @@
-"""Takes chats, facts and documents out of the vault, in the clear."""
+"""Takes chats, facts, documents and the agenda out of the vault, in the clear."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from itertools import count
 from pathlib import Path
 from typing import TypeVar, get_args
@@ -16,7 +16,9 @@ from assistant.errors import BadInput, StorageError
 from assistant.history.formats import fireside, transcript
 from assistant.history.formats.items import ImportItem
 from assistant.history.markers import Marker
-from assistant.records import Conversation, Document, Fact, Message, Passage, Project, Record, Studied
+from assistant.planner.ledger import Ledger
+from assistant.planner.outlook import Outlook
+from assistant.records import Conversation, Document, Entry, Fact, Message, Passage, Project, Record, Studied
 from assistant.text.display import printable
 from assistant.vault import outgoing
 from assistant.vault.access import RecordWriter, is_blank
@@ -52,6 +54,7 @@ class Exporter:
             items = list(self._items(self._chats(keys), everything=keys is None))
             chats = [item for item in items if item.chat]
             titles = {item.chat.id: self._title_of(item.chat.id) for item in chats if item.chat}
+            agenda = self._agenda() if keys is None and format == "markdown" else []
         facts = [item.owner for item in items if isinstance(item.owner, Fact)]
         suffix, alone = SUFFIXES[format], keys is not None and len(chats) == 1
         with storage_errors("The export was not written", path):
@@ -73,10 +76,13 @@ class Exporter:
             elif is_file or alone:
                 path, facts = path if is_file else next(_unused(folder, name, suffix)), facts if keys is None else []
                 pages = [self._page(item, titles) for item in chats]
-                _write(path, (page.encode() + b"\n" for page in self._watched([*pages, *self._memory(facts)])))
+                pages += [*self._memory(facts), *agenda]
+                _write(path, (page.encode() + b"\n" for page in self._watched(pages)))
             else:
                 path = next(_unused(folder, name, ""))
                 self._fill(path, chats, titles, facts)
+                for page in agenda:
+                    _create(path / "agenda.md", page)
         return ExportReport(path, len(chats), len(facts))
 
     def _fill(self, folder: Path, chats: Sequence[ImportItem], titles: dict[str, str], facts: Sequence[Fact]) -> None:
@@ -123,7 +129,8 @@ class Exporter:
             ]
             yield ImportItem(item.chat, item.messages, derived=derived)
         for kind in get_args(fireside.Owner):
-            for record in filter(None, map(trimmed, self._store.all(kind))):
+            records = self._store.all(kind)
+            for record in filter(None, map(trimmed, sorted(records, key=_turn) if kind is Entry else records)):
                 included.add(record.id)
                 passages = self._store.derived(record.id, Passage) if isinstance(record, Document) else []
                 yield ImportItem(owner=record, derived=sorted(passages, key=lambda passage: passage.position))
@@ -147,10 +154,34 @@ class Exporter:
     def _memory(self, facts: Sequence[Fact]) -> list[str]:
         return ["".join(transcript.memory(facts, self._now))] if facts else []
 
+    def _agenda(self) -> list[str]:
+        page = "".join(transcript.agenda(Outlook(self._store, Ledger.of(self._store), self._now)))
+        return [page] if page else []
+
     def _watched(self, things: Sequence[_T]) -> Iterator[_T]:
         for done, thing in enumerate(things, 1):
             self._watcher.tell(done, len(things))
             yield thing
+
+
+def export_calendar(outlook: Outlook, path: Path, first: date, last: date, overwrite: bool) -> int:
+    """Returns how many things it holds."""
+    from assistant.planner.calendar_file import calendar_file
+
+    with storage_errors("The calendar was not written", path):
+        if path.suffix.lower() != ".ics" or path.is_dir():
+            raise BadInput("A calendar goes in a file whose name ends in .ics, such as agenda.ics.")
+        if path.exists() and not overwrite:
+            raise BadInput(f"{path} already exists. Choose another name, or add --overwrite.")
+        content, things = calendar_file(outlook, first, last)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _write(path, [content])
+    return things
+
+
+def _turn(entry: Entry) -> tuple[bool, datetime, int]:
+    """One that rests on another entry comes after it, whatever the clock said."""
+    return entry.target in entry.sources, entry.at, entry.place
 
 
 def _name_of(item: ImportItem, titles: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from assistant.errors import BadInput
 from assistant.history.formats.items import Attachment, ImportItem, SavedNote
 from assistant.history.markers import Marker
 from assistant.history.merging import kept_out, merged
-from assistant.records import Conversation, Document, Fact, Message, Passage, Project, Record, studied_id
+from assistant.records import Conversation, Document, Entry, Fact, Message, Passage, Project, Record, studied_id
 from assistant.vault.access import RecordWriter
 from assistant.views.files import ImportReport
 
@@ -36,6 +36,7 @@ class Importer:
         self._learn = learn
         self._pending: dict[str, Record] = {}
         self._notes_seen: set[str] = set()
+        self._twins: dict[str | None, str] = {}  # Our own entries, by the ids that the file has for them.
 
     def run(self, items: Iterable[ImportItem]) -> None:
         for batch in _batches(items):
@@ -44,6 +45,8 @@ class Importer:
                 for item in batch:
                     if item.chat:
                         self._add_chat(item.chat, item)
+                    elif isinstance(item.owner, Entry):
+                        self._add_entry(item.owner)
                     elif item.owner:
                         self._add_owner(item.owner, item.derived)
                 self._store.put(*map(self._stamped, self._pending.values()))
@@ -101,12 +104,22 @@ class Importer:
         if self._find(record.id) or self._is_here_already(record):
             self._hold(marker.covering())
         elif (marker.exists and not self._include_erased) or (rest := self._grounded(record)) is None:
-            self._report.erased += isinstance(record, Fact | Document)
+            self._report.erased += isinstance(record, Fact | Document | Entry)
         else:
             self._hold([rest, *marker.covering()])
             self._add_derived(derived, {record.id})
             self._report.facts += isinstance(record, Fact)
             self._report.documents += isinstance(record, Document)
+            self._report.entries += isinstance(record, Entry)
+
+    def _add_entry(self, entry: Entry) -> None:
+        """Both vaults may have read one message, each into an entry of its own."""
+        for own in self._store.derived(entry.message_id or "", Entry):
+            if (own.message_id, own.place) == (entry.message_id, entry.place):
+                self._twins[entry.id] = own.id
+                return
+        target, beside = (self._twins.get(key, key) for key in (entry.target, entry.beside))
+        self._add_owner(replace(entry, target=target, beside=beside, rings=False, rung=None), ())
 
     def _add_derived(self, records: Iterable[Record], new: set[str]) -> None:
         for record in records:

@@ -49,6 +49,7 @@ class ImportReport:
     attachments: int = 0
     facts: int = 0
     documents: int = 0
+    entries: int = 0  # Of the planner.
     proposed: int = 0  # Sent to review.
     known: int = 0  # Chats with nothing new.
     erased: int = 0  # Chats, messages and facts that stay out, because the user erased them.
@@ -62,6 +63,9 @@ class ImportReport:
             lines.append(f"Kept {counted(self.attachments, 'pasted or attached text')} with them.")
         if self.facts or self.documents:
             lines.append(f"Imported {counted(self.facts, 'fact')} and {counted(self.documents, 'document')}.")
+        if self.entries:
+            changes = counted(self.entries, "change")
+            lines.append(f"Imported {changes} to the agenda, lists and totals. An imported reminder does not ring.")
         if self.proposed:
             lines.append(f"Sent {counted(self.proposed, 'saved note')} to review.")
         if self.known:

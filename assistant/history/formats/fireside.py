@@ -8,12 +8,14 @@ import msgspec
 from msgspec.structs import astuple
 
 from assistant.errors import BadInput
+from assistant.history.formats import entry_checks
 from assistant.history.formats.items import ImportItem, Unusable
 from assistant.records import (
     Change,
     Conversation,
     Document,
     Draft,
+    Entry,
     Episode,
     Fact,
     Feedback,
@@ -29,7 +31,8 @@ from assistant.records import (
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
 
 VERSION = 1
-Owner = Project | Fact | Change | Reflection | Feedback | Verdict | Document  # Each kind needs only those before it.
+# Each kind needs only those before it.
+Owner = Project | Fact | Change | Reflection | Feedback | Verdict | Document | Entry
 Derived = Studied | Title | Episode | Outlined | Draft | Passage
 _LAST_POSITION = 10**9
 
@@ -63,6 +66,8 @@ def read(entry: dict[str, Any], now: datetime) -> ImportItem:
     except msgspec.ValidationError:
         raise Unusable("a field is missing, or holds the wrong kind of value") from None
     _check_values((record, *contents.messages, *contents.derived))
+    if isinstance(record, Entry):
+        entry_checks.check(record)
     if not isinstance(record, Conversation):
         return ImportItem(owner=record, derived=contents.derived)
     messages = sorted(contents.messages, key=lambda message: message.position)

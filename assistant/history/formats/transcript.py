@@ -1,11 +1,12 @@
-"""Writes chats and facts as Markdown, for people to read."""
+"""Writes chats, facts and the agenda as Markdown, for people to read."""
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import date, datetime
 
 from markdown_it import MarkdownIt
 
+from assistant.planner.outlook import Outlook, in_order
 from assistant.records import Fact, Message
 from assistant.text.display import local, printable
 
@@ -37,6 +38,24 @@ def memory(facts: Iterable[Fact], now: datetime) -> Iterator[str]:
         if group:
             yield f"\n## {heading}\n\n"
             yield from (f"- {_plain(fact.text)} ({local(fact.at):%Y-%m-%d})\n" for fact in group)
+
+
+def agenda(outlook: Outlook) -> Iterator[str]:
+    """A series is given once, at its next time if it has one. Nothing is yielded if nothing is open."""
+    times = (
+        outlook.next_time(thing) or next(outlook.times_of(thing, date.min, date.max), None)
+        for thing in outlook.things()
+    )
+    groups: dict[str, list[str]] = {"Coming": [], "Past": []}
+    for item in in_order([*filter(None, times)]):
+        groups["Past" if item.on < outlook.today else "Coming"].append(f"{item.on}: {item.line}")
+    for name, items in (*outlook.lists().items(), *outlook.lists(lapsed=True).items()):
+        groups.setdefault(f"List: {name}", []).extend(item.line for item in items)
+    yield from ["# Agenda and lists\n"] * any(groups.values())
+    for heading, lines in groups.items():
+        if lines:
+            yield f"\n## {_plain(heading)}\n\n"
+            yield from (f"- {_plain(line)}\n" for line in lines)
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,7 @@
 """What comes in and goes out. Stopping raises Cancelled, and keeps what was stored by then."""
 
 from collections import Counter
+from datetime import date
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
@@ -58,6 +59,16 @@ class FileCalls(Calls):
         core, watcher = self._core, self._watched(watcher, "The export was stopped.")
         exporter = Exporter(core.store, lambda key: core.chats.summary(key).title, labels_for, watcher, aware(None))
         return exporter.export(Path(expanduser(path)), format, chats, overwrite)  # noqa: PTH111 - it never raises.
+
+    @call
+    def export_calendar(
+        self, path: Path, first: date = date.min, last: date = date.max, *, overwrite: bool = False
+    ) -> int:
+        """Writes what is on between those days as an .ics file, and returns how many things that is."""
+        from assistant.history.exporter import export_calendar
+
+        outlook = self._core.planner.outlook(aware(None))
+        return export_calendar(outlook, Path(expanduser(path)), first, last, overwrite)  # noqa: PTH111
 
     @call
     def add_documents(
