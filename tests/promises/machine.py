@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from assistant.records import new_id
 from assistant.service import profiles
+from assistant.service.session import Session
 from assistant.text.words import stems
 from assistant.views.erasure import Choice
 from tests.conftest import PASSPHRASE, edited, regenerated
@@ -26,6 +27,8 @@ STATEMENTS = (
     "Remember that my locker is at {}.",
     "Keep in mind my doctor is {}. Suggest a dessert.",
 )
+ORDERS = ("Add {} to my shopping list.", "Remind me to call {} tomorrow at 9.", "I still need to email {}.")
+LOOKS = ("What is on my shopping list?", "What is on my to do list?", "What reminders do I have?")
 QUESTIONS = (
     "Suggest a name for a boat.",
     "What is my dog called?",
@@ -36,8 +39,8 @@ QUESTIONS = (
     "That's wrong.",
 )
 picks = st.integers(0, 1000)
-statements = st.sampled_from(STATEMENTS)
-texts = statements | st.sampled_from(QUESTIONS)
+statements = st.sampled_from(STATEMENTS + ORDERS)
+texts = statements | st.sampled_from(QUESTIONS + LOOKS)
 
 
 @dataclass
@@ -46,6 +49,7 @@ class Expected:
 
     written: dict = field(default_factory=dict)  # By id: the chat and words of each message and draft.
     decided: set = field(default_factory=set)  # The words of facts that they added, edited or pinned.
+    open: set = field(default_factory=set)  # The ids of the list items and waiting reminders that they asked for.
     forgotten: set = field(default_factory=set)
     unlearned: set = field(default_factory=set)  # Said while learning was off.
     days: int = 0
@@ -117,6 +121,21 @@ class Promises(RuleBasedStateMachine):
         if template.startswith("Don't"):  # Muting makes a fact to mark.
             self.expected.unlearned.clear()
 
+    @rule(order=st.sampled_from(range(len(ORDERS))), pick=picks, where=picks)
+    def order_and_look(self, order, pick, where):
+        """The app's reply may show a project's own things, and beyond its wall none."""
+        self.say(ORDERS[order], pick)
+        self.records, key = self.world.exported(), self.chat(where)
+        project = self.records.get(key, {}).get("project", "")
+        shown = marked_words("".join(self.session.chat(LOOKS[-order], key)))
+        if self.session.messages(key)[-1].planner:
+            within = [entry for entry in self.stored("Entry") if self.project_of(entry) == project]
+            assert shown <= marked_words(json.dumps(within))
+
+    def project_of(self, entry):
+        chat = self.records.get(entry.get("message_id"), {}).get("conversation")
+        return self.records.get(chat, {}).get("project", "")
+
     @rule(template=statements, pick=picks)
     def edit(self, template, pick):
         if message := picked([m for m in self.stored("Message", role="user") if m.get("chosen", True)], pick):
@@ -157,7 +176,30 @@ class Promises(RuleBasedStateMachine):
             self.session.files.import_history([self.export])
         self.export = self.session.files.export(self.world.new_file(".json"), "json").path
 
+    @rule()
+    def move_to_a_new_vault(self):
+        file = self.session.files.export(self.world.new_file(".json"), "json").path
+        with Session.create(self.world.new_file(""), PASSPHRASE) as other:
+            assert not other.files.import_history([file]).skipped
+            assert self.plans(other) == self.plans(self.session)
+            assert other.planner.due() == other.planner.due_times() == []
+
+    def plans(self, session):
+        today, life = self.world.now.date(), timedelta(9000)
+        return session.agenda(today - life, today + life), session.lists(), session.planner.lists(lapsed=True)
+
     # Deciding
+
+    @rule(when=st.sampled_from(["", "tomorrow at 9"]))
+    def plan_by_hand(self, when):
+        word, planner = self.world.new_word(), self.session.planner
+        planner.schedule(word, when, rings=True) if when else planner.add(word, "shopping")
+
+    @rule(pick=picks)
+    def tick_off(self, pick):
+        if thing := picked((entry["id"] for entry in self.stored("Entry") if entry["id"] in self.expected.open), pick):
+            self.session.planner.finish(thing, done=True)
+            self.expected.open.remove(thing)
 
     @rule(template=st.sampled_from(STATEMENTS[:3]))
     def remember(self, template):
@@ -208,10 +250,12 @@ class Promises(RuleBasedStateMachine):
     # Forgetting
 
     @rule(
-        kind=st.sampled_from(["Fact", "Fact", "Message", "Conversation"]), pick=picks, ticks=st.lists(picks, max_size=2)
+        kind=st.sampled_from(["Fact", "Fact", "Message", "Conversation", "Entry"]),
+        pick=picks,
+        ticks=st.lists(picks, max_size=2),
     )
     def forget(self, kind, pick, ticks):
-        if (record := picked(self.stored(kind), pick)) is None:
+        if (record := picked((r for r in self.stored(kind) if "target" not in r), pick)) is None:
             return
         plan = self.session.erasure.plan(Choice((record["id"],)))
         self.check_the_default(record, plan)
@@ -235,8 +279,8 @@ class Promises(RuleBasedStateMachine):
     def check_the_default(self, asked, plan):
         """Of the user's messages, only those go that were asked for, or were versions. Replies must share a word."""
         going = [self.records[item.key[0]] for item in plan.items if item.goes and not item.key[1]]
-        sources = {asked["id"], *(quote.get("message_id") for quote in asked.get("quotes", []))}
-        said = set(stems(" ".join(i.text for i in plan.items if i.goes and i.noun == "fact")))
+        sources = {asked["id"], *(source.get("message_id") for source in asked.get("quotes", [asked]))} - {None}
+        said = set(stems(" ".join(i.text for i in plan.items if i.goes and i.noun in ("fact", "plan"))))
         said.update(word for record in going if record.get("role") == "user" for word in stems(record["text"]))
         for message in (record for record in going if record["type"] == "Message"):
             is_bound = not sources.isdisjoint((message["id"], message["conversation"], message.get("parent")))
@@ -249,10 +293,16 @@ class Promises(RuleBasedStateMachine):
             self.expected.written.pop(item.key[0], None)
         gone = [self.records.get(item.key[0], {}) for item in ticked if not item.key[1]]
         own = [record["text"] for record in gone if record.get("role") == "user"]
-        words = marked_words(json.dumps([own, [(record.get("quotes"), record.get("edited")) for record in gone]]))
+        words = marked_words(json.dumps([own, [(r.get("quotes"), r.get("edited"), r.get("words")) for r in gone]]))
+        ids = {record.get("id") for record in gone}
+        for entry in (e for e in self.stored("Entry") if e["id"] in self.expected.open):
+            if entry.get("message_id", entry["id"]) in ids:
+                assert entry["words"] in "".join(line for line in plan.lines() if "You, " not in line)
+                self.expected.open.remove(entry["id"])
         self.expected.decided -= words | marked_words(" ".join(note for note in plan.notes if "fact goes" in note))
         staying = [self.records.get(item.key[0]) for item in plan.items if not item.goes]
-        named = marked_words(json.dumps(staying) + " ".join([*plan.notes, *(i.text for i in plan.items if not i.goes)]))
+        notes = [note for note in plan.notes if not note.startswith("This goes from")]
+        named = marked_words(json.dumps(staying) + " ".join([*notes, *(i.text for i in plan.items if not i.goes)]))
         self.expected.forgotten |= words - named
         self.expected.unlearned -= named
 
@@ -261,7 +311,8 @@ class Promises(RuleBasedStateMachine):
     @rule(days=st.sampled_from([0, 30, 90]))
     def set_retention(self, days):
         plan = self.session.erasure.plan_retention(days)
-        assert set(plan.choice.ids) == (self.expired(days) if days else set())
+        due = self.expired(days) if days else set()
+        assert due - self.walling() <= set(plan.choice.ids) <= due
         self.session.erasure.set_retention(days)
         self.expected.days = days
 
@@ -272,7 +323,8 @@ class Promises(RuleBasedStateMachine):
             self.world.ahead += timedelta(step)
             self.session.consolidate()
         if self.expected.days:
-            assert self.expired(self.expected.days).isdisjoint(chat.id for chat in self.session.chats.listing())
+            due = self.expired(self.expected.days) - self.walling()
+            assert due.isdisjoint(chat.id for chat in self.session.chats.listing())
 
     @rule(days=st.sampled_from([-9000, -40, 40, 366, 5000]))
     def misread_the_clock(self, days):
@@ -280,6 +332,10 @@ class Promises(RuleBasedStateMachine):
         self.session.consolidate()
         self.world.ahead -= timedelta(days)
         self.session.consolidate()
+
+    def walling(self):
+        """The chats that may wait for a thing which they keep inside a project."""
+        return {self.records[e["message_id"]]["conversation"] for e in self.stored("Entry") if self.project_of(e)}
 
     def expired(self, days):
         def last_used(chat):
@@ -302,6 +358,8 @@ class Promises(RuleBasedStateMachine):
     @rule()
     def reopen(self):
         self.session.close()
+        for file in (*self.world.path.rglob("*"), *(self.world.folder / "home").rglob("*")):
+            assert not (file.is_file() and marked_words(file.read_bytes().decode("latin-1"))), file
         self.world.open()
 
     @rule()
@@ -334,6 +392,7 @@ class Promises(RuleBasedStateMachine):
         set_aside_with_chat = marked_words(json.dumps(self.stored("Studied"))) if lapsed else set()
         expected.decided -= set_aside_with_chat - in_facts
         assert expected.decided <= in_facts
+        assert expected.open <= records.keys()
         assert self.session.vault.copies() == sorted(self.kept)
         assert expected.unlearned.isdisjoint(in_facts)
 
@@ -346,10 +405,14 @@ class Promises(RuleBasedStateMachine):
             session.memory.episodes(),
             session.memory.profile(),
             session.memory.about(),
+            plans := self.plans(session),
+            session.planner.latest_changes(100),
         ]
         shown += [session.chats.shown(chat.id) for chat in session.chats.listing()]
         assert expected.forgotten.isdisjoint(marked_words(repr(shown) + "".join(self.world.model.cache)))
         assert not any(session.chats.find(word) for word in expected.forgotten)
 
         self.records = records
+        waiting = [*session.planner.due(), *(item for items in plans[1].values() for item in items)]
+        expected.open = {item.id for item in waiting if records[item.id].get("asked_for")}
         expected.written = {record["id"]: words_of(record) for record in self.stored("Message", "Draft")}
