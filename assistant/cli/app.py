@@ -16,6 +16,7 @@ from assistant.cli import (
     memory,
     models,
     output,
+    planner,
     projects,
     reports,
     setup,
@@ -31,6 +32,8 @@ app.command()(ask.ask)
 app.command()(ask.search)
 app.command()(journal.note)
 app.command()(journal.journal)
+app.add_typer(planner.agenda, name="agenda")
+app.add_typer(planner.lists, name="lists")
 app.add_typer(memory.app, name="memory")
 app.add_typer(chats.app, name="chats")
 app.add_typer(projects.app, name="projects")

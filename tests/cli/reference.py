@@ -13,10 +13,10 @@ _TABLE = re.compile(r"^\| command \| what it does \|\n(?:\|.*\n)*", re.MULTILINE
 
 def leaves(group, path=()):
     for name, command in group.commands.items():
+        if not isinstance(command, TyperGroup) or command.invoke_without_command:
+            yield (*path, name), command
         if isinstance(command, TyperGroup):
             yield from leaves(command, (*path, name))
-        else:
-            yield (*path, name), command
 
 
 def usage(parameter):
@@ -24,7 +24,8 @@ def usage(parameter):
         name = (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs == -1)
         return name if parameter.required else f"[{name}]"
     names = "|".join([*sorted(parameter.opts, key=len), *parameter.secondary_opts])
-    return f"[{names}]" if parameter.is_flag else f"[{names} {parameter.metavar or parameter.name.upper()}]"
+    option = names if parameter.is_flag else f"{names} {parameter.metavar or parameter.name.upper()}"
+    return option if parameter.required else f"[{option}]"
 
 
 def with_table(page):
