@@ -32,6 +32,7 @@ def read(saved):
             "---\naliases: [Stove, no]\ncssclasses: wide\nempty:\nby: '[[Ines]]'\ncode: 0123\n---\nBody",
             "Also known as: Stove, no\nby: Ines\ncode: 0123\n\n\nBody",
         ),
+        ('---\nicon: "\\ud83d\\0"\n---\nBody', "icon: \ufffd\n\n\nBody"),
         ("---\ntitle: a: b\n---\nBody", "title: a: b\n\n\nBody"),
     ],
 )

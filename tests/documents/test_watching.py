@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -272,6 +273,8 @@ def test_an_open_vault_follows_by_itself(session, notes, monkeypatch):
 
     monkeypatch.setattr(follower.Follower, "start", START)
     monkeypatch.setattr(follower, "_SECONDS_BETWEEN_LOOKS", 0.05)
+    if sys.platform == "linux":
+        (notes / os.fsdecode(b"caf\xe9")).mkdir()
     session.watch(notes)
     for name in ("one.md", "two.md"):
         time.sleep(0.3)

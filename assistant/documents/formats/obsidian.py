@@ -7,6 +7,7 @@ from contextlib import suppress
 import yaml
 
 from assistant.files.kinds import PICTURES, RECORDINGS
+from assistant.text.decoding import clean
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.{0,20000}?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _FOR_THE_APP = {"cssclass", "cssclasses", "publish", "permalink", "excalidraw-plugin", "kanban-plugin"}
@@ -40,7 +41,7 @@ def plain(text: str) -> str:
 def front_matter(text: str) -> tuple[dict[str, list[str]], str]:
     """A note's properties, and the rest of it. What is not YAML stays part of the text."""
     if head := _FRONT_MATTER.match(text):
-        with suppress(yaml.YAMLError, RecursionError):
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
             # This loader makes only strings, so "no" and 0123 stay as they were typed.
             if isinstance(properties := yaml.load(head[1], yaml.BaseLoader), dict):
                 found = {
@@ -63,7 +64,7 @@ def _values(value: object, allowance: Iterator[int]) -> Iterator[str]:
         yield from (f"{name} {', '.join(_values(inner, allowance))}" for name, inner in value.items())
     elif isinstance(value, list):
         yield from (text for inner in value for text in _values(inner, allowance))
-    elif text := " ".join(str(value).split()):
+    elif text := " ".join(clean(str(value)).replace("\0", "").split()):
         yield text
 
 

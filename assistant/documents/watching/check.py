@@ -16,6 +16,7 @@ from assistant.documents.notes import NOTES, Notes
 from assistant.documents.readers import MAX_BYTES
 from assistant.documents.shelving import Pace, Shelf, Shelving, shelf_of
 from assistant.documents.splitter import Stretch
+from assistant.documents.watching.follower import Places
 from assistant.documents.watching.sighting import File, Sighting
 from assistant.errors import BadInput, ModelError
 from assistant.files.paths import storable
@@ -39,7 +40,7 @@ class _Outcome:
 @dataclass
 class Findings:
     report: AddReport = field(default_factory=AddReport)
-    tops: set[str] = field(default_factory=set)
+    places: Places = field(default_factory=Places)
     names: dict[str, str] = field(default_factory=dict)  # Of the files with trouble, since a SeenFile holds none.
     out_of_reach: dict[str, list[Problem]] = field(default_factory=dict)  # By folder.
 
@@ -208,7 +209,9 @@ class Check:
                 (self._store.erase if documents else self._store.discard)(deleted, put=folders)
         self._dropped({document.id for document in documents})
         self._found.report.deleted = len(documents)
-        self._found.tops = {top for sighting in self._sightings.values() for top in sighting.tops}
+        for sighting in self._sightings.values():
+            self._found.places.tops.update(sighting.tops)
+            self._found.places.inner.update(sighting.inner)
         for seen in self._store.all(SeenFile):
             if file := self._files.get(seen.id):
                 if seen.document and not self._store.get(seen.document, Document):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from assistant.documents.watching.follower import Follower
+from assistant.documents.watching.follower import Follower, Places
 from assistant.errors import BadInput, Cancelled, FiresideError, NotFound, StorageError, explain
 from assistant.files.paths import storable
 from assistant.files.survey import survey
@@ -51,7 +51,7 @@ class WatchedFolders:
         self._found: Findings | None = None
         self._failure = ""
         self._may_follow = self._owes_erasure = False
-        self._follower = Follower(self._check_unasked, lambda: self._found.tops if self._found else ())
+        self._follower = Follower(self._check_unasked, lambda: self._found.places if self._found else Places())
 
     def follow(self) -> None:
         """From now on, in the background. No thread runs until there is a folder."""

@@ -39,7 +39,7 @@ class Sighting:
             self._survey = survey(folder.path, is_wanted)
         except BadInput as error:
             self._survey = Survey([folder.path], unreadable={folder.path: OSError(0, str(error))})
-        self.tops = self._survey.tops
+        self.tops, self.inner = self._survey.tops, [*self._survey.filled, *self._survey.empty]
         self.files = [
             File(self._key(f"{folder.project} {real}"), folder, Path(found.path), storable(real), found.status)
             for real, found in self._survey.files.items()
