@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from assistant.chat import app_replies
 from assistant.chat.context import Contexts, pinned_texts
+from assistant.chat.document_check import DocumentCheck
 from assistant.chat.evidence import Evidence, told_in
 from assistant.chat.message_triage import alarms
 from assistant.chat.models import ChatModels
@@ -18,11 +20,13 @@ from assistant.chat.prompt_text import Note
 from assistant.chat.sentence_gate import SentenceGate
 from assistant.chat.situation import Asks, Situation, how_it_asks
 from assistant.chat.stream import Write, saying
+from assistant.chat.summary import Summary
 from assistant.chat.tools import ToolRunner, tools_for
 from assistant.chat.truth import TruthCheck
 from assistant.errors import PromptTooLong
-from assistant.inference.protocol import ChatModel, CutShort, Sampling, Stopped
+from assistant.inference.protocol import ChatModel, CutShort, Dialogue, Sampling, Stopped
 from assistant.memory.memory import Memory
+from assistant.recall.documents import Findings
 from assistant.recall.memories import Recollection, comes_from
 from assistant.recall.recall import Recall
 from assistant.recall.walls import Sight
@@ -51,7 +55,20 @@ class Answer:
     prompt_tokens: int = 0
     searched: Sequence[Recalled] = ()  # Grows as the model uses its tools.
     quotes: tuple[str, ...] = ()  # The ids of the records that the app's own words quote.
+    is_computed: bool = False  # The planner wrote all of it.
     shown: frozenset[str] | None = frozenset()  # The ids of the records behind its prompt. With tools, it may be any.
+    read_whole: tuple[str, ...] = ()  # The ids of the documents that it is made from, and must go with.
+
+
+_Outputs = Generator[Piece | CutShort, None, None]
+
+
+class _Turn(NamedTuple):
+    model: ChatModel
+    chat: Conversation
+    question: Message
+    history: Sequence[Message]
+    request: TurnRequest
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,7 @@ class _Gathered:
 
     builder: PromptBuilder
     found: Recollection
+    findings: Findings
     note: Note
     build: Callable[..., Prompt]
 
@@ -102,10 +120,58 @@ class Answerer:
         begun: str = "",
     ) -> Answer:
         """With `begun`, the reply carries on from those words."""
+        turn = _Turn(model, chat, question, history, request)
         gathered = self._gather(model, chat, history, question.text, question.position, request)
+        if sources := gathered.findings.to_summarise:
+            summary = Summary(model, gathered.builder, question.text, sources)
+            documents = tuple({source.document for source in sources})
+            write = partial(summary.write, begun)
+            return Answer(write, sources=summary.openings, shown=frozenset(documents), read_whole=documents)
+        if gathered.findings.is_asked and not (begun or gathered.note.in_distress):
+            return self._from_the_documents(turn, gathered)
+        return self._reply(turn, gathered, begun)
+
+    def has_it_in_a_document(self, question: Message, history: Sequence[Message]) -> bool:
+        findings = self._recall.consult(question.text, question.conversation, question.at, history, 0)
+        return findings.is_asked and (findings.is_meant or findings.answer is not None)
+
+    def _from_the_documents(self, turn: _Turn, gathered: _Gathered) -> Answer:
+        """If they don't answer, a message that may not have meant them then gets the reply that it would have had."""
+        model, chat, question, history, request = turn
+        findings, prompt = gathered.findings, gathered.build()
+        self.contexts.sent(model, question, prompt)
+        check = DocumentCheck(question.text, findings, is_small=gathered.builder.policy.easily_confused)
+        tools = ToolRunner(self._recall, self._memory, question, gathered.found, request.now, lambda _: None)
+        recalled = tools.recalled
+
+        def write(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
+            written = self._fitted(turn, prompt, gathered.build, partial(tools.write, model, stopped=stopped))
+            yield from SentenceGate(check).checked(written, stopped)
+            if check.has_answered or findings.is_meant or stopped():
+                return
+            is_general = self._asks(question.text, history, gathered.found) < Asks.PROBABLY
+            if findings.is_surely_asked and (is_general or not (history or gathered.found.plausible)):
+                return
+            plain = self._with(model, chat, history, question.text, request, gathered.found, Findings())
+            otherwise = self._reply(turn, plain, "")
+            recalled.extend(otherwise.memories)
+            yield Piece("\n\n" + f"{app_replies.APART_FROM_THE_DOCUMENTS} " * is_general)
+            yield from otherwise.write(stopped)
+            recalled.extend(otherwise.searched)
+
+        return Answer(
+            write=write,
+            sources=tuple(filter(prompt.shows, findings.sources)),
+            prompt_tokens=prompt.tokens,
+            searched=recalled,
+            shown=None if prompt.dialogue.tools else self._shown(chat, gathered, prompt, request.now),
+        )
+
+    def _reply(self, turn: _Turn, gathered: _Gathered, begun: str) -> Answer:
+        model, chat, question, history, request = turn
         found, note, now = gathered.found, gathered.note, request.now
         earlier = [message.text for message in history if message.role == "user"]
-        asks = self._asks(question.text, history, found)
+        asks = Asks.NO if note.sources else self._asks(question.text, history, found)
         if asks and not begun and (secret := _secret_asked_for(question.text, found)):
             return Answer(
                 saying(Piece(app_replies.masked(secret))), [secret], shown=frozenset([secret.id, *secret.message_ids])
@@ -121,8 +187,9 @@ class Answerer:
         incognito = self._store.is_unsaved(chat.id)
         sight = Sight.of(self._store, chat)
         was_said, opener = partial(self._was_said, question, sight), "".join(earlier[:1])
+        spare = gathered.findings
         situation = Situation(
-            question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress, sight
+            question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress, sight, spare
         )
         is_too_hard = gathered.builder.policy.easily_confused and situation.is_too_hard_for_a_small_model
         is_for_the_app = situation.is_unanswerable or is_too_hard
@@ -130,17 +197,9 @@ class Answerer:
         tools = ToolRunner(self._recall, self._memory, question, found, now, evidence.recall)
 
         def outputs(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
-            if is_for_the_app and not (begun or prompt.dialogue.tools):
-                return
-            for tries in range(1, _TRIES_TO_FIT + 1):
-                fitted = prompt if tries == 1 else build()
-                sampling = self._sampling(chat, request, model.context_size - fitted.tokens)
-                try:
-                    written = tools.write(model, fitted.dialogue, sampling, stopped)
-                    return (yield from _as_a_sentence(written) if lead else written)
-                except PromptTooLong:
-                    if tries == _TRIES_TO_FIT:
-                        raise
+            if not is_for_the_app or begun or prompt.dialogue.tools:
+                written = self._fitted(turn, prompt, build, partial(tools.write, model, stopped=stopped))
+                yield from _as_a_sentence(written) if lead else written
 
         def write(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
             if found.correction and not begun and not comes_from(found.correction, in_window):
@@ -152,11 +211,23 @@ class Answerer:
             write=write,
             # The app may quote one that a small model was not shown.
             memories=[m for m in dict.fromkeys((*note.memories, *situation.stand_ins)) if not comes_from(m, in_window)],
-            sources=tuple(filter(prompt.shows, note.sources)),
+            sources=tuple(filter(prompt.shows, note.sources)) or tuple(one.source for one in [spare.answer] if one),
             prompt_tokens=prompt.tokens,
             searched=tools.recalled,
-            shown=None if prompt.dialogue.tools else self._shown(chat, found, prompt, now),
+            shown=None if prompt.dialogue.tools else self._shown(chat, gathered, prompt, now),
         )
+
+    def _fitted(
+        self, turn: _Turn, prompt: Prompt, build: Callable[[], Prompt], write: Callable[[Dialogue, Sampling], _Outputs]
+    ) -> _Outputs:
+        for tries in range(1, _TRIES_TO_FIT + 1):
+            fitted = prompt if tries == 1 else build()
+            sampling = self._sampling(turn.chat, turn.request, turn.model.context_size - fitted.tokens)
+            try:
+                return (yield from write(fitted.dialogue, sampling))
+            except PromptTooLong:
+                if tries == _TRIES_TO_FIT:
+                    raise
 
     def _asks(self, text: str, history: Sequence[Message], found: Recollection) -> Asks:
         previous = next((message.text for message in reversed(history) if message.role == "user"), "")
@@ -173,23 +244,46 @@ class Answerer:
         request: TurnRequest,
     ) -> _Gathered:
         """A draft has no position, as it is not stored."""
-        builder, now = self._builder(model, chat, request), request.now
-        found, note = Recollection(), Note()
+        found, findings = Recollection(), Findings()
         if text:
-            found = self._recall.recall(text, chat.id, now, position)
-            rivals = [memory.text for memory in found.answers]
-            sources = self._recall.documents.choose(text, chat.id, builder.room_for_documents, position, rivals=rivals)
-            found = Recollection(found.memories, for_others=found.for_others) if sources else found
-            note = Note(builder.policy.memories(found), now.year, sources, bool(alarms(history, now)))
-        return _Gathered(
-            builder, found, note, partial(self.contexts.build, builder, chat, history, text, note, found, now)
-        )
+            found = self._recall.recall(text, chat.id, request.now, position)
+            room = self._builder(model, chat, request).room_for_documents
+            findings = self._recall.consult(text, chat.id, request.now, history, room)
+            if findings.sources and not findings.is_meant:
+                is_about_life = not found.foreign and self._asks(text, history, found) >= Asks.PROBABLY
+                if found.is_sure:  # The user's own words are newer than a file, and know of it.
+                    findings = Findings()
+                elif is_about_life and (found.answers or (found.plausible and not findings.is_asked)):
+                    findings = replace(findings, sources=(), is_asked=False)  # Quoted only if memory has no answer.
+                elif is_about_life:
+                    findings = replace(findings, is_asked=True)
+        return self._with(model, chat, history, text, request, found, findings)
 
-    def _shown(self, chat: Conversation, found: Recollection, prompt: Prompt, now: datetime) -> frozenset[str]:
+    def _with(
+        self,
+        model: ChatModel,
+        chat: Conversation,
+        history: Sequence[Message],
+        text: str,
+        request: TurnRequest,
+        found: Recollection,
+        findings: Findings,
+    ) -> _Gathered:
+        builder, now, note = self._builder(model, chat, request), request.now, Note()
+        if text:
+            note = Note(builder.policy.memories(found), now.year, findings.sources, bool(alarms(history, now)))
+        if findings.is_asked and not note.in_distress:
+            # Told that it may say that the files don't answer, a small model always does.
+            note = replace(note, memories=(), asks_the_files=not builder.policy.easily_confused)
+        build = partial(self.contexts.build, builder, chat, history, text, note, found, now)
+        return _Gathered(builder, found, findings, note, build)
+
+    def _shown(self, chat: Conversation, gathered: _Gathered, prompt: Prompt, now: datetime) -> frozenset[str]:
         notes = (prompt.note, *prompt.notes.values())
-        memories = [*found.memories, *(memory for note in notes for memory in note.memories)]
+        memories = [*gathered.found.memories, *(memory for note in notes for memory in note.memories)]
         ids = {record_id for memory in memories for record_id in (memory.id, *memory.message_ids)}
         ids |= {source.id for note in notes for source in note.sources}
+        ids |= {quotation.source.id for quotation in gathered.findings.quotations}
         return frozenset(ids | {item.id for item in self._memory.profile(chat, now)})
 
     def _evidence(

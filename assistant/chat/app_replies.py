@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from assistant.recall.documents import Quotation
 from assistant.text.display import spelled
 from assistant.views.memories import Recalled
 
@@ -11,10 +12,17 @@ NOT_SURE = "I'm not sure that you've told me."
 NOT_SEEN_FROM_A_PROJECT = "I don't know that here: this project sees nothing of your other chats."
 NOT_RECALLED = "I don't know that here: recall is off in this chat."
 LEFT_OUT = "I was about to say something that you haven't told me, so I've left it out. Could you tell me more?"
-NO_DEED = "I can't set reminders or do anything outside our chats, so nothing has been scheduled, added or sent."
+NO_DEED = "I can't send or book anything, and nothing is scheduled or on a list unless `/agenda` shows it."
 NOT_FORGOTTEN = 'I haven\'t erased anything. To have something erased, say "forget that…" and name it.'
 NOT_KEPT = "This chat is incognito, so I won't remember it."
 KEPT = "I do keep our chats, encrypted, on this computer."
+NOT_IN_THE_DOCUMENTS = "I can't find that in your documents."
+NOT_SURE_OF_THE_DOCUMENTS = "I'm not sure that your documents say."
+NOR_IN_THE_DOCUMENTS = "Nor can I find it in your documents."
+APART_FROM_THE_DOCUMENTS = "Leaving them aside:"
+PASTE_KEPT = (
+    'That is more than I can read at once, so it is attached to this chat. Ask about it, or say "Summarise this".'
+)
 LISTENING = "I'm here, and I'm listening. Tell me what's on your mind."
 
 
@@ -32,6 +40,20 @@ def quoted(memories: Sequence[Recalled]) -> str:
     return " ".join(
         f'On {spelled(memory.at)} {_teller(memory)}: "{memory.text}"{day_meant(memory)}' for memory in memories
     )
+
+
+def cited(quotations: Sequence[Quotation]) -> str:
+    return "\n\n".join(f"From {quotation.source.label}:\n> {quotation.text}" for quotation in quotations)
+
+
+def without_citations(reply: str) -> str:
+    return re.split(r"\n\nFrom .*:\n> ", reply, maxsplit=1)[0]
+
+
+def not_in_the_documents(closest: Sequence[Quotation], *, is_sure: bool) -> str:
+    if not closest:
+        return NOT_IN_THE_DOCUMENTS
+    return f"{NOT_IN_THE_DOCUMENTS if is_sure else NOT_SURE_OF_THE_DOCUMENTS} This comes closest.\n\n{cited(closest)}"
 
 
 def listed(memories: Sequence[Recalled], *, also: bool) -> str:

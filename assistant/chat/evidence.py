@@ -10,7 +10,7 @@ from assistant.text.display import spelled
 from assistant.text.relatives import relatives_in
 from assistant.text.sentences import split_sentences
 from assistant.text.words import content_words, stems
-from assistant.views.memories import Recalled
+from assistant.views.memories import Recalled, Source
 
 _PASSAGE_CHARACTERS = 400
 _JOINED_CHARACTERS = 560  # With the claim, about as much as the verifier reads.
@@ -52,6 +52,13 @@ class Evidence:
         self._passages: list[_Passage] = []
         self.recall(memories)
         self._passages += [_Passage(passage) for text in texts for passage in passages_of(text)]
+
+    @classmethod
+    def of_a_source(cls, source: Source, text: str) -> "Evidence":
+        """Some of a passage's words. A name that they lack may be in its heading, or the file's name."""
+        evidence = cls(())
+        evidence._passages.append(_Passage(text, source.label))
+        return evidence
 
     def recall(self, memories: Iterable[Recalled]) -> None:
         self._passages += [self._passage(memory) for memory in memories if memory.role == "user" or memory.speaker]

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from assistant.chat.app_replies import NOT_KNOWN, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT, NOT_SURE
+from assistant.chat.app_replies import (
+    NOT_IN_THE_DOCUMENTS,
+    NOT_KNOWN,
+    NOT_RECALLED,
+    NOT_SEEN_FROM_A_PROJECT,
+    NOT_SURE,
+    NOT_SURE_OF_THE_DOCUMENTS,
+    without_citations,
+)
 from assistant.chat.prompt_text import PERSONA, PLAIN_PERSONA
 from assistant.inference.protocol import ChatModel
 from assistant.memory.memory import Memory
@@ -15,7 +23,7 @@ from assistant.records import Message
 from assistant.views.memories import Recalled
 
 _MOST_FOR_A_SMALL_MODEL = 3
-_REFUSALS = NOT_KNOWN, NOT_SURE, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT
+_REFUSALS = NOT_KNOWN, NOT_SURE, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT, NOT_IN_THE_DOCUMENTS, NOT_SURE_OF_THE_DOCUMENTS
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,14 @@ class Policy:
         # Nor does any model learn from the app to answer "Forgotten."
         hidden |= {message.id for message in messages if message.is_aside and not message.rest}
         shown = (message for message in messages if message.id not in hidden and message.answers not in hidden)
-        return [replace(message, text=for_the_model(message)) if message.request else message for message in shown]
+        return list(map(_as_shown, shown))
+
+
+def _as_shown(message: Message) -> Message:
+    """A model that sees the app's citations makes up its own."""
+    if message.cited:
+        return replace(message, text=without_citations(message.text))
+    return replace(message, text=for_the_model(message)) if message.request else message
 
 
 _CAPABLE = Policy(PERSONA, 0.3, easily_confused=False)

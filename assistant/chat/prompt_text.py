@@ -19,6 +19,10 @@ PERSONA = (
     "say so. Never guess about them. You can't set reminders, send anything or browse the web."
 )
 _IN_DISTRESS = "(I am going through something hard. Be gentle and brief, and give no method or dose of anything.)"
+_FROM_THE_FILES = (
+    "(Answer my question from the files above, in one or two sentences. "
+    'If they do not hold the answer, reply only "The files do not say.")'
+)
 _PROFILE = "Always keep in mind what the user told you:"
 _SUMMARY = "Earlier in this chat:"
 # How a line may start when a model copies this layout, and what shows that it has.
@@ -42,6 +46,7 @@ class Note:
     year: int | None = None  # Dates in this year go without it.
     sources: tuple[Source, ...] = ()
     in_distress: bool = False
+    asks_the_files: bool = False
 
 
 def system_text(persona: str, today: date | None, profile: Sequence[str], instructions: str, summary: str) -> str:
@@ -60,7 +65,7 @@ def system_text(persona: str, today: date | None, profile: Sequence[str], instru
 
 def note_text(note: Note) -> str:
     lines = [memory_line(memory, note.year) for memory in sorted(note.memories, key=lambda memory: memory.at)]
-    lines += [_IN_DISTRESS] * note.in_distress
+    lines += [_IN_DISTRESS] * note.in_distress + [_FROM_THE_FILES] * note.asks_the_files
     return sources_text(note.sources) + ("\n".join(lines) + "\n\n" if lines else "")
 
 
@@ -71,6 +76,16 @@ def sources_text(sources: Sequence[Source]) -> str:
         f'From the file {label}:\n"""\n' + "\n\n".join(source.text for source in run) + '\n"""\n\n'
         for label, run in groupby(in_order, lambda source: source.label)
     )
+
+
+def summary_request(text: str, request: str) -> str:
+    """`request` is the user's own, once the text is the notes on a whole document."""
+    asked = (
+        f"Those are notes on my document. {request} Be brief."
+        if request
+        else "Summarise that in two or three sentences."
+    )
+    return f'"""\n{text}\n"""\n\n{asked}'
 
 
 def memory_line(memory: Recalled, this_year: int | None = None) -> str:

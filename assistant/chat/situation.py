@@ -9,6 +9,7 @@ from assistant.chat import app_replies
 from assistant.chat.evidence import Evidence, names_in, passages_of, question_in, shared_words, told_in
 from assistant.inference.classifiers.own_life import asks_about_own_life
 from assistant.inference.classifiers.word_ranks import is_everyday_word
+from assistant.recall.documents import Findings
 from assistant.recall.memories import Recollection
 from assistant.recall.selection import MOST_ANSWERS
 from assistant.recall.walls import Sight
@@ -54,6 +55,7 @@ class Situation:
     incognito: bool = False
     in_distress: bool = False
     sight: Sight = field(default_factory=Sight)
+    documents: Findings = field(default_factory=Findings)
 
     @cached_property
     def question(self) -> str:
@@ -108,12 +110,15 @@ class Situation:
         doubted |= self.found.is_a_list  # With no sure items, one quotation would pass for all of them.
         if agreed and not doubted and (self.found.is_sure or agreed[0] in meant or odds[agreed[0]] > _SURELY):
             return app_replies.quoted(agreed)
+        if self.documents.answer:
+            return app_replies.cited([self.documents.answer])
         close = (memory for memory in told if self.found.answers or shared_words(question, memory.text))
         closest = list(dict.fromkeys([*agreed, *meant, *answering, *close]))[:MOST_ANSWERS]
         may_answer = any(m in meant or m in self.found.answers or odds[m] > _MAY_ANSWER for m in closest)
         if not (may_answer or self.sight.sees_life):
             return app_replies.NOT_SEEN_FROM_A_PROJECT if self.sight.recalls else app_replies.NOT_RECALLED
-        return app_replies.not_known(closest, may_answer=may_answer)
+        nor = f"\n\n{app_replies.NOR_IN_THE_DOCUMENTS}" * (self.documents.searched and not may_answer)
+        return app_replies.not_known(closest, may_answer=may_answer) + nor
 
     def rest_of_the_list(self, reply: str) -> str:
         """A model that is asked for all of something tends to stop early."""

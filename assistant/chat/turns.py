@@ -12,15 +12,17 @@ from time import perf_counter
 from msgspec.structs import replace
 
 from assistant.chat.answerer import Answer, Answerer
+from assistant.chat.app_replies import PASTE_KEPT
 from assistant.chat.asker import Asker
 from assistant.chat.chats import Chats, check_sampling
 from assistant.chat.commands import Commands, Done
 from assistant.chat.journal import time_of_entry
 from assistant.chat.message_triage import MessageTriage, care_for, own_reply
 from assistant.chat.models import ChatModels, name_of
+from assistant.chat.pastes import Pastes, without_its_mark
 from assistant.chat.statistics import says_misunderstood
 from assistant.chat.stream import Stream, Written, saying
-from assistant.errors import BadInput, Cancelled, ModelError
+from assistant.errors import BadInput, Cancelled, MessageTooLong, ModelError
 from assistant.heap import release_freed_memory
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import ChatModel, CutShort, Stopped
@@ -60,6 +62,7 @@ class Turns:
         memory: Memory,
         commands: Commands,
         tracker: Tracker,
+        pastes: Pastes,
     ) -> None:
         self._store = store
         self._queue = queue
@@ -69,6 +72,7 @@ class Turns:
         self._memory = memory
         self._commands = commands
         self._tracker = tracker
+        self._pastes = pastes
         self._triage = MessageTriage()
         self.answerer = Answerer(store, models, recall, memory)
 
@@ -133,6 +137,7 @@ class Turns:
         question, beside = self._composed(job)
         danger = self._triage.read(request.text, self._before(question), request.now).danger
         command, tracked = None, Outcome()
+        attachment: list[Record] = []
         if danger:  # Care comes before any command, and needs no chat model. A "yes" after it must erase nothing.
             job.asker.awaiting_yes.pop(key, None)
         else:
@@ -141,13 +146,17 @@ class Turns:
                 question = replace(question, text=command.text, request=command.action, rest_from=command.rest_from)
             if command is None or command.action == "remember":
                 tracked = self._tracker.take(question, job.chat, self._before(question))
+            has_nothing = tracked.reply and not (tracked.entries or tracked.shown)
+            if has_nothing and self.answerer.has_it_in_a_document(question, self._before(question)):
+                tracked = Outcome()
             if question.rest and (tracked.rest or not tracked.reply):
-                self.answerer.check_length(self._model(job), job.chat, question.text, request)
+                question, attachment = self._within_the_context(job, question)
+                tracked = Outcome() if attachment else tracked
         if job.asker.withdrawn():
             raise Cancelled("It was stopped before it was sent.")
         question = replace(question, danger=danger or "", screened=True, planner=tracked.after)
         with ThreadPoolExecutor(1) as meanwhile:  # Storing mostly waits for the disk.
-            storing = meanwhile.submit(self._store.put, *beside, question, *tracked.entries)
+            storing = meanwhile.submit(self._store.put, *beside, question, *attachment, *tracked.entries)
             if question.rest and not tracked.reply:
                 self._recall.read_ahead(for_the_model(question))
             storing.result()
@@ -168,6 +177,15 @@ class Turns:
         )
         memories = self._recall.resolve(sources, job.request.now)
         return self._stream(job, question, Answer(saying(*done.pieces), memories, quotes=done.quotes, is_computed=True))
+
+    def _within_the_context(self, job: _Job, question: Message) -> tuple[Message, list[Record]]:
+        attachment: list[Record] = []
+        try:
+            self.answerer.check_length(self._model(job), job.chat, question.text, job.request)
+        except MessageTooLong:
+            question, attachment = self._pastes.attached(question)
+            self.answerer.check_length(self._model(job), job.chat, question.text, job.request)
+        return question, attachment
 
     def _composed(self, job: _Job) -> tuple[Message, list[Record]]:
         """The message, and what must be stored with it."""
@@ -232,7 +250,7 @@ class Turns:
     def _answer(self, job: _Job, question: Message, done: Done | None = None) -> Begun:
         """`done` tells of the request that its message opened with."""
         chat, now, history = job.chat, job.request.now, self._before(question)
-        reading = self._triage.read(question.rest, history, now)
+        reading = self._triage.read(asked := without_its_mark(question.rest), history, now)
         if self._store.derived(question.id, Entry):  # Then it is not true that nothing was scheduled.
             reading = changed(reading, topics=tuple(topic for topic in reading.topics if topic != "schedule"))
         text = own_reply(
@@ -241,10 +259,10 @@ class Turns:
             now,
             name_of(chat.model or job.asker.model),
             incognito=self._store.is_unsaved(chat.id),
-            about_a_file=self._recall.documents.is_pointed_at(question.rest, chat.id),
+            about_a_file=asked != question.rest or self._recall.documents.is_pointed_at(asked, chat.id),
         )
-        if text:
-            answer = Answer(saying(Piece(text)))
+        if text or not asked:
+            answer = Answer(saying(Piece(text or PASTE_KEPT)))
         else:
             self._memory.catch_up(chat.id, now)
             answer = self.answerer.answer(self._model(job), chat, _as_asked(question), history, job.request)
@@ -284,7 +302,7 @@ class Turns:
             stopped=written.stopped,
             cut_short=written.cut_short,
             recalled=_once([*start.recalled, *(memory.id for memory in (*answer.memories, *answer.searched))]),
-            cited=_once([*start.cited, *(source.id for source in answer.sources)]),
+            cited=_once([*start.cited, *(source.id for source in answer.sources), *answer.read_whole]),
             request=question.request,
             planner=question.planner * answer.is_computed,
         )
@@ -306,7 +324,7 @@ class Turns:
 
 
 def _as_asked(question: Message) -> Message:
-    return replace(question, text=for_the_model(question))
+    return replace(question, text=without_its_mark(for_the_model(question)))
 
 
 def _after(done: Done, answer: Answer) -> Answer:

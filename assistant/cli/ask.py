@@ -13,6 +13,7 @@ from assistant.cli.chats import chat_key
 from assistant.cli.erasure import settle
 from assistant.cli.files import attach
 from assistant.cli.models import catalogue
+from assistant.cli.planner import how_to_undo
 from assistant.cli.projects import announce_if_new
 from assistant.errors import BadInput, FiresideError, ModelError
 
@@ -132,8 +133,11 @@ def _print(reply: "Reply", *, json: bool, stored: bool) -> None:
         return
     piece = "\n"
     try:
-        for piece in reply:
-            output.say(piece, end="")
+        for one in reply.pieces():
+            if one.progress:
+                output.note("\n" * (sys.stdout.isatty() and not piece.endswith("\n")) + f"({one.progress})")
+            elif one.text and not one.thinking:
+                output.say(piece := one.text, end="")
     finally:
         reply.stop()
         if not piece.endswith("\n"):
@@ -156,5 +160,7 @@ def learn(session: "Session", key: str, message_id: str) -> None:
     for change in session.memory.retired_by(message_id):
         undo = f"`fireside memory restore {output.short(change.old.id)}` undoes that."
         output.note(f"{'Done' if change.how == 'reports' else 'No longer true'}: {change.old.text} {undo}")
+    for made in session.planner.unconfirmed(message_id):
+        output.note(f"{made.text}. {how_to_undo(made)}")
     if session.memory.has_secret(message_id):
         output.note('That looked like a secret. It stays in this chat, and is masked elsewhere until you say "reveal".')

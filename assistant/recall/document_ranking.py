@@ -1,135 +1,171 @@
-"""Finds passages by keywords and vectors, and lets the cross-encoder decide which of them answer."""
+"""Gathers and scores the sentences of documents for a query. models/fit_documents.py fits the weights."""
 
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
 from math import log
 
 import numpy as np
 
-from assistant.inference.encoders import Encoder, Floats, Reranker
+from assistant.inference.classifiers.answers import answer_odds
+from assistant.inference.classifiers.shared_encoder import softmax
+from assistant.inference.encoders import Floats, Reranker
 from assistant.recall.document_index import DocumentIndex
-from assistant.recall.keywords import Rows
+from assistant.recall.document_requests import ASKS_WHETHER, SPEAKS_OF_A_FILE, words_of_the_name
+from assistant.recall.document_sentences import in_context, sentences_of
+from assistant.recall.query import Query, subject_words
+from assistant.recall.weights import Signals
 from assistant.records import Document, Passage
 from assistant.text.language import in_other_script
-from assistant.text.sentences import shorten, split_sentences
-from assistant.text.words import content_words, stems, words
+from assistant.text.words import fold, stem, stems
 from assistant.vault.access import RecordReader
 
+_PASSAGES, READ = 12, 14
 _MOST_WORDS = 24
-_AT_EACH_END = 300  # Characters.
-_JUDGED = 8
-_JUDGED_FIRST = 2
-_RERANKED_CHARACTERS = 420  # What the cross-encoder reads beside a question.
-_FEWEST_WORDS_TO_MEAN_IT = 3
-
-# Scores are in the cross-encoder's logits. It underrates questions about "my" things, so other signs are added.
-_WANTED = -3.0
-_HOPELESS = -8.0
-_UNREAD = -4.25
-_MOST_BELOW_THE_BEST = 6.0
-_FOR_FULL_COVERAGE = 5.0
-_FOR_BEING_FAVOURED = 5.0
-_NEUTRAL_COSINE = 0.83  # It says nothing either way.
-_LOGITS_A_COSINE = 60.0
+_READ_CHARACTERS = 500
+_FOR_FULL_COVERAGE, _FOR_THE_BEST_KEYWORDS, _UNEMBEDDED = 0.15, 0.05, 0.25  # Beside a cosine.
+_FOR_BEING_FAVOURED = 2.0  # In logits.
+_COSINE_A_LOGIT = 0.05
+_WORTH_READING_FROM = 0.05
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Candidate:
     passage: Passage
-    closeness: float  # In meaning. Zero until it is embedded.
-    coverage: float  # The share of the message's words that it has, the rare ones counting for more.
-    favoured: bool
+    sentence: str
+    quotation: str  # The sentence, with its neighbours.
 
-    @property
-    def promise(self) -> float:
-        return self.closeness + _FOR_FULL_COVERAGE * self.coverage + _FOR_BEING_FAVOURED * self.favoured
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: Sequence[Candidate] = ()  # Best first.
+    shares: Sequence[float] = ()  # The odds that each is the answer, if any is.
+    concern: float = 0  # The odds that the message is a question for the documents, whether or not they answer it.
+    answered: float = 0  # That the first answers it.
 
 
 class Ranker:
-    def __init__(self, store: RecordReader, index: DocumentIndex, encoder: Encoder) -> None:
+    def __init__(self, store: RecordReader, index: DocumentIndex) -> None:
         self._store = store
         self._index = index
-        self._encoder = encoder
-        self._reranker = Reranker()
+        self.read = lru_cache(4)(_read)  # A message is often sent just as it was last prepared.
 
-    def rank(
-        self, text: str, documents: Sequence[Document], favoured: Sequence[Document], rivals: Sequence[str]
-    ) -> list[Passage]:
-        """The passages that bear on a message, best first. Failing any, those that bear on its last question."""
-        # Around a long paste, what is asked stands at the start or at the end.
-        text = text if len(text) <= 2 * _AT_EACH_END else f"{text[:_AT_EACH_END]} {text[-_AT_EACH_END:]}"
-        questions = [sentence for sentence in split_sentences(text) if sentence.endswith(("?", "？"))]
-        found = self._rank(text, documents, favoured)
-        if not found and questions and questions[-1] != text.strip() and len(content_words(questions[-1])) > 1:
-            found = self._rank(text := questions[-1], documents, favoured)
-        if found and rivals:
-            logits = self._reranker.scores(text, [*(_excerpt(passage, text) for passage in found), *rivals])
-            to_beat, safe = logits[len(found) :].max(), {document.id for document in favoured}
-            return [p for p, logit in zip(found, logits, strict=False) if logit > to_beat or p.document in safe]
-        return found
+    def rank(self, query: Query, documents: Sequence[Document], favoured: Sequence[Document]) -> Ranking:
+        candidates, signals = self.gather(query, documents, favoured)
+        if not candidates:
+            return Ranking()
+        scores = weighed("gather", signals)
+        concern = _odds("concern_unread", overall(query, signals, scores))
+        answered = 0.0
+        readable = not (query.foreign or in_other_script(candidates[int(scores.argmax())].sentence))
+        if readable and concern > _WORTH_READING_FROM:
+            candidates, signals = self.closer_look(query, candidates, signals)
+            scores = weighed("read", signals)
+            concern, answered = (_odds(table, overall(query, signals, scores)) for table in ("concern", "answered"))
+        order = np.argsort(-scores)
+        return Ranking([candidates[n] for n in order], softmax(scores)[order].tolist(), concern, answered)
 
-    def _rank(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[Passage]:
-        if not documents or not (wanted := content_words(text)):
-            return []
-        candidates = self._candidates(text, documents, favoured)
-        # Some passage has "thanks" or "go on" in it, and the cross-encoder takes a word or two for a search.
-        if len(words(text)) < _FEWEST_WORDS_TO_MEAN_IT and not any(self._reranker.pieces(w) > 2 for w in wanted):
-            candidates = [candidate for candidate in candidates if candidate.closeness > 0 and candidate.coverage]
-        scores = self._scores(text, candidates[:_JUDGED_FIRST])
-        if max(scores, default=_HOPELESS) <= _HOPELESS:
-            return []
-        scores += self._scores(text, candidates[_JUDGED_FIRST:])
-        least = max(_WANTED, max(scores) - _MOST_BELOW_THE_BEST)
-        return [candidates[n].passage for n in np.argsort(scores)[::-1] if scores[n] > least]
-
-    def _scores(self, text: str, candidates: Sequence[_Candidate]) -> list[float]:
-        if in_other_script(text):  # The cross-encoder can't read it.
-            return [_UNREAD + candidate.promise for candidate in candidates]
-        logits = self._reranker.scores(text, [_excerpt(candidate.passage, text) for candidate in candidates])
-        return [float(logit) + candidate.promise for logit, candidate in zip(logits, candidates, strict=True)]
-
-    def _candidates(self, text: str, documents: Sequence[Document], favoured: Sequence[Document]) -> list[_Candidate]:
-        """The most promising first, and none that stands out no more than one would by chance among so many."""
-        vector = self._encoder.encode([text])[0]
-        favoured_ids = {document.id for document in favoured}
+    def gather(
+        self, query: Query, documents: Sequence[Document], favoured: Sequence[Document]
+    ) -> tuple[list[Candidate], Signals]:
+        """Every sentence of the passages that are closest in meaning and in words."""
+        words = sorted(subject_words(query.text), key=len, reverse=True)[:_MOST_WORDS]
         with self._store.lock:
-            rows: Rows = np.array([row for d in documents for row in self._index.rows_of(d.id)], np.intp)
-            if not len(rows):
-                return []
-            closeness = np.nan_to_num(_LOGITS_A_COSINE * (self._index.cosines(vector, rows) - _NEUTRAL_COSINE))
-            bm25, coverage = (scores[rows] for scores in self._by_keywords(text))
-            is_favoured = np.isin(rows, [row for key in favoured_ids for row in self._index.rows_of(key)])
-            order = np.argsort(-(closeness + 6 * bm25 / max(bm25.max(), 1e-9) + _FOR_BEING_FAVOURED * is_favoured))
-            candidates = [
-                _Candidate(passage, float(closeness[n]), float(coverage[n]), bool(is_favoured[n]))
-                for n in order[:_JUDGED]
-                if (passage := self._index.passages[rows[n]])
-            ]
-        by_chance = 0.4 * log(len(rows)) - 2.5
-        return [candidate for candidate in candidates if candidate.promise > by_chance]
+            if not len(rows := self._index.rows_of(documents)):
+                return [], {}
+            bm25, covered, rarity = self._by_keywords(words)
+            bm25 /= max(bm25[rows].max(), 1e-9)
+            promise = np.nan_to_num(self._index.closeness(query.directions[0], rows), nan=_UNEMBEDDED)
+            promise += _FOR_FULL_COVERAGE * covered[rows] + _FOR_THE_BEST_KEYWORDS * bm25[rows]
+            promise += _COSINE_A_LOGIT * _FOR_BEING_FAVOURED * np.isin(rows, self._index.rows_of(favoured))
+            best = [self._index.passages[row] for row in rows[np.argsort(-promise)[:_PASSAGES]]]
+        by_id = {document.id: document for document in documents}
+        candidates, found = [], []
+        for passage in filter(None, best):
+            document, sentences = by_id[passage.document], sentences_of(passage)
+            meaning, need = query.directions @ self._index.vectors_of(passage).T
+            for n, sentence in enumerate(sentences):
+                paragraph = [near for near, other in enumerate(sentences) if other.line == sentence.line]
+                candidates.append(Candidate(passage, sentence.text, in_context(sentences, n)))
+                found.append(
+                    {
+                        "meaning": meaning[n],
+                        "need": need[n],
+                        "paragraph_meaning": meaning[paragraph].max(),
+                        "passage_meaning": meaning.mean(),
+                        "words": sum(rarity.get(word, 0) for word in stems(candidates[-1].quotation)),
+                        "is_heading": passage.heading.endswith(sentence.text),
+                        "named": not words_of_the_name(document).isdisjoint(words),
+                        "favoured": document in favoured,
+                    }
+                )
+        return candidates, {name: np.array([one[name] for one in found], np.float32) for name in found[0]}
 
-    def _by_keywords(self, text: str) -> tuple[Floats, Floats]:
+    def closer_look(
+        self, query: Query, candidates: Sequence[Candidate], signals: Signals
+    ) -> tuple[list[Candidate], Signals]:
+        """The likeliest, with what the cross-encoder makes of them."""
+        chosen = np.argsort(-weighed("gather", signals))[:READ]
+        kept = [candidates[n] for n in chosen]
+        read = self.read(query.text, tuple(kept))
+        return kept, {name: values[chosen] for name, values in signals.items()} | read
+
+    def _by_keywords(self, words: Sequence[str]) -> tuple[Floats, Floats, dict[str, float]]:
+        """For each row its BM25 and its share of the words, and each word's share. The rare ones count for more."""
         size = len(self._index.passages)
         bm25, covered = np.zeros((2, size), np.float32)
-        total = 1e-9
-        for word in sorted(dict.fromkeys(content_words(text)), key=len, reverse=True)[:_MOST_WORDS]:
+        rarity: dict[str, float] = {}
+        for word in words:
             if (found := self._index.keywords.matches(word)) is not None:
                 rows, scores = found
-                rarity = log(1 + (size + 1) / (len(rows) + 1))
+                rarity[stem(word)] = log(1 + (size + 50) / (len(rows) + 1))
                 bm25[rows] += scores
-                covered[rows] += rarity
-                total += rarity
-        return bm25, covered / np.float32(total)
+                covered[rows] += rarity[stem(word)]
+        total = sum(rarity.values()) or 1
+        return bm25, covered / np.float32(total), {word: share / total for word, share in rarity.items()}
 
 
-def _excerpt(passage: Passage, text: str) -> str:
-    """The stretch that shares most words with the message, under the nearest heading."""
-    body = " ".join(passage.text.split())
-    sentences = split_sentences(body)
-    stretches = [shorten(body, _RERANKED_CHARACTERS)]
-    for start in range(1, len(sentences)):
-        if len(" ".join(sentences[start - 1 :])) > _RERANKED_CHARACTERS:
-            stretches.append(shorten(" ".join(sentences[start:]), _RERANKED_CHARACTERS))
-    best = max(stretches, key=lambda stretch: len(stems(text) & stems(stretch)))
-    heading = passage.heading.rpartition(" › ")[2]
-    return f"{heading}: {best}" if heading and not best.startswith(heading) else best
+def overall(query: Query, signals: Signals, scores: Floats) -> dict[str, float]:
+    """What is known of the message, and of its best candidate."""
+    best, reading = int(scores.argmax()), query.reading
+    said = fold(query.text)
+    return {name: float(signals[name][best]) for name in ("named", "favoured")} | {
+        "bias": 1,
+        "score": float(scores[best] - _FOR_BEING_FAVOURED * signals["favoured"][best]),
+        "lead": float(softmax(scores)[best]),
+        "asks_in_general": reading.share("general"),
+        "asks_nothing": reading.share("telling", "social"),
+        "asks_for_help": reading.share("advice", "write"),
+        "asks_whether": bool(ASKS_WHETHER.search(said)),
+        "speaks_of_a_file": bool(SPEAKS_OF_A_FILE.search(said)),
+    }
+
+
+@cache
+def weights() -> dict[str, dict[str, float]]:
+    return tomllib.loads(files("assistant.models").joinpath("documents.toml").read_text())
+
+
+def weighed(table: str, signals: Mapping[str, Floats] | Mapping[str, float]) -> Floats:
+    known = weights()[table] | {"favoured": _FOR_BEING_FAVOURED * (table != "answered")}
+    return np.asarray(sum(weight * signals[name] for name, weight in known.items()), np.float32)
+
+
+def _odds(table: str, signals: Mapping[str, float]) -> float:
+    return float(np.exp(-np.logaddexp(0, -weighed(table, signals))))
+
+
+def _read(question: str, candidates: Sequence[Candidate]) -> Signals:
+    """Untuned, the cross-encoder tells the subject of a paragraph. Tuned, it tells whether a sentence answers."""
+    paragraphs = [_under_its_heading(one.passage, one.quotation) for one in candidates]
+    distinct = list(dict.fromkeys(paragraphs))
+    return {
+        "relevance": Reranker().scores(question, distinct)[list(map(distinct.index, paragraphs))],
+        "answers": answer_odds(question, [_under_its_heading(one.passage, one.sentence) for one in candidates]),
+    }
+
+
+def _under_its_heading(passage: Passage, text: str) -> str:
+    return f"{passage.heading.rpartition(' › ')[2]}: {text[:_READ_CHARACTERS]}".lstrip(": ")

@@ -1,158 +1,157 @@
 """Chooses the passages of documents that a message needs: often none."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from assistant.inference.encoders import Encoder
-from assistant.recall.document_index import DocumentIndex, with_heading
-from assistant.recall.document_ranking import Ranker
-from assistant.recall.vectors import pack
+from assistant.recall.document_index import DocumentIndex
+from assistant.recall.document_ranking import Ranker, Ranking
+from assistant.recall.document_requests import (
+    ASKS_FOR_THE_WHOLE,
+    ENDS_POINTING,
+    IS_A_QUESTION,
+    IS_OPEN_ENDED,
+    SPEAKS_OF_A_FILE,
+    is_named,
+    words_of_the_name,
+)
+from assistant.recall.query import Query
 from assistant.recall.walls import Sight
-from assistant.records import Conversation, Document, Embedding, Message, Passage
+from assistant.records import Conversation, Document, Message, Passage
 from assistant.text.words import content_words, fold
 from assistant.vault.access import RecordWriter
 from assistant.views.memories import Source
 
-_MOST_RELEVANT = 3
-_EMBEDDED_AT_ONCE = 32
-_EMBEDDED_A_STEP = 4
-_STORED_AT_ONCE = 256
-_FEWEST_LETTERS_OF_A_NAME = 4
-_ASKS_FOR_THE_WHOLE = re.compile(
-    r"\b(?:summar[iy]\w*|overview|gist|tl;?dr|recap|outline|(?:main|key) (?:points|ideas|takeaways))\b"
-    r"|\bwhat(?:'s| is| are)\b.*\babout\W*$"
+_MOST_RELEVANT, _ROOM_FOR_THEM = 5, 2500
+# The odds that a message concerns the documents.
+_GIVEN_FROM, _ASKED_FROM, _SURELY_ASKED_FROM = 0.2, 0.5, 0.8
+_CLOSE_FROM, _ANSWERED_FROM = 0.15, 0.45  # That the likeliest sentence answers it.
+_LEAST_SHARE = 0.015
+_EMBEDDED_FOR_A_TURN = 96  # Passages of an attachment. Keywords find the rest until idle time embeds them.
+_ONLY_SHAPES_A_SUMMARY = set(
+    content_words(
+        "please pls give write make tell need want whole entire brief briefly short quick long detailed few one two "
+        "three five sentence sentences paragraph bullet bullets points words file document doc pdf text attachment "
+        "attached pasted following below above thanks"
+    )
 )
-_FOLLOWS_UP = re.compile(
-    r"^(?=.{,100}$)(?:(?:and|but|what about|how about)\b|why\W*$|.*\b(?:it|that|they|them|those)\b.*\?)"
-)
-_ENDS_POINTING = re.compile(r"\b(?:this|these)\W*$")
-_POINTS_AT_A_FILE = re.compile(rf"\b(?:file|doc|document|pdf|attach\w+)s?\b|{_ENDS_POINTING.pattern}")
+
+
+@dataclass(frozen=True)
+class Quotation:
+    source: Source
+    text: str
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the documents hold for a message."""
+
+    searched: bool = False  # The chat can see any.
+    sources: tuple[Source, ...] = ()  # Those most needed first.
+    quotations: tuple[Quotation, ...] = ()  # From those, the likeliest answer first.
+    answered: float = 0  # The odds that the first of them answers the message.
+    is_asked: bool = False  # The message wants a fact from the documents.
+    is_surely_asked: bool = False
+    is_meant: bool = False  # It names a file or speaks of one, or comes with one.
+    to_summarise: tuple[Source, ...] = ()  # All the passages, if it wants a summary of more than a prompt holds.
+
+    @property
+    def answer(self) -> Quotation | None:
+        return self.quotations[0] if self.quotations and self.answered > _ANSWERED_FROM else None
+
+    @property
+    def closest(self) -> list[Quotation]:
+        """The best of each of the two likeliest passages, if either may answer."""
+        best = {quotation.source: quotation for quotation in reversed(self.quotations)}
+        return sorted(best.values(), key=self.quotations.index)[:2] if self.answered > _CLOSE_FROM else []
 
 
 class DocumentRecall:
     def __init__(self, store: RecordWriter, encoder: Encoder) -> None:
         self._store = store
-        self._encoder = encoder
-        self._index = DocumentIndex(store, encoder.name)
-        self._ranker = Ranker(store, self._index, encoder)
+        self._index = DocumentIndex(store, encoder)
+        self.ranker = Ranker(store, self._index)
+        self.embedding, self.step, self.close = self._index.embedding, self._index.step, self._index.close
 
-    def choose(
-        self, text: str, key: str | None, room: int, before: int | None = None, *, rivals: Sequence[str] = ()
-    ) -> tuple[Source, ...]:
-        """Those most needed first, in `room` characters. With `before`, the message is stored at that position.
-
-        A document is favoured if the message names it, or else if it is attached to the chat. A passage of any
-        other must answer the message better than the `rivals` do, which are memories.
-        """
+    def find(
+        self, text: str, key: str | None, room: int, earlier: Sequence[Message], understand: Callable[[], Query]
+    ) -> Findings:
+        """In `room` characters. A document is favoured if the message names it, or else if it is attached."""
         sight = replace(Sight.of(self._store, self._store.get(key, Conversation)), chat=key)
         documents = [document for document in self._store.all(Document) if sight.sees(document)]
         if not documents or not text.strip():
-            return ()
-        said = fold(text)
-        wants_whole = bool(_ASKS_FOR_THE_WHOLE.search(said))
-        named = [document for document in documents if _is_named(document, said, loosely=wants_whole)]
+            return Findings()
+        query = understand()
+        said = fold(text if query.topic else query.text)
+        wants_whole = bool(ASKS_FOR_THE_WHOLE.search(said))
+        named = [document for document in documents if is_named(fold(document.name), said, loosely=wants_whole)]
         attached = sorted((d for d in documents if d.conversation), key=lambda d: d.at, reverse=True)
-        favoured = named or attached
-        relevant = self._ranker.rank(text, named or documents, favoured, rivals)
-        earlier = [m for m in self._store.messages(key or "") if before is None or m.position < before]
-        if not relevant and _FOLLOWS_UP.search(said):
-            relevant = self._following_up(text, earlier, documents, rivals)
-        if wants_whole and named and _only_names(said, named):
-            relevant = []  # Whichever passage has those words is no better than another.
-        relevant = relevant[:_MOST_RELEVANT]
         # A file that was attached since the last reply is what this message is about, whatever its words.
         fresh = [] if named else [document for document in attached if not _cites(earlier, document)]
-        passages = self._in_order(fresh or favoured)
-        whole = [passage for one in passages for passage in one]
+        list(self.embedding(*(document.id for document in fresh), most=_EMBEDDED_FOR_A_TURN))
+        favoured = named or fresh or attached
+        ranking = self.ranker.rank(query, named or documents, favoured)
+        relevant = _relevant(ranking)
+        is_meant = bool(named or fresh or SPEAKS_OF_A_FILE.search(said))
+        if wants_whole and is_meant and not favoured:  # As in "summarise my lease", for Tenancy.pdf.
+            favoured = [document for document in documents if relevant and document.id == relevant[0].document]
+        passages = [sorted(self._store.derived(d.id, Passage), key=lambda p: p.position) for d in favoured]
+        whole = [passage for own in passages for passage in own]
         if sum(len(passage.text) for passage in whole) <= room:
             chosen = [*relevant, *whole]
-        elif wants_whole or (not relevant and (fresh or named or _POINTS_AT_A_FILE.search(said))):
-            chosen = [*relevant[:1], *_spread(passages)]
+        elif wants_whole and _is_of_all(said, favoured, ranking, is_meant=is_meant):
+            return Findings(searched=True, is_meant=True, to_summarise=self._sources(whole))
         else:
-            chosen = relevant
-        return self.resolve(passage.id for passage in _fitting(chosen, room))
+            chosen = relevant or list(_spread(passages) if is_meant else ())
+        sources = {source.id: source for source in self._sources(_fitting(chosen, room))}
+        quoted = (one for one in ranking.candidates if one.passage.id in sources)
+        is_free = wants_whole or query.for_others or query.foreign or IS_OPEN_ENDED.search(said)
+        least = _ASKED_FROM if IS_A_QUESTION.search(said) else _SURELY_ASKED_FROM
+        return Findings(
+            searched=True,
+            sources=tuple(sources.values()),
+            quotations=tuple(Quotation(sources[one.passage.id], one.quotation) for one in quoted),
+            answered=ranking.answered * ranking.concern,
+            is_asked=bool(sources) and ranking.concern > least and not is_free,
+            is_meant=is_meant,
+            is_surely_asked=ranking.concern > _SURELY_ASKED_FROM,
+        )
 
     def is_pointed_at(self, text: str, key: str) -> bool:
         """As by "What is this?" in a chat with an attached file."""
-        return bool(self._store.derived(key, Document)) and _ENDS_POINTING.search(fold(text)) is not None
+        return bool(self._store.derived(key, Document)) and ENDS_POINTING.search(fold(text)) is not None
 
     def resolve(self, passage_ids: Iterable[str]) -> tuple[Source, ...]:
-        passages = (self._store.get(passage_id, Passage) for passage_id in passage_ids)
+        return self._sources(filter(None, (self._store.get(passage_id, Passage) for passage_id in passage_ids)))
+
+    def _sources(self, passages: Iterable[Passage]) -> tuple[Source, ...]:
         return tuple(
-            Source(
-                passage.id, document.id, document.name, passage.place or passage.heading, passage.text, passage.position
-            )
-            for passage in passages
-            if passage and (document := self._store.get(passage.document, Document))
+            Source(p.id, document.id, document.name, p.place or p.heading, p.text, p.position)
+            for p in passages
+            if (document := self._store.get(p.document, Document))
         )
 
-    def embedding(self, document_id: str) -> Iterator[float]:
-        """Embed a document's new passages, yielding the share that is done."""
-        with self._store.lock:
-            waiting = [passage for passage in self._index.unembedded.values() if passage.document == document_id]
-        made: list[Embedding] = []
-        for start in range(0, len(waiting), _EMBEDDED_AT_ONCE):
-            yield start / len(waiting)
-            made += self._embeddings(waiting[start : start + _EMBEDDED_AT_ONCE])
-            if len(made) >= _STORED_AT_ONCE or start + _EMBEDDED_AT_ONCE >= len(waiting):
-                self._keep(made)
-                made = []
 
-    def step(self) -> bool:
-        """Do a little of what an import, an interruption or a change of encoder left. Keywords serve meanwhile."""
-        with self._store.lock:
-            waiting = list(islice(self._index.unembedded.values(), _EMBEDDED_A_STEP))
-        if waiting:
-            self._keep(self._embeddings(waiting))
-        return bool(waiting)
+def _relevant(ranking: Ranking) -> list[Passage]:
+    shares: defaultdict[Passage, float] = defaultdict(float)
+    for candidate, share in zip(ranking.candidates, ranking.shares, strict=True):
+        shares[candidate.passage] += share
+    likely = sorted((passage for passage in shares if shares[passage] > _LEAST_SHARE), key=lambda p: -shares[p])
+    return _fitting(likely[:_MOST_RELEVANT], _ROOM_FOR_THEM) if ranking.concern > _GIVEN_FROM else []
 
-    def close(self) -> None:
-        self._index.close()
 
-    def _embeddings(self, passages: Sequence[Passage]) -> list[Embedding]:
-        vectors = self._encoder.encode([with_heading(passage) for passage in passages])
-        return [
-            Embedding(of=passage.id, encoder=self._index.label, vectors=pack(vector[None]))
-            for passage, vector in zip(passages, vectors, strict=True)
-        ]
-
-    def _keep(self, embeddings: Sequence[Embedding]) -> None:
-        with self._store.lock:
-            fresh = [embedding for embedding in embeddings if embedding.of in self._index.unembedded]
-            stale = [old.id for embedding in fresh for old in self._store.derived(embedding.of, Embedding)]
-            self._store.discard(stale, put=fresh)
-
-    def _following_up(
-        self, text: str, earlier: Sequence[Message], documents: Sequence[Document], rivals: Sequence[str]
-    ) -> list[Passage]:
-        """A message like "And if it's late?" is read with those before it, in the documents just drawn on."""
-        cited = [document for document in documents if _cites(earlier[-1:], document)]
-        asked = [message.text for message in earlier[-4:] if message.role == "user"]
-        return self._ranker.rank(" ".join([*asked, text]), cited, (), rivals)
-
-    def _in_order(self, documents: Iterable[Document]) -> list[list[Passage]]:
-        return [sorted(self._store.derived(d.id, Passage), key=lambda passage: passage.position) for d in documents]
+def _is_of_all(said: str, documents: Sequence[Document], ranking: Ranking, *, is_meant: bool) -> bool:
+    """A summary of what they say on one subject, or of something else, needs no reading of the whole."""
+    subject = set(content_words(SPEAKS_OF_A_FILE.sub(" ", ASKS_FOR_THE_WHOLE.sub(" ", said))))
+    subject -= _ONLY_SHAPES_A_SUMMARY.union(*map(words_of_the_name, documents))
+    found = {word for candidate in ranking.candidates for word in content_words(candidate.sentence)}
+    return not (subject := set(filter(str.isalpha, subject))) or (is_meant and subject.isdisjoint(found))
 
 
 def _cites(messages: Iterable[Message], document: Document) -> bool:
-    return any(cited.startswith(f"{document.id}:") for message in messages for cited in message.cited)
-
-
-def _is_named(document: Document, said: str, *, loosely: bool) -> bool:
-    """By its whole name, or as in "summarise my lease" for Lease 2024.pdf."""
-    name = fold(document.name)
-    stem, dot, _ = name.rpartition(".")
-    if dot and name in said and re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", said):
-        return True
-    telling = {word for word in content_words(stem or name) if word.isalpha()} if loosely else set()
-    return sum(map(len, telling)) >= _FEWEST_LETTERS_OF_A_NAME and telling <= set(content_words(said))
-
-
-def _only_names(said: str, documents: Sequence[Document]) -> bool:
-    names = {word for document in documents for word in content_words(document.name)}
-    return set(content_words(_ASKS_FOR_THE_WHOLE.sub(" ", said))) <= names
+    return any(cited.startswith(document.id) for message in messages for cited in message.cited)
 
 
 def _spread(documents: Sequence[Sequence[Passage]]) -> Iterator[Passage]:

@@ -12,7 +12,7 @@ from assistant.inference.classifiers import answers
 from assistant.inference.classifiers.question import REMINDERS
 from assistant.inference.encoders import Encoder, Floats
 from assistant.recall.discretion import unnamed_confidences
-from assistant.recall.documents import DocumentRecall
+from assistant.recall.documents import DocumentRecall, Findings
 from assistant.recall.embedder import Embedder
 from assistant.recall.index import Index, Indexed, Kind
 from assistant.recall.memories import Recollection
@@ -75,6 +75,10 @@ class Recall:
             if self._silence.passes_screen(found.memories):
                 return found
         return Recollection()
+
+    def consult(self, text: str, key: str, now: datetime, history: Sequence[Message], room: int) -> Findings:
+        """What the chat's documents hold for a message, in `room` characters. With none, no model is run."""
+        return self.documents.find(text, key, room, history, lambda: self.pipeline.understand(text, now, history))
 
     def resolve(self, ids: Iterable[str], now: datetime) -> list[Recalled]:
         with self._store.lock:
@@ -139,6 +143,7 @@ class Recall:
     def clear_cache(self) -> None:
         self.pipeline.understanding.read.cache_clear()
         self.pipeline.scorer.read.cache_clear()
+        self.documents.ranker.read.cache_clear()
         self._embedder.drop_words()
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from assistant.chat.chats import Chats
 from assistant.chat.commands import Commands
 from assistant.chat.journal import Journal
 from assistant.chat.models import ChatModels
+from assistant.chat.pastes import Pastes
 from assistant.chat.projects import Projects
 from assistant.chat.provenance import Provenance
 from assistant.chat.turns import Turns
@@ -23,7 +24,7 @@ from assistant.memory.memory import Memory
 from assistant.planner.planner import Planner
 from assistant.planner.tracker import Tracker
 from assistant.recall.recall import Recall
-from assistant.records import Message, aware
+from assistant.records import Message, Passage, aware
 from assistant.service.news import NewsFeed, caller
 from assistant.settings import Settings
 from assistant.vault.store import Store
@@ -52,8 +53,9 @@ class Core:
         self.tracker = Tracker(self.store, self.memory, self.date_orders)
         self.provenance = Provenance(self.store, self.chats, self.recall, self.memory, self.planner)
         commands = Commands(self.memory, self.eraser)
+        pastes = Pastes(self.store, self._passages_of_a_paste)
         self.turns = Turns(
-            self.store, self.queue, self.models, self.chats, self.recall, self.memory, commands, self.tracker
+            self.store, self.queue, self.models, self.chats, self.recall, self.memory, commands, self.tracker, pastes
         )
         self.folders = WatchedFolders(
             self.store,
@@ -128,6 +130,11 @@ class Core:
                 self.recall.close()
             finally:
                 self.store.close()
+
+    def _passages_of_a_paste(self, document_id: str, text: str) -> list[Passage]:
+        from assistant.documents.intake import passages_of_text  # The readers are slow to import.
+
+        return passages_of_text(self.store, document_id, text)
 
     def _documents_changed(self, dropped: set[str]) -> None:
         """Reading a chat afresh is slow, so the model keeps what it has read unless that may hold the old words."""

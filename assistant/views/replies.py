@@ -39,6 +39,7 @@ class Piece:
     text: str
     thinking: bool = False
     aside: bool = False  # From the app, and not stored, as it holds what is about to be erased or a secret.
+    progress: str = ""  # How far a long piece of work has got, as in "reading part 2 of 7".
 
 
 @dataclass(frozen=True)

@@ -76,10 +76,10 @@ def test_a_failed_turn_does_not_break_the_chat(session, model):
 
 
 def test_a_message_too_long_is_refused_with_its_size_and_a_limit_that_holds(session):
-    with pytest.raises(MessageTooLong, match="5,000 tokens") as refusal:
-        session.chat("word " * 4999 + "word", "chat")
+    with pytest.raises(MessageTooLong, match="1,000,005 characters") as refusal:
+        session.chat("word " * 200_001, "chat")
     assert texts(session) == []
-    assert say(session, " ".join(["word"] * refusal.value.limit)) == "I see."
+    assert "attached to this chat" in say(session, "word " * (refusal.value.limit // 5))
 
 
 @pytest.mark.parametrize(

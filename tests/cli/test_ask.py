@@ -58,7 +58,7 @@ def test_piped_material_teaches_nothing_even_if_it_holds_a_fence(fireside, model
 
 @pytest.mark.parametrize(
     ("piped", "cause"),
-    [(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"), (b"a " * 3_000_000, "over 4 MB"), (b"word " * 5000, "limit is")],
+    [(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"), (b"a " * 3_000_000, "over 4 MB"), (b"a " * 600_000, "limit is")],
     ids=["binary", "huge", "long"],
 )
 def test_unusable_input_is_refused_and_nothing_is_stored(fireside, piped, cause):

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.errors import Cancelled
 from assistant.inference.encoders import Encoder, Reranker
-from assistant.records import Embedding, Passage
+from assistant.records import Embedding, Passage, aware
 from assistant.service.session import Session
 from assistant.views.files import Watcher
 from tests.conftest import PASSPHRASE
@@ -50,17 +50,10 @@ def test_a_question_in_an_unspaced_script_is_matched_by_its_words(session, add):
     assert ask(session, "今天天气怎么样？") == []
 
 
-def test_a_passage_must_answer_better_than_the_users_own_words(session, add):
-    add(LEASE, "lease.md")
-    choose = session._core.recall.documents.choose
-    assert choose("How much is my rent?", None, 4000, rivals=["My sister lives in Porto."])
-    assert not choose("How much is my rent?", None, 4000, rivals=["My rent is 1,020 euros a month now."])
-
-
 def test_without_documents_no_model_is_run(session, monkeypatch):
     for model in (Encoder, Reranker):
         monkeypatch.setattr(model, "load", lambda _: pytest.fail("A model was used."))
-    assert session._core.recall.documents.choose(DEPOSIT, None, 4000) == ()
+    assert not session._core.recall.consult(DEPOSIT, "a", aware(None), [], 4000).searched
 
 
 def test_a_document_is_never_memory(session, add):
@@ -85,13 +78,11 @@ def test_an_attached_file_is_private_to_its_chat_and_goes_with_it(session, model
     assert session.files.documents() == session._core.store.all(Passage) == []
 
 
-def test_a_long_file_is_summarised_from_all_its_parts_within_the_context(session, model, add):
-    add(LONG, "Soil survey 2024.md")
-    assert {"Part 0", "Part 12"} <= {label.split(", ")[1] for label in ask(session, "Summarise my soil survey")}
+def test_a_long_file_is_sampled_within_the_context(session, model, add):
     add(LONG, "attached.md", "a")
     assert len(ask(session, "What do you think?", "a")) > 2
     assert ask(session, "Thanks!", "a") == []
-    crowded = ask(session, "Summarise it. " + "word " * 1150, "a")
+    crowded = ask(session, "What do you think of this file? " + "word " * 1150, "a")
     assert 0 < len(crowded) < 4
     assert all(label in model.prompts[-1] for label in crowded)
 

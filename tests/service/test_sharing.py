@@ -64,7 +64,7 @@ def test_every_call_can_cross_the_socket(session):
 def test_errors_keep_their_class_and_their_details(join):
     guest = join()
     with pytest.raises(MessageTooLong) as too_long:
-        guest.chat("word " * 5000)
+        guest.chat("word " * 200_001)
     assert too_long.value.size > too_long.value.limit > 0
     with pytest.raises(NotFound):
         guest.forget("nothing")

@@ -22,10 +22,11 @@ async def test_enter_sends_and_other_keys_and_pastes_add_lines(chatting):
         assert user.chat.pane.composer.text == ""
 
 
-async def test_a_message_too_long_is_refused_and_stays_in_the_box(chatting):
+async def test_a_message_too_long_is_refused_and_stays_in_the_box(chatting, monkeypatch):
+    monkeypatch.setattr("assistant.text.limits.MAX_MESSAGE_CHARACTERS", 10_000)
     async with chatting() as user:
         await user.send("word " * 3000)
-        await user.sees("tokens long, and the limit is")
+        await user.sees("characters long, and the limit is")
         assert user.chat.pane.composer.text == "word " * 3000
         assert said(user) == []
 

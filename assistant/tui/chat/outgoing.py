@@ -26,6 +26,7 @@ class Outgoing:
     after: int | None = None  # How many of the chat's messages stay above this turn.
     answer: str = ""
     thinking: str = ""
+    progress: str = ""
     tokens_per_second: float = 0
     begun: bool = False
     aside: str = ""  # What the app showed with its answer, and did not store.
@@ -69,6 +70,7 @@ class Outgoing:
         entries: list[Entry] = [] if self.text is None else [Said(self.id, "user", self.text, remark=remark)]
         if self.begun and (self.answer or not self.is_an_entry):
             doing = "stopping…" if self.stopping else "writing…" if self.answer else "thinking…"
+            doing = f"{self.progress}…" if self.progress and not self.stopping else doing
             entries.append(Said(f"{self.id}-reply", "assistant", self.answer, thinking=self.thinking, remark=doing))
         return entries
 
@@ -122,7 +124,8 @@ class Outgoing:
                 self.answer += piece.text
             first_at = first_at or perf_counter()
             self.tokens_per_second = count / max(perf_counter() - first_at, 0.001) if count > 3 else 0
-            if piece.text:
+            self.progress = piece.progress or self.progress
+            if piece.text or piece.progress:
                 changed()
 
 

@@ -1,0 +1,91 @@
+"""The check on truth for a question to the documents. The reply ends with the words that it rests on."""
+
+import re
+
+from assistant.chat import app_replies
+from assistant.chat.evidence import Evidence, shared_words
+from assistant.chat.prompt_text import is_scaffolding
+from assistant.inference.classifiers.claims import claim_in
+from assistant.recall.documents import Findings, Quotation
+
+_SUPPORTED, _ANSWERS, _CLAIMS = 0.7, 0.4, 0.5
+_MOST_QUOTED, _MOST_LEFT_OUT = 3, 2
+_TRIED = 2  # Quotations, for each sentence.
+_WORDS_THAT_POINT = 2
+_YES_OR_NO = re.compile(r"(?:yes|no)\W*", re.IGNORECASE)
+_PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,60}, (?=\w)", re.IGNORECASE)
+_NOT_THERE = re.compile(
+    r"\b(?:files?|documents?|text|notes|statement|manual|guide|handbook|policy|lease|agreement|they|it)"
+    r"(?: provided| above)? (?:do|does|did)(?:n['’]t| not) (?:\w+ly )?"
+    r"(?:say|mention|specify|state|provide|contain|list)"
+    r"|\bnot (?:\w+ly )?(?:mentioned|specified|stated|listed|provided in)\b|\bno (?:\w+ )?(?:mention|information)\b",
+    re.IGNORECASE,
+)
+
+
+class DocumentCheck:
+    """A `sentence_gate.Referee`. A small model's words count only where they agree with recall's own choice."""
+
+    def __init__(self, question: str, findings: Findings, *, is_small: bool) -> None:
+        self.over = False
+        self.has_answered = False
+        self._question = question
+        self._findings = findings
+        self._is_small = is_small
+        self._usable = findings.quotations[: bool(findings.answer)] if is_small else findings.quotations
+        self._held: list[str] = []  # A bare "No." or a list's lead-in waits for what bears it out.
+        self._rests_on: list[Quotation] = []
+        self._left_out: list[str] = []
+        self._denied = False
+
+    def must_see(self, text: str) -> bool:
+        return True
+
+    def judge(self, sentence: str) -> str:
+        said = _PREAMBLE.sub("", sentence)
+        if is_scaffolding(said, ()) or said.startswith(">"):
+            self.over = bool(self._rests_on)
+            return ""
+        if _YES_OR_NO.fullmatch(said) or said.endswith(":"):
+            self._held.append(said)
+            return ""
+        said = said[0].upper() + said[1:] if said != sentence else said
+        if _NOT_THERE.search(said) or (not self._rests_on and self._pleads_ignorance(said)):
+            self.over, self._denied = True, not self._is_small
+            return ""
+        held, self._held = self._held, []
+        claim = " ".join([*filter(_YES_OR_NO.fullmatch, held), said])
+        if quotation := next((one for one in self._closest(claim)[:_TRIED] if self._bears_out(one, claim)), None):
+            self._rests_on.append(quotation)
+            self.over = self._is_small
+            return ("\n" if said.startswith(("-", "*", "1.")) else " ").join([*held, said])
+        self._left_out.append(said)
+        self.over = self._is_small or bool(self._rests_on) or len(self._left_out) == _MOST_LEFT_OUT
+        return ""
+
+    def closing_words(self, *, spoke: bool) -> str:
+        if quoted := list(dict.fromkeys(self._rests_on))[:_MOST_QUOTED] or self._stand_in():
+            self.has_answered = True
+            return "\n\n" * spoke + app_replies.cited(quoted)
+        return app_replies.not_in_the_documents(self._findings.closest, is_sure=self._denied)
+
+    def _stand_in(self) -> list[Quotation]:
+        """The words that a failed answer was drawn from, or else those that recall is sure of."""
+        attempt = " ".join(self._left_out)
+        if self._denied:
+            return []
+        for quotation in self._closest(attempt)[: not self._is_small]:
+            if len(shared_words(attempt, quotation.text) - shared_words(attempt, self._question)) >= _WORDS_THAT_POINT:
+                return [quotation]
+        return [self._findings.answer] if self._findings.answer else []
+
+    def _pleads_ignorance(self, sentence: str) -> bool:
+        claims = claim_in(self._question, sentence)
+        return claims["unknown"] + claims["denial"] > _CLAIMS
+
+    def _closest(self, claim: str) -> list[Quotation]:
+        return sorted(dict.fromkeys(self._usable), key=lambda one: -len(shared_words(claim, one.text)))
+
+    def _bears_out(self, quotation: Quotation, claim: str) -> bool:
+        verdict = Evidence.of_a_source(quotation.source, quotation.text).bears_out(claim, self._question)
+        return verdict.supported > _SUPPORTED and (verdict.answers > _ANSWERS or not self._is_small)
