@@ -15,15 +15,15 @@ class Clock:
     def put_on(self, **time):
         self.ahead += timedelta(**time)
 
-    def aware(self, moment):
-        return aware(moment) if moment else (aware(None) + self.ahead).astimezone()
+    def now(self):
+        return (aware(None) + self.ahead).astimezone()
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in (alarm, planner):
-        monkeypatch.setattr(module, "aware", clock.aware)
+    monkeypatch.setattr(planner, "aware", lambda _: clock.now())
+    monkeypatch.setattr(alarm, "time", lambda: clock.now().timestamp())
     monkeypatch.setattr(alarm, "_LONGEST_WAIT", 0.01)
     monkeypatch.setattr(alarm, "_SHORTEST_REST", 0.01)
     return clock

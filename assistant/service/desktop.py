@@ -5,7 +5,6 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,7 +15,7 @@ _SECONDS_TO_ANSWER = 10
 _UNTIL_DISMISSED = 0
 
 
-def announce(folder: Path, due: datetime, now: datetime, words: Sequence[str]) -> None:
+def announce(folder: Path, due: float, now: float, words: Sequence[str]) -> None:
     if _is_first(folder, due, now):
         profile = "" if folder.name == DEFAULT_PROFILE else f", in the profile {folder.name}"
         # The words go in the title, since a desktop reads the body as markup.
@@ -35,15 +34,15 @@ def show(title: str, body: str) -> None:
         asyncio.run(asyncio.wait_for(sending, _SECONDS_TO_ANSWER))
 
 
-def _is_first(folder: Path, due: datetime, now: datetime) -> bool:
+def _is_first(folder: Path, due: float, now: float) -> bool:
     """Locked windows share only the disk. There an empty file is as old as the last notification."""
     from filelock import FileLock
 
     mark = cache_folder() / "notified" / sha256(os.fsencode(folder)).hexdigest()[:16]
     with suppress(OSError), FileLock(mark.with_name("lock"), _SECONDS_TO_ANSWER):
         # A mark from the future was made before the clock was put back.
-        if mark.exists() and due.timestamp() <= mark.stat().st_mtime <= now.timestamp() + _SECONDS_TO_ANSWER:
+        if mark.exists() and due <= mark.stat().st_mtime <= now + _SECONDS_TO_ANSWER:
             return False
         mark.touch(0o600)
-        os.utime(mark, (now.timestamp(), now.timestamp()))
+        os.utime(mark, (now, now))
     return True
