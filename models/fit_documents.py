@@ -17,6 +17,8 @@ GATHER = "meaning", "need", "paragraph_meaning", "passage_meaning", "words", "is
 CONCERN = "score", "named", "speaks_of_a_file", "asks_whether", "asks_in_general", "asks_nothing", "asks_for_help"
 ANSWERED = "score", "lead"
 PENALTY = 1.0
+# The questions shun their answers' words more than people do, so a fit alone would make too little of shared ones.
+LEAST = {"words": 2.0, "is_heading": -np.inf}
 
 
 def ranking_weights(names, cases):
@@ -28,7 +30,8 @@ def ranking_weights(names, cases):
         scores = ((table / scale @ found, right) for table, right in cases)
         return sum(logsumexp(own) - logsumexp(own[right]) for own, right in scores) + 2 * PENALTY * found @ found
 
-    found = minimize(loss, np.zeros(len(names)), bounds=[(None if n == "is_heading" else 0, None) for n in names]).x
+    least = [LEAST.get(name, 0) * own for name, own in zip(names, scale, strict=True)]
+    found = minimize(loss, np.zeros(len(names)), bounds=[(own, None) for own in least]).x
     return dict(zip(names, (found / scale).tolist(), strict=True))
 
 
@@ -51,7 +54,7 @@ def fit(session):
         cases = list(zip(asked, queries, pools, scores, strict=True))
         first = [q.is_answered_by(pool[0][own.argmax()].quotation) for q, _, pool, own in cases]
         print(f"{table}: the answer is quoted first for {sum(first)} of {sum(bool(q.words) for q in asked)}")
-        return [overall(query, pool[1], own) for _, query, pool, own in cases], np.array(first)
+        return [overall(query, *pool, own) for _, query, pool, own in cases], np.array(first)
 
     related = np.array([question.is_related for question in asked])
     pools = [ranker.gather(query, documents, ()) for query in queries]

@@ -251,9 +251,10 @@ class Answerer:
             findings = self._recall.consult(text, chat.id, request.now, history, room)
             if findings.sources and not findings.is_meant:
                 is_about_life = not found.foreign and self._asks(text, history, found) >= Asks.PROBABLY
+                is_worth_a_try = findings.closest and not (found.plausible or history)
                 if found.is_sure:  # The user's own words are newer than a file, and know of it.
                     findings = Findings()
-                elif is_about_life and (found.answers or (found.plausible and not findings.is_asked)):
+                elif is_about_life and (found.answers or not (findings.is_asked or is_worth_a_try)):
                     findings = replace(findings, sources=(), is_asked=False)  # Quoted only if memory has no answer.
                 elif is_about_life:
                     findings = replace(findings, is_asked=True)

@@ -88,7 +88,7 @@ class DocumentIndex:
         for passage in passages:
             document = self._store.get(passage.document, Document)
             title = passage.heading or (document.name if document else "")
-            texts.append([f"{title}: {sentence.text}" for sentence in sentences_of(passage)])
+            texts.append([f"{title}: {sentence.in_full}" for sentence in sentences_of(passage)])
         vectors = unit(self._encoder.encode([text for own in texts for text in own]) - centre())
         return np.split(vectors, np.cumsum([len(own) for own in texts[:-1]], dtype=np.intp))
 

@@ -1,5 +1,6 @@
 """Gathers and scores the sentences of documents for a query. models/fit_documents.py fits the weights."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from assistant.recall.query import Query, subject_words
 from assistant.recall.weights import Signals
 from assistant.records import Document, Passage
 from assistant.text.language import in_other_script
-from assistant.text.words import fold, stem, stems
+from assistant.text.words import fold, stem, stems, words
 from assistant.vault.access import RecordReader
 
 _PASSAGES, READ = 12, 14
@@ -29,11 +30,13 @@ _FOR_FULL_COVERAGE, _FOR_THE_BEST_KEYWORDS, _UNEMBEDDED = 0.15, 0.05, 0.25  # Be
 _FOR_BEING_FAVOURED = 2.0  # In logits.
 _COSINE_A_LOGIT = 0.05
 _WORTH_READING_FROM = 0.05
+_CODE = re.compile(r"[a-z]\d")
 
 
 @dataclass(frozen=True)
 class Candidate:
     passage: Passage
+    line: int
     sentence: str
     quotation: str  # The sentence, with its neighbours.
 
@@ -57,25 +60,27 @@ class Ranker:
         if not candidates:
             return Ranking()
         scores = weighed("gather", signals)
-        concern = _odds("concern_unread", overall(query, signals, scores))
+        concern = _odds("concern_unread", overall(query, candidates, signals, scores))
         answered = 0.0
         readable = not (query.foreign or in_other_script(candidates[int(scores.argmax())].sentence))
         if readable and concern > _WORTH_READING_FROM:
             candidates, signals = self.closer_look(query, candidates, signals)
             scores = weighed("read", signals)
-            concern, answered = (_odds(table, overall(query, signals, scores)) for table in ("concern", "answered"))
+            known = overall(query, candidates, signals, scores)
+            concern, answered = _odds("concern", known), _odds("answered", known)
         order = np.argsort(-scores)
+        answered *= concern * _has_the_codes(query, candidates[order[0]].passage)
         return Ranking([candidates[n] for n in order], softmax(scores)[order].tolist(), concern, answered)
 
     def gather(
         self, query: Query, documents: Sequence[Document], favoured: Sequence[Document]
     ) -> tuple[list[Candidate], Signals]:
         """Every sentence of the passages that are closest in meaning and in words."""
-        words = sorted(subject_words(query.text), key=len, reverse=True)[:_MOST_WORDS]
+        asked = sorted(subject_words(query.text), key=len, reverse=True)[:_MOST_WORDS]
         with self._store.lock:
             if not len(rows := self._index.rows_of(documents)):
                 return [], {}
-            bm25, covered, rarity = self._by_keywords(words)
+            bm25, covered, rarity = self._by_keywords(asked)
             bm25 /= max(bm25[rows].max(), 1e-9)
             promise = np.nan_to_num(self._index.closeness(query.directions[0], rows), nan=_UNEMBEDDED)
             promise += _FOR_FULL_COVERAGE * covered[rows] + _FOR_THE_BEST_KEYWORDS * bm25[rows]
@@ -88,7 +93,7 @@ class Ranker:
             meaning, need = query.directions @ self._index.vectors_of(passage).T
             for n, sentence in enumerate(sentences):
                 paragraph = [near for near, other in enumerate(sentences) if other.line == sentence.line]
-                candidates.append(Candidate(passage, sentence.text, in_context(sentences, n)))
+                candidates.append(Candidate(passage, sentence.line, sentence.in_full, in_context(sentences, n)))
                 found.append(
                     {
                         "meaning": meaning[n],
@@ -97,7 +102,7 @@ class Ranker:
                         "passage_meaning": meaning.mean(),
                         "words": sum(rarity.get(word, 0) for word in stems(candidates[-1].quotation)),
                         "is_heading": passage.heading.endswith(sentence.text),
-                        "named": not words_of_the_name(document).isdisjoint(words),
+                        "named": not words_of_the_name(document).isdisjoint(asked),
                         "favoured": document in favoured,
                     }
                 )
@@ -112,12 +117,12 @@ class Ranker:
         read = self.read(query.text, tuple(kept))
         return kept, {name: values[chosen] for name, values in signals.items()} | read
 
-    def _by_keywords(self, words: Sequence[str]) -> tuple[Floats, Floats, dict[str, float]]:
+    def _by_keywords(self, asked: Sequence[str]) -> tuple[Floats, Floats, dict[str, float]]:
         """For each row its BM25 and its share of the words, and each word's share. The rare ones count for more."""
         size = len(self._index.passages)
         bm25, covered = np.zeros((2, size), np.float32)
         rarity: dict[str, float] = {}
-        for word in words:
+        for word in asked:
             if (found := self._index.keywords.matches(word)) is not None:
                 rows, scores = found
                 rarity[stem(word)] = log(1 + (size + 50) / (len(rows) + 1))
@@ -127,14 +132,14 @@ class Ranker:
         return bm25, covered / np.float32(total), {word: share / total for word, share in rarity.items()}
 
 
-def overall(query: Query, signals: Signals, scores: Floats) -> dict[str, float]:
+def overall(query: Query, candidates: Sequence[Candidate], signals: Signals, scores: Floats) -> dict[str, float]:
     """What is known of the message, and of its best candidate."""
     best, reading = int(scores.argmax()), query.reading
-    said = fold(query.text)
+    said, paragraphs = fold(query.text), [(one.passage.id, one.line) for one in candidates]
     return {name: float(signals[name][best]) for name in ("named", "favoured")} | {
         "bias": 1,
         "score": float(scores[best] - _FOR_BEING_FAVOURED * signals["favoured"][best]),
-        "lead": float(softmax(scores)[best]),
+        "lead": float(softmax(scores) @ [paragraph == paragraphs[best] for paragraph in paragraphs]),
         "asks_in_general": reading.share("general"),
         "asks_nothing": reading.share("telling", "social"),
         "asks_for_help": reading.share("advice", "write"),
@@ -165,6 +170,12 @@ def _read(question: str, candidates: Sequence[Candidate]) -> Signals:
         "relevance": Reranker().scores(question, distinct)[list(map(distinct.index, paragraphs))],
         "answers": answer_odds(question, [_under_its_heading(one.passage, one.sentence) for one in candidates]),
     }
+
+
+def _has_the_codes(query: Query, passage: Passage) -> bool:
+    """To an encoder, error E55 is much the same as error E34."""
+    codes = {word for word in query.words if _CODE.search(word)}
+    return codes <= set(words(f"{passage.heading} {passage.text}"))
 
 
 def _under_its_heading(passage: Passage, text: str) -> str:

@@ -1,7 +1,7 @@
 """The sentences and rows of a passage. Each is embedded and judged alone, or it drowns among its neighbours."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.records import Passage
 from assistant.text.sentences import shorten, split_sentences
@@ -9,13 +9,20 @@ from assistant.text.sentences import shorten, split_sentences
 _FEWEST_CHARACTERS = 25  # A clause's number or a short title goes with what follows it.
 _QUOTED_CHARACTERS = 330
 _LONGEST = 500
-_WRAPPED = re.compile(r"(?<=\S) ?\n(?=[a-z(])|(?<=.{59}[a-z,]) ?\n(?![-*•|]|\s|\d+[.)] )")
+_POINTS_BACK = re.compile(r"(?:It|They|This|These|He|She|Such)\b")
+# A line that goes on from the one before, as in a PDF. A table's row never does.
+_WRAPPED = re.compile(r"(?:(?<=\S)\n(?=[a-z(])|(?<=.{59}[a-z,])\n(?![-*•\s]|\d+[.)] ))(?!.* \| )")
 
 
 @dataclass(frozen=True)
 class Sentence:
     text: str
     line: int
+    lead: str = ""  # What says what it is about: its paragraph's title, or the sentence that its "it" points to.
+
+    @property
+    def in_full(self) -> str:
+        return f"{self.lead} {self.text}".strip()
 
 
 def sentences_of(passage: Passage) -> list[Sentence]:
@@ -25,13 +32,16 @@ def sentences_of(passage: Passage) -> list[Sentence]:
     first, _, rest = passage.text.partition("\n")
     body = rest if rest.strip() and first == passage.heading.rpartition(" › ")[2] else passage.text
     for number, line in enumerate(_WRAPPED.sub(" ", body).splitlines()):
-        for part in split_sentences(line):
+        parts = split_sentences(line)
+        for before, part in zip(["", *parts], parts, strict=False):
             short = " ".join(f"{short} {part}".split())
             if len(short) >= _FEWEST_CHARACTERS:
-                sentences.append(Sentence(short, number))
+                title = parts[0] if len(parts[0]) < _FEWEST_CHARACTERS else ""
+                lead = title or (before if _POINTS_BACK.match(part) else "")
+                sentences.append(Sentence(short, number, "" if lead in short else lead))
                 short = ""
     if short and sentences:
-        sentences[-1] = Sentence(f"{sentences[-1].text} {short}", sentences[-1].line)
+        sentences[-1] = replace(sentences[-1], text=f"{sentences[-1].text} {short}")
     return sentences or [Sentence(short, 0)]
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from assistant.inference.encoders import Encoder
 from assistant.recall.document_index import DocumentIndex
@@ -26,7 +27,8 @@ from assistant.views.memories import Source
 _MOST_RELEVANT, _ROOM_FOR_THEM = 5, 2500
 # The odds that a message concerns the documents.
 _GIVEN_FROM, _ASKED_FROM, _SURELY_ASKED_FROM = 0.2, 0.5, 0.8
-_CLOSE_FROM, _ANSWERED_FROM = 0.15, 0.45  # That the likeliest sentence answers it.
+_CLOSE_FROM, _ANSWERED_FROM = 0.08, 0.45  # That the likeliest sentence answers it.
+_LONGEST_FOR_DAILY_NOTES = timedelta(days=8)
 _LEAST_SHARE = 0.015
 _EMBEDDED_FOR_A_TURN = 96  # Passages of an attachment. Keywords find the rest until idle time embeds them.
 _ONLY_SHAPES_A_SUMMARY = set(
@@ -91,9 +93,10 @@ class DocumentRecall:
         # A file that was attached since the last reply is what this message is about, whatever its words.
         fresh = [] if named else [document for document in attached if not _cites(earlier, document)]
         list(self.embedding(*(document.id for document in fresh), most=_EMBEDDED_FOR_A_TURN))
-        favoured = named or fresh or attached
+        favoured = named or fresh or _of_the_days_asked_about(query, documents) or attached
         ranking = self.ranker.rank(query, named or documents, favoured)
-        relevant = _relevant(ranking)
+        is_a_question = bool(IS_A_QUESTION.search(said))
+        relevant = _relevant(ranking) if ranking.concern > (_GIVEN_FROM if is_a_question else _ASKED_FROM) else []
         is_meant = bool(named or fresh or SPEAKS_OF_A_FILE.search(said))
         if wants_whole and is_meant and not favoured:  # As in "summarise my lease", for Tenancy.pdf.
             favoured = [document for document in documents if relevant and document.id == relevant[0].document]
@@ -108,13 +111,15 @@ class DocumentRecall:
         sources = {source.id: source for source in self._sources(_fitting(chosen, room))}
         quoted = (one for one in ranking.candidates if one.passage.id in sources)
         is_free = wants_whole or query.for_others or query.foreign or IS_OPEN_ENDED.search(said)
-        least = _ASKED_FROM if IS_A_QUESTION.search(said) else _SURELY_ASKED_FROM
+        is_asked = ranking.concern > _SURELY_ASKED_FROM or (
+            is_a_question and (ranking.concern > _ASKED_FROM or ranking.answered > _ASKED_FROM / 2)
+        )
         return Findings(
             searched=True,
             sources=tuple(sources.values()),
             quotations=tuple(Quotation(sources[one.passage.id], one.quotation) for one in quoted),
-            answered=ranking.answered * ranking.concern,
-            is_asked=bool(sources) and ranking.concern > least and not is_free,
+            answered=ranking.answered,
+            is_asked=bool(sources) and is_asked and not is_free,
             is_meant=is_meant,
             is_surely_asked=ranking.concern > _SURELY_ASKED_FROM,
         )
@@ -134,12 +139,20 @@ class DocumentRecall:
         )
 
 
+def _of_the_days_asked_about(query: Query, documents: Sequence[Document]) -> list[Document]:
+    """The daily notes for "What did I do last Tuesday?", which share no word with it."""
+    if not (period := query.period) or period.end - period.start > _LONGEST_FOR_DAILY_NOTES or query.reminding < 0.5:
+        return []
+    first, last = period.start.date(), (period.end - timedelta.resolution).date()
+    return [document for document in documents if document.day and first <= document.day <= last]
+
+
 def _relevant(ranking: Ranking) -> list[Passage]:
     shares: defaultdict[Passage, float] = defaultdict(float)
     for candidate, share in zip(ranking.candidates, ranking.shares, strict=True):
         shares[candidate.passage] += share
     likely = sorted((passage for passage in shares if shares[passage] > _LEAST_SHARE), key=lambda p: -shares[p])
-    return _fitting(likely[:_MOST_RELEVANT], _ROOM_FOR_THEM) if ranking.concern > _GIVEN_FROM else []
+    return _fitting(likely[:_MOST_RELEVANT], _ROOM_FOR_THEM)
 
 
 def _is_of_all(said: str, documents: Sequence[Document], ranking: Ranking, *, is_meant: bool) -> bool:
