@@ -454,6 +454,7 @@ class Document(Record, frozen=True, kw_only=True):
     at: datetime
     conversation: str | None = None  # The only chat that may draw on it.
     message: str | None = None  # The one that it was pasted into, and goes with.
+    day: date | None = None  # The one that a daily note is for.
     project: str = ""
 
     @property

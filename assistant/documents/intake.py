@@ -74,8 +74,10 @@ class DocumentIntake:
             if conversation and self._store.get(conversation, Conversation) is None:
                 shelving.records.append(Conversation(id=conversation, at=self._now))
             for path, pieces in batch:
-                name, real = storable(path.name), storable(path.resolve())
-                document = Document(name=name, path=real, at=self._now, conversation=conversation, project=project)
+                name, real, day = storable(path.name), storable(path.resolve()), self._notes.day(path)
+                document = Document(
+                    name=name, path=real, at=self._now, conversation=conversation, project=project, day=day
+                )
                 shelving.put(document, shelving.shelf.get((real, conversation, project)), pieces)
             shelving.commit(erase=True)
         if len(self._report.replaced) > replaced:

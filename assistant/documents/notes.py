@@ -45,7 +45,7 @@ class Notes:
         if path.suffix.lower() not in NOTES:
             return pieces
         vault, name, names = self._vault_of(str(path.parent)), storable(path.stem), _aliases(path)
-        day = self._day(path, vault)
+        day = self.day(path)
         if not (vault or names or day):
             return pieces
         names = [f"{day:%A} {spelled(day)}", *names] if day else names
@@ -57,14 +57,10 @@ class Notes:
 
         return [replace(piece, heading=heading(piece.heading)) for piece in pieces]
 
-    def _find_vault(self, folder: str) -> Path | None:
-        place = Path(folder).absolute()
-        if os.path.isdir(place / ".obsidian"):  # noqa: PTH112 - it never raises.
-            return place
-        return self._vault_of(str(place.parent)) if place.parent != place else None
-
-    def _day(self, path: Path, vault: Path | None) -> date | None:
-        if vault and (format := self._daily_format(vault)):
+    def day(self, path: Path) -> date | None:
+        if path.suffix.lower() not in NOTES:
+            return None
+        if (vault := self._vault_of(str(path.parent))) and (format := self._daily_format(vault)):
             name = "/".join(path.absolute().with_suffix("").parts[-format.count("/") - 1 :])
             # Folders by year and month repeat what the name says, and strptime takes nothing twice.
             for typed, pattern in ((path.stem, format.rpartition("/")[2]), (name, format)):
@@ -74,6 +70,12 @@ class Notes:
         with suppress(ValueError):
             return date.fromisoformat(found[0]) if (found := _ISO_DAY.search(path.stem)) else None
         return None
+
+    def _find_vault(self, folder: str) -> Path | None:
+        place = Path(folder).absolute()
+        if os.path.isdir(place / ".obsidian"):  # noqa: PTH112 - it never raises.
+            return place
+        return self._vault_of(str(place.parent)) if place.parent != place else None
 
 
 def is_blank(path: str, size: int | None = None) -> bool:

@@ -49,7 +49,7 @@ class Shelving:
         document = replace(document, id=earlier.id) if earlier else document
         old = {passage.id: passage for passage in self._store.derived(document.id, Passage)}
         new = old if pieces is None else {passage.id: passage for passage in passages(self._store, document.id, pieces)}
-        if earlier and old == new and earlier.path == document.path:
+        if earlier and old == new and replace(earlier, at=document.at) == document:
             self._news.unchanged.append(earlier)
             return earlier
         self.records += [document, *(passage for passage in new.values() if old.get(passage.id) != passage)]

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from threading import Event
 
 from assistant.service.session import Session
 from assistant.views.files import UNWATCHED
@@ -27,21 +28,19 @@ def write_notes(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def seconds_until_found(session: Session, note: Path, thing: str, name: str) -> float:
-    """Until a reply would be given the passage. The file is saved as editors do, under another name first."""
-    start = time.perf_counter()
+def seconds_until_found(session: Session, note: Path, thing: str, name: str) -> tuple[float, float]:
+    """By the clock and in CPU time, until a reply is given the passage. The file is swapped, as editors do."""
+    start, cpu, stored = time.perf_counter(), time.process_time(), Event()
+    session._core.store.subscribe(lambda put, _: any(name in getattr(r, "text", "") for r in put) and stored.set())
     note.with_suffix(".tmp").write_text(f"The {thing} is repaired by {name}.\n")
     note.with_suffix(".tmp").replace(note)
-    while time.perf_counter() < start + 10 * MOST_SECONDS_TO_FIND:
-        if any(
-            view.name == note.name and view.at.timestamp() > note.stat().st_mtime for view in session.files.documents()
-        ):
-            reply = session.chat(f"Who repairs the {thing}?")
-            reply.stop()
-            if any(name in source.text for source in reply.sources):
-                break
-        time.sleep(0.2)
-    return time.perf_counter() - start
+    stored.wait(10 * MOST_SECONDS_TO_FIND)
+    reply = session.chat(f"Who repairs the {thing}?")
+    taken = time.perf_counter() - start, time.process_time() - cpu
+    reply.stop()
+    if not any(name in source.text for source in reply.sources):
+        sys.exit(f"The edit to {note.name} was not found.")
+    return taken
 
 
 def main() -> int:
@@ -66,12 +65,10 @@ def main() -> int:
             check = time.perf_counter() - start
             print(f"Checking them unchanged, at unlock: {check:.2f} s, CPU {time.process_time() - cpu:.2f} s")
             "".join(session.chat("Where is the piano?"))  # Loads the encoders.
-            finds = [
-                seconds_until_found(session, note, *edit) for note, edit in zip(notes, EDITS.items(), strict=False)
-            ]
-            print(
-                f"From a save to a reply's sources: median {statistics.median(finds):.1f} s, longest {max(finds):.1f} s"
-            )
+            taken = [seconds_until_found(session, notes[n], *edit) for n, edit in enumerate(EDITS.items())]
+            finds, cpus = zip(*taken, strict=True)
+            spread = f"median {statistics.median(finds):.1f} s, longest {max(finds):.1f} s"
+            print(f"From a save to a reply's sources: {spread}, CPU at most {max(cpus):.1f} s")
             time.sleep(5)
             cpu = time.process_time()
             time.sleep(options.idle)

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import pytest
 
@@ -80,6 +81,21 @@ def test_a_daily_note_says_its_day(read, saved, format, name):
     saved({"format": format}, ".obsidian/daily-notes.json")
     assert read("Planted beans.", f"Daily/{name}.md")[0][0].endswith(" (Tuesday 5 March 2024)")
     assert read("Planted beans.", "2024-13-45.md")[0][0] == "2024-13-45"
+
+
+def test_a_question_about_a_day_is_given_its_note(session, saved):
+    for day, text in {"04": "Painted the gate.", "05": "Planted beans.", "06": "Swam in the quarry."}.items():
+        folder = saved(text, f"2024-03-{day}.md").parent
+    session.files.add_documents([folder])
+
+    def given(text):
+        reply = session.chat(text, now=datetime(2024, 3, 7, 12))
+        reply.stop()
+        return [source.text for source in reply.sources]
+
+    assert "Swam in the quarry." in given("What did I do yesterday?")
+    assert "Planted beans." in given("What was I up to on Tuesday?")
+    assert given("I slept badly yesterday.") == []
 
 
 def test_a_canvas_gives_its_cards_by_group_and_its_arrows(read):

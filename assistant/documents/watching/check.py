@@ -147,7 +147,7 @@ class Check:
         document = self._store.get(seen.document, Document) or self._shelf.get(self._place(file))
         seen = replace(seen, document=document.id) if document else seen
         is_same = earlier and digest and earlier.digest == digest and not self._is_retried(earlier)
-        if document and document.name != storable(file.path.name):  # A note's name is part of its passages.
+        if document and document.path != file.real:  # A note's name and day are part of its passages.
             is_same = is_same and Path(document.name).suffix == file.path.suffix and file.path.suffix not in NOTES
         if is_same or (seen.document and not document):
             return _Outcome(file, seen, earlier)
@@ -189,7 +189,8 @@ class Check:
         own = self._store.get(seen.document, Document)
         earlier = shelving.shelf.get((path, None, project)) or own
         if earlier or (outcome.pieces and not seen.document):
-            document = Document(name=storable(file.path.name), path=path, at=aware(None), project=project)
+            name, day = storable(file.path.name), self._notes.day(file.path)
+            document = Document(name=name, path=path, at=aware(None), project=project, day=day)
             seen = replace(seen, document=shelving.put(document, earlier, outcome.pieces).id)
             shelving.dropped.update([own.id] if own and own is not earlier else [])
         if seen != self._store.get(seen.id, SeenFile):
