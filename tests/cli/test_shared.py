@@ -8,9 +8,9 @@ import pytest
 
 from assistant import Assistant, NewMessage, WrongPassphrase
 from assistant.service.session import Session
-from assistant.settings import profile_folder
+from assistant.settings import cache_folder, profile_folder
 from tests.conftest import PASSPHRASE
-from tests.service.conftest import RIGHT
+from tests.service.conftest import RIGHT, eventually
 
 
 @pytest.fixture
@@ -92,9 +92,12 @@ def test_serve_answers_with_a_real_model_until_it_is_locked(bare, recovery_key, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-def test_serve_needs_no_model_and_ends_cleanly_when_killed(bare, recovery_key, monkeypatch, tmp_path):
+def test_serve_needs_no_model_rings_and_ends_cleanly_when_killed(bare, recovery_key, monkeypatch, tmp_path):
     monkeypatch.setenv("FIRESIDE_MODELS", str(tmp_path / "none"))
     with served() as keeper:
+        with Session.connect(profile_folder(), PASSPHRASE) as other:
+            other.planner.schedule("call the vet", "in 1 second", rings=True)
+        eventually((cache_folder() / "notified").exists)
         assert bare("chats", "list", "--json").json == []
         keeper.terminate()
         assert keeper.wait(60) == 143

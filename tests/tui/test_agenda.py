@@ -36,7 +36,9 @@ async def test_a_reminder_rings_beside_typing_on_a_page_and_while_locked(chattin
         await user.press("f1")
         clock.put_on(minutes=11)
         await user.sees("Reminder: call [b]the[/b] vet")
+        user.app.clear_notifications()  # One that went would move the bar from under the mouse.
         await user.press("escape")
+        await user.until(lambda: "Alt+X" in user.text.split("\n")[1])
         await user.click("Alt+X Done")
         await user.misses("Alt+X")
         assert planner.due() == []

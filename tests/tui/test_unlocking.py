@@ -92,8 +92,8 @@ async def test_settings_change_the_theme_a_key_and_the_passphrase(chatting):
         await user.enter("Ctrl+N")
         await user.sees("already belongs to `new`")
         await user.press("ctrl+u")
-        await user.enter("F9")
-        await user.until(lambda: user.app.keymap == {"stats": "f9"})
+        await user.enter("F12")
+        await user.until(lambda: user.app.keymap == {"stats": "f12"})
         await user.choose("Change the passphrase")
         await user.sees("Present one")
         for typed in (PASSPHRASE, "new words for the door", "new words for the door"):
@@ -101,7 +101,7 @@ async def test_settings_change_the_theme_a_key_and_the_passphrase(chatting):
         await user.sees("The passphrase is changed.")
         await user.press("escape")
         await user.in_chat()
-        await user.press("f9")
+        await user.press("f12")
         await user.sees("Fireside Statistics")
     with pytest.raises(WrongPassphrase):
         Session.open(profile_folder(), PASSPHRASE)
