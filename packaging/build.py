@@ -1,6 +1,7 @@
 """Builds the self-contained app into dist/: a portable archive, a wheel and, where dpkg is installed, a .deb."""
 
 import argparse
+import lzma
 import platform
 import shutil
 import subprocess
@@ -84,7 +85,11 @@ def archive(app: Path, stem: Path) -> Path:
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(stem), "zip", app.parent, app.name))
     path = Path(f"{stem}.tar.xz")
-    with tarfile.open(path, "w:xz", preset=1) as packed:
+    filters = [
+        {"id": lzma.FILTER_X86},
+        {"id": lzma.FILTER_LZMA2, "preset": 9},
+    ]  # Slow, but needed to keep to the limit.
+    with lzma.open(path, "wb", filters=filters) as stream, tarfile.open(fileobj=stream, mode="w|") as packed:
         packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
     return path
 

@@ -47,5 +47,5 @@ def build(app: Path, target: Path) -> Path:
             libc=platform.libc_ver()[1],
         )
         place("DEBIAN/control").write_text(control, "utf-8")
-        subprocess.run(["dpkg-deb", "--root-owner-group", "-Zzstd", "-z9", "--build", root, target], check=True)
+        subprocess.run(["dpkg-deb", "--root-owner-group", "-Zxz", "-z9", "--build", root, target], check=True)
     return target

@@ -26,6 +26,7 @@ _UNUSED_FILES = re.compile(
     r"\.\./|hf_xet/|llama_cpp/lib/|(bin|include|lib|lib64)/|.*/__pycache__/"
     r"|torch/(bin/(?!torch_shm_manager)|test/|include/|share/|lib/lib\w*(test|aoti_custom|backend_with))"
     r"|pyarrow/(include/|src/|[^/]*flight)|(networkx|pyarrow|scipy|sklearn|sympy)/(.*/)?tests/"
+    r"|onnxruntime/capi/libonnxruntime\.so\.|cv2/data/.*\.xml"
     r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib|pth)$|.*/direct_url\.json$"
 )
 _UNUSED_MODULES = {

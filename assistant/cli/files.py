@@ -72,7 +72,7 @@ def add(
     chat: Annotated[str | None, typer.Option(metavar="ID", help="Attach them to this chat alone.")] = None,
     project: context.Project = None,
 ) -> None:
-    """Add PDF, DOCX, Markdown, HTML, text and source files. A changed file replaces itself."""
+    """Add PDFs, office files, books, mail, pictures, notes and code. A changed file replaces itself."""
     if project is not None and chat is not None:
         raise typer.BadParameter("Use only one of --chat and --project.")
     with context.unlocked() as session:

@@ -189,6 +189,7 @@ def test_odt(read):
 def test_rtf(read):
     rtf = rb"{\rtf1\ansi{\header Ref 5\par}Caf\'e9 of 30 m{\super 2}{\deleted  to let}\par"
     assert read(rtf + b"}", "a.rtf") == ("Ref 5\n\nCafé of 30 m²", [STRUCK])
+    assert read(r"{\rtf1 Zoë ✅😀}".encode(), "a.rtf") == ("Zoë ✅😀", [])
     assert "Left out its end, which is missing from the file." in read(rtf, "a.rtf")[1]
 
 
@@ -235,6 +236,12 @@ def test_mail_gives_its_body_once_and_reads_its_attachments(saved):
         ("Crêpes › how.pdf", "page 1", "Whisk well"),
     ]
     assert left_out == ["Left out the attachment bill.pdf (it is protected by a password)."]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n"])
+def test_mail_joins_its_soft_breaks(read, ending):
+    mail = "From: Al\nContent-Transfer-Encoding: quoted-printable\n\nUp=\nstairs".replace("=\n", f"={ending}")
+    assert read(mail.replace("\n", "\r") if ending == "\r" else mail, "a.eml") == ("From: Al\n\nUpstairs", [])
 
 
 def workers():

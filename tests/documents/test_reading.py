@@ -89,6 +89,7 @@ def test_code_is_cut_between_definitions(read):
         ("old.doc", b"\xd0\xcf\x11\xe0", "Save it as DOCX"),
         ("notes.eml", "Only some words", "not an email"),
         ("quote.csv", 'a,b\n1,"' + "x" * 200_000, "line 2"),
+        ("wide.csv", "," * 20_000, "20,000 columns"),
         ("lists.md", "- a\n" * 1_000_001, "1,000,000 lines"),
         ("tags.html", "<b>" * 2_000_001, "2,000,000 tags"),
         ("program", bytes(range(256)), "not text"),

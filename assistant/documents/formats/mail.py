@@ -3,6 +3,7 @@
 import email
 import email.policy
 import mimetypes
+import re
 from collections.abc import Iterator
 from email.message import MIMEPart
 from typing import Any
@@ -19,6 +20,8 @@ _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 def read(data: bytes) -> Iterator[Part]:
     if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):  # It was saved again by a text editor.
         data = decode(data).encode()
+    # Blanks after a soft line break are allowed, but Python then leaves the break in.
+    data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data if b"\n" in data else data.replace(b"\r", b"\n"))
     message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
     if not any(name in message for name in _HEADERS):
         raise BadInput("It is not an email: it has no sender, subject or date. Save it again from your mail program.")

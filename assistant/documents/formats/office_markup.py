@@ -5,8 +5,10 @@ Whatever would be dropped without a word is noted.
 """
 
 import re
+import struct
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import PurePosixPath
 from typing import Any
@@ -72,6 +74,8 @@ def with_scripts(text: str) -> str:
 
 
 def _rtf(data: bytes) -> tuple[bytes, list[Part]]:
+    with suppress(UnicodeDecodeError):  # Some programs write UTF-8, which RTF does not provide for.
+        data = re.sub(r"[^\0-\x7f]", _rtf_escape, data.decode()).encode() if b"\\bin" not in data else data
     for word, change in _RTF_CHANGES.items():
         data = re.sub(rb"(?<!\\)" + word, change, data)
     braces = re.sub(rb"\\[\\{}]", b"", data)
@@ -80,6 +84,11 @@ def _rtf(data: bytes) -> tuple[bytes, list[Part]]:
         "its end, which is missing from the file": braces.count(b"{") > braces.count(b"}") and b"\\bin" not in data,
     }
     return data, [Unread(what) for what, is_left_out in omissions.items() if is_left_out]
+
+
+def _rtf_escape(character: re.Match[str]) -> str:
+    units = struct.iter_unpack("<h", character[0].encode("utf-16-le"))
+    return r"{\uc1" + "".join(rf"\u{unit}?" for (unit,) in units) + "}"
 
 
 class _Package:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat
 
 from assistant.documents.formats.layout import Block
+from assistant.errors import BadInput
 
+MAX_COLUMNS = 20_000
 _LONGEST_HEADER = 300  # A longer one would leave a passage no room for rows.
 _MOST_TITLE_ROWS = 20
 _NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
@@ -14,7 +16,7 @@ Row = tuple[int, Sequence[str]]  # Its line in the file, or 0, and its cells.
 
 
 def read_rows(table: Iterable[Row], heading: str = "") -> Iterator[Block]:
-    rows = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in table)
+    rows = ((line, _tidied(cells)) for line, cells in table)
     opening = list(islice(rows, _MOST_TITLE_ROWS))
     width = max((_filled(cells) for _, cells in opening), default=0)
     header: list[str] = []
@@ -37,6 +39,12 @@ def read_rows(table: Iterable[Row], heading: str = "") -> Iterator[Block]:
         above, after_gap = cells, False
 
 
+def _tidied(cells: Sequence[str]) -> list[str]:
+    if len(cells) > MAX_COLUMNS:
+        raise BadInput(f"A table in it has over {MAX_COLUMNS:,} columns, which is the limit. Split it up.")
+    return [" ".join(cell.split()) for cell in cells]
+
+
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
@@ -55,4 +63,5 @@ def _joined(cells: list[str]) -> str:
 
 
 def _labelled(cells: list[str], header: list[str]) -> list[str]:
-    return [f"{cell} ({name})" if cell and name else cell for cell, name in zip_longest(cells, header, fillvalue="")]
+    pairs = zip(cells, chain(header, repeat("")), strict=False)
+    return [f"{cell} ({name})" if cell and name else cell for cell, name in pairs]

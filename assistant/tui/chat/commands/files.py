@@ -15,7 +15,7 @@ from assistant.tui.common.tasks import off_thread, task
 from assistant.views.files import ExportFormat, FolderView, Watcher
 
 _FORMATS: dict[str, ExportFormat] = {"Markdown": "markdown", "JSON": "json"}
-_KINDS = "PDF, Word, Markdown, HTML, text or code, or a folder of them."
+_KINDS = "PDFs, office files, mail, pictures, notes or code, or a folder."
 
 
 class FileCommands(CommandGroup):
