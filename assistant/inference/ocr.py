@@ -17,7 +17,7 @@ _MODELS = {
 }
 _LEGIBLE = 0.8  # The model's confidence in a line. Clean print gets over 0.95.
 _UPRIGHT = 0.9
-_MOST_THREADS = 4
+_MOST_THREADS = 2  # Waiting threads spin, which on a busy computer counts towards the limit on CPU time.
 _PROSE_CHARACTERS = 25  # Shorter lines side by side are a table's cells, not columns of prose.
 _SHORTEST_SIDE_SEEN = 320
 
