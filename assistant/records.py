@@ -557,6 +557,7 @@ class Entry(Record, frozen=True, kw_only=True):
     rung: datetime | None = None
     undone: bool = False
     loose: bool = False  # Retention erased its message.
+    project: str = ""  # Of a loose one. Any other is in the project of its chat.
 
     @property
     def sources(self) -> tuple[str, ...]:

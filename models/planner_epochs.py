@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from assistant.inference.classifiers.plan_labels import AFTER, ORDERS, TAGS
+from assistant.text.words import stems
 from models import question_examples
 from models.lives import lives
 from models.planner_examples import Example
@@ -54,14 +55,16 @@ def other_talk(held_back):
             yield Example(((question.text, "", ""),), may_be=_MAY_BE_TOLD)
 
 
-def pair_epoch(pairs):
-    """With some messages under another heading, which they hardly ever fit."""
-    strangers = [
-        replace(pair, heading=other.heading, fits=False)
-        for pair, other in zip(pairs, random.sample(pairs, len(pairs)), strict=True)
-        if pair.is_topic == other.is_topic and pair.heading != other.heading and random.random() < 0.4
-    ]
-    return [pair for pair in pairs if random.random() < 0.8] + strangers
+def pair_epoch(pairs, marked):
+    """With many messages under a heading that is not theirs: most of a log has nothing to do with a question."""
+    others = [pair.text for pair in random.sample(pairs, len(pairs) // 6)]
+    for example in random.sample(marked, len(marked) // 3):
+        if places := [n for n, piece in enumerate(example.pieces) if piece[1] in ("did", "for")]:
+            place = random.choice(places)
+            others.append("".join(f"[{p[0]}]" if n == place else p[0] for n, p in enumerate(example.pieces)))
+    strangers = (replace(random.choice(pairs), text=text, fits=False) for text in others if len(text) < 170)
+    shown = [pair for pair in pairs if random.random() < 0.7]
+    return shown + [pair for pair in strangers if not stems(pair.heading) & stems(pair.text)]
 
 
 def epoch(marked, requests, talk):
@@ -70,11 +73,13 @@ def epoch(marked, requests, talk):
         for piece in example.pieces:
             stock[_role(example, piece)].append(piece[0])
     plain = [e for e in (*marked, *talk) if e.intents == (".",) and not e.after and len(e.text) < 90]
-    lines = [_joined(_swapped(example, stock), plain) for example in marked]
-    for is_talk, share in ((True, 0.1), (False, 0.09)):
+    # What is said in passing is the hardest to learn.
+    shown = (example for example in marked if example.intents == (".",) or random.random() < 0.6)
+    lines = [_joined(_swapped(example, stock), plain) for example in shown]
+    for is_talk, share in ((True, 0.04), (False, 0.05)):
         own = [example for example in requests if (example.intents == (".",)) == is_talk]
         lines += random.sample(own, min(len(own), int(share * len(marked))))
-    lines += random.sample(talk, min(len(talk), len(marked) // 5))
+    lines += random.sample(talk, min(len(talk), len(marked) // 9))
     return [_retyped(e if e.after or random.random() > 0.2 else replace(e, after=random.choice(AFTER))) for e in lines]
 
 

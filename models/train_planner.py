@@ -142,7 +142,7 @@ def main():
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
     given = written(False), list(requests_in(args.requests, args.without)), list(other_talk(False))
     epochs = [
-        in_batches(tokenizer, epoch(*given)) + in_batches(tokenizer, pair_epoch([*pairs(False)]))
+        in_batches(tokenizer, epoch(*given)) + in_batches(tokenizer, pair_epoch([*pairs(False)], given[0]))
         for _ in range(args.epochs)
     ]
     checked = in_batches(tokenizer, written(True)) + in_batches(tokenizer, pairs(True))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from assistant.errors import BadInput
 from assistant.recall.walls import project_named
-from assistant.records import Conversation, Document, Fact, Project, Record, Studied
+from assistant.records import Conversation, Document, Entry, Fact, Project, Record, Studied
 from assistant.text.limits import check_text
 from assistant.text.words import fold
 from assistant.vault.access import RecordReader, RecordWriter
@@ -65,12 +65,13 @@ class Projects:
     def contents(self, typed: str) -> list[str]:
         """The ids of what goes when it is erased."""
         project = self.require(self.enter(self.require(typed).name))
-        held: list[Conversation | Document] = [*self._saved_chats(), *self._store.all(Document)]
+        held: list[Conversation | Document | Entry] = [*self._saved_chats(), *self._store.all(Document)]
+        held += self._store.all(Entry)
         return [project.id, *(record.id for record in held if record.project == project.name)]
 
     def _renamed(self, old: str, new: str) -> Iterable[Record]:
-        held: list[Conversation | Fact | Document] = [*self._store.all(Conversation), *self._store.all(Fact)]
-        held += self._store.all(Document)
+        held: list[Conversation | Fact | Document | Entry] = [*self._store.all(Conversation), *self._store.all(Fact)]
+        held += [*self._store.all(Document), *self._store.all(Entry)]
         yield from (replace(record, project=new) for record in held if record.project == old)
         for studied in self._store.all(Studied):
             if any(fact.project == old for fact in studied.set_aside):
@@ -78,7 +79,8 @@ class Projects:
                 yield replace(studied, set_aside=tuple(facts))
 
     def _names(self) -> set[str]:
-        return ({p.name for p in self._store.all(Project)} | {chat.project for chat in self._saved_chats()}) - {""}
+        used = {chat.project for chat in self._saved_chats()} | {entry.project for entry in self._store.all(Entry)}
+        return ({project.name for project in self._store.all(Project)} | used) - {""}
 
     def _saved_chats(self) -> list[Conversation]:
         return [chat for chat in self._store.all(Conversation) if not self._store.is_unsaved(chat.id)]

@@ -208,11 +208,12 @@ class Turns:
         entry, beside = self._composed(job)
         history = self._before(entry)
         reading = self._triage.read(entry.text, history, entry.at)
-        entry = replace(entry, danger=reading.danger or "", screened=True)
+        tracked = Outcome() if reading.danger else self._tracker.take(entry, chat, history)
+        entry = replace(entry, danger=reading.danger or "", screened=True, planner=tracked.after)
         if job.request.action == "edit":
             entry = replace(entry, at=self._chats.message(job.request.instead_of).at + timedelta(microseconds=1))
             beside = [*self._chats.making_way_for(entry)]
-        self._store.put(chat, *beside, entry)
+        self._store.put(chat, *beside, entry, *tracked.entries)
         care = care_for(reading, history, entry.at)
         is_last = self._store.messages(chat.id)[-1] == entry
         return self._stream(job, entry, Answer(saying(*[Piece(care, aside=not is_last)] * bool(care))))

@@ -12,10 +12,9 @@ from assistant.cli import context, output
 from assistant.cli.chats import chat_key
 from assistant.cli.erasure import settle
 from assistant.cli.files import attach
-from assistant.cli.models import catalogue
 from assistant.cli.planner import how_to_undo
 from assistant.cli.projects import announce_if_new
-from assistant.errors import BadInput, FiresideError, ModelError
+from assistant.errors import BadInput, FiresideError
 
 if TYPE_CHECKING:
     from assistant.service.calls.turns import Reply
@@ -55,8 +54,6 @@ def ask(
     if not (text or last or chat) or (files and not text):
         raise typer.BadParameter('There is no message. Give one, as in `fireside ask "Hello"`, or pipe one in.')
     with context.unlocked(model) as session:
-        if not (model or session.settings.current().model or catalogue().chosen()):
-            raise ModelError("No chat model is installed. Run `fireside init`, or `fireside models add FILE`.")
         key = session.chats.last(project) if last else None if chat is None else chat_key(session, chat)
         if not text:
             _print(session.resume(key or "", None, temperature, max_tokens), json=json, stored=True)

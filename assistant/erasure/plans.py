@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from msgspec.structs import replace
 
 from assistant.planner import reminders
-from assistant.planner.ledger import Ledger, Thing
+from assistant.planner.ledger import Ledger, Thing, project_of
 from assistant.planner.outlook import Outlook
 from assistant.planner.wording import a_time
 from assistant.records import Entry, Record
@@ -64,10 +64,10 @@ class Lasting:
         return not thing.closed and any(self._outlook.times_of(thing, self._since, date.max))
 
 
-def cut_loose(thing: Thing, messages: set[str]) -> Iterator[Entry]:
+def cut_loose(store: RecordReader, thing: Thing, messages: set[str]) -> Iterator[Entry]:
     """Its entries from these messages, with no words but those that it is shown by."""
     for entry in (entry for entry in thing.entries if entry.message_id in messages):
-        bare = replace(entry, message_id=None, beside=None, amount=None, loose=True)
+        bare = replace(entry, message_id=None, beside=None, amount=None, loose=True, project=project_of(store, entry))
         if entry.id == thing.id:
             yield replace(bare, act=thing.kind, words=thing.words, listed=thing.named_list, target=None)
         else:

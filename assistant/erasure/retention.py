@@ -42,21 +42,18 @@ class Retention:
             if (rule := self.rule) is None:
                 return RetentionState(0, "", 0)
             believed = clock.believed(rule, now)
-            due = self._free(self._old(rule.days, believed), rule.days, believed)
+            due = self._old(rule.days, believed)
             return RetentionState(rule.days, _told(rule.lapsed, rule.days) if rule.lapsed else "", len(due))
 
     def plan(self, days: int, now: datetime) -> ErasurePlan:
         """What a rule of so many days would erase now."""
         _check(days)
         with self._store.lock:
-            due = self._free(old := self._old(days, now) if days else [], days, now)
+            due = self._old(days, now) if days else []
             reach, things = self._reach(due, days, now)
-            notes = what_stays(things, now)
-            if waiting := len(old) - len(due):
-                notes.append(f"Kept while something that began there is open: {counted(waiting, 'chat')} in projects.")
             chats = [self._preview.whole(self._store.require(key, Conversation)) for key in due]
             facts = [self._preview.whole(record) for record in reach.gone if isinstance(record, Fact)]
-            return ErasurePlan(Choice(tuple(due)), chats + facts, notes)
+            return ErasurePlan(Choice(tuple(due)), chats + facts, what_stays(things, now))
 
     def set_days(self, days: int, now: datetime) -> None:
         """The user has seen what it erases, and so vouches for the clock."""
@@ -79,8 +76,7 @@ class Retention:
                 return False
             rule = clock.after_reading(stored, now)
             believed = clock.believed(rule, now)
-            ripe = self._ripe(self._free(self._old(rule.days, believed), rule.days, believed))
-            if not (due := self._free(ripe[:_CHATS_AT_ONCE], rule.days, believed)):  # The others stay for now.
+            if not (due := self._ripe(self._old(rule.days, believed))[:_CHATS_AT_ONCE]):
                 self._store.put(*[rule] * (rule != stored))
                 return self._sweep(rule.days, believed)
             reach, _ = self._reach(due, rule.days, believed)
@@ -109,14 +105,6 @@ class Retention:
             self._date(self._changed.pop())
         due = (key for key, used in self._last_used.items() if now - used > timedelta(days))
         return sorted(due, key=self._last_used.__getitem__)
-
-    def _free(self, keys: list[str], days: int, now: datetime) -> list[str]:
-        """A thing is in a project only by the chat that began it, which therefore waits for it."""
-        walled = self._messages([key for key in keys if self._store.require(key, Conversation).project])
-        things = Lasting(self._store, days, now).outlasting(self._messages(keys)) if walled else []
-        begun = walled.intersection(thing.entries[0].message_id for thing in things)
-        held = {self._store.require(message_id, Message).conversation for message_id in begun}
-        return self._free([key for key in keys if key not in held], days, now) if held else keys
 
     def _messages(self, keys: Sequence[str]) -> set[str]:
         return {message.id for key in keys for message in self._store.derived(key, Message)}
@@ -153,7 +141,7 @@ class Retention:
         messages = self._messages(keys)
         facts = (fact for message_id in messages for fact in self._store.derived(message_id, Fact))
         things = Lasting(self._store, days, now).outlasting(messages)
-        loose = {entry.id: entry for thing in things for entry in cut_loose(thing, messages)}
+        loose = {entry.id: entry for thing in things for entry in cut_loose(self._store, thing, messages)}
         reach = plain_reach(self._store, keys, (*loose, *(fact.id for fact in facts if _stands(fact))))
         reach.rewritten.update(loose)
         return reach, things

@@ -143,6 +143,7 @@ class Learner:
             date_order=None if message.speaker else order_shown(" ".join(one.text for one in read.statements)),
             ignored=not teaches,
             screened=True,
+            tracked=bool((earlier_study := studied_record(self._store, message.id)) and earlier_study.tracked),
         )
 
     def _found(self, revision: Revision, setting: Setting, statements: Sequence[Statement]) -> Iterator[Found]:

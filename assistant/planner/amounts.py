@@ -39,11 +39,13 @@ _WORD = any_of([*_NUMBER_WORDS, *_TIMES_OVER, "half"])
 _QUANTITY = re.compile(
     rf"((?:{_FIGURES})(?: {any_of(_TIMES_OVER)})?|\b{_WORD}(?:[ -](?:and )?{_WORD})*\b)[ -]?([^\d]*)"
 )
-_LONGEST = 60
+_LONGEST, _MOST_DIGITS = 60, 14
 
 
 def find_amount(said: str, sort: Sort, category: str = "") -> Amount | None:
     words = fold(said)[:_LONGEST]
+    if len(re.findall(r"\d", words)) > _MOST_DIGITS:
+        return None
     if sort == "measure" and (pair := re.search(r"(\d+) ?(?:/|over) ?(\d+)", words)):
         return Amount(sort, pair.groups())
     if sort == "measure" and (lap := re.search(r"\d+(?::\d\d)+", words)):
@@ -52,7 +54,7 @@ def find_amount(said: str, sort: Sort, category: str = "") -> Amount | None:
     if not parts:
         return None
     number, unit = _measure(parts) if sort == "measure" else _money(parts, words)
-    return Amount(sort, (str(number),), unit, category)
+    return Amount(sort, (f"{number:f}",), unit, category) if number < 10**_MOST_DIGITS else None
 
 
 def unit_named(words: str) -> str:

@@ -9,9 +9,9 @@ from assistant.inference.classifiers.plan_labels import GROUPS, MONEY
 from assistant.inference.classifiers.plans import as_pair, fitting
 from assistant.planner.amounts import LAP, SECONDS, unit_key, unit_named
 from assistant.planner.clock import on_the_wall
+from assistant.planner.mentions import bracketed
 from assistant.planner.outlook import Outlook
 from assistant.planner.questions import Question
-from assistant.planner.reading import bracketed
 from assistant.records import Entry, Message
 from assistant.text.words import stems
 
@@ -35,7 +35,8 @@ def chosen_for(outlook: Outlook, question: Question, days: tuple[date, date] | N
     unjudged = len(entries) - len(odds)
     if is_of_one_unit:  # The unit has said much already.
         odds = {
-            entry: min(1, own + _BELONGS_FROM - _MAY_BELONG_FROM) if entry.words else 1 for entry, own in odds.items()
+            entry: min(1, own + _BELONGS_FROM - _MAY_BELONG_FROM) if _says_what(entry) else 1
+            for entry, own in odds.items()
         }
     elif not question.scope and question.intent != "?count":
         odds = _as_one_series(odds)
@@ -94,6 +95,11 @@ def _of_its_sort(log: Sequence[Entry], question: Question) -> tuple[list[Entry],
         if own := [entry for entry, unit in units.items() if unit and unit == unit_key(unit_named(named_unit))]:
             return own, " ".join(other for other in question.topics if other != named_unit), True
     return list(units) if topic else [], topic, False
+
+
+def _says_what(entry: Entry) -> bool:
+    """A bare distance is taken for the usual one, but hours are spent on anything."""
+    return bool(entry.words) or bool(entry.amount and entry.amount.unit == SECONDS)
 
 
 def _as_one_series(odds: dict[Entry, float]) -> dict[Entry, float]:

@@ -14,8 +14,9 @@ from assistant.planner.days import Calendar
 from assistant.planner.ledger import Thing
 from assistant.planner.list_names import SHOPPING, TO_DO, known_list, name_stems
 from assistant.planner.matching import row_number, things_meant
+from assistant.planner.mentions import Mention, mentions_in
 from assistant.planner.outlook import Outlook
-from assistant.planner.reading import Mention, Said
+from assistant.planner.reading import Said
 from assistant.planner.reminders import SNOOZE, due
 from assistant.planner.repeats import days_of
 from assistant.planner.timing import understand
@@ -49,7 +50,7 @@ class Changes:
 
     def make(self) -> None:
         said = self._said
-        mentions = [mention for mention in said.mentions() if MASK not in mention.words]
+        mentions = [mention for mention in mentions_in(said) if MASK not in mention.words]
         whole = Mention("", "", said.text, " ".join(said.tagged("when")), listed=next(iter(said.tagged("list")), ""))
         if said.intent == "!fix" and mentions and (wrong := self._just_logged()):
             return self._fix(wrong, mentions[-1])
@@ -81,7 +82,7 @@ class Changes:
             act=act, at=message.at, place=place, message_id=message.id, asked_for=self._said.is_order, **fields
         )
         self.entries.append(entry)
-        self._ledger.play(entry)
+        self._outlook.play(entry)
 
     def _when(self, mention: Mention, before: Timing | None = None, *, rings: bool = False) -> Timing | None:
         found = mention.when and understand(mention.when, self._calendar, mention.sentence, before, rings=rings)
@@ -90,6 +91,9 @@ class Changes:
 
     def _begin(self, mention: Mention) -> None:
         act, is_order = _ACTS[mention.tag], self._said.is_order
+        if not (mention.words or mention.when):
+            self.notes.append("What should I remind you of, and when?")
+            return
         when = self._when(mention, rings=act == "reminder")
         if mention.tag == "yearly" and when:
             when = None if when.vague else Timing(when.on, rule="FREQ=YEARLY")
@@ -99,7 +103,7 @@ class Changes:
             return
         listed, beside = self._list_for(mention, act) if act in ("task", "item") else ("", None)
         same = self._said_before(
-            mention, act, when, known_list(listed, self._ledger.lists) or listed or self._ledger.list_of(beside)
+            mention, act, when, known_list(listed, self._outlook.list_names()) or listed or self._ledger.list_of(beside)
         )
         if (
             same
@@ -238,7 +242,7 @@ class Changes:
                 if len(then) == 1
                 else self._spoken_of(things) or (self._just_rung() if mention.tag == "did" else None)
             )
-        if name := known_list(mention.listed, self._ledger.lists):
+        if name := known_list(mention.listed, self._outlook.list_names()):
             things = [thing for thing in things if thing.listed == name] or things
         is_asked = self._said.is_order and not mention.amount
         found = things_meant(mention, then, is_asked=True) or things_meant(mention, things, is_asked=is_asked)

@@ -1,7 +1,7 @@
 """One message's dealings with the planner: what it changes, and what the app says to it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
 from datetime import timedelta
@@ -14,12 +14,14 @@ from assistant.planner.belonging import day_of
 from assistant.planner.changes import Changes, Lead
 from assistant.planner.days import Calendar
 from assistant.planner.matching import row_number
+from assistant.planner.mentions import mentions_in
 from assistant.planner.outlook import Outlook
 from assistant.planner.questions import Computed, Question
 from assistant.planner.reading import Said
 from assistant.planner.spans import span
 from assistant.planner.totals import total
 from assistant.planner.wording import a_change
+from assistant.recall.recall import Recall
 from assistant.records import Entry, Message
 from assistant.text.words import fold, stems
 
@@ -28,13 +30,7 @@ _FOLLOWS_WITHIN = timedelta(hours=6)
 _MOST_GONE_ON_FROM = 6  # Questions.
 _GOES_ON = re.compile(r"\W*(?:(?:ok|so) )?(?:and|what about|how about|only|just|same)\b", re.I)
 _NAMES_THE_PLANNER = re.compile(r"\b(?:(?:my|the|do|shopping|new) lists?|calendar|agenda|diary|remind\w*)\b", re.I)
-_ANSWERS: dict[str, tuple[str, Callable[[Outlook, Calendar, Question], Computed | None]]] = {
-    "?agenda": ("agenda", questions.agenda),
-    "?next": ("agenda", questions.next_time),
-    **dict.fromkeys(("?list", "?lists"), ("list", questions.lists)),
-    **dict.fromkeys(TOTALS, ("total", total)),
-    **dict.fromkeys(SPANS, (NOTHING, span)),
-}
+_AFTER = {"?agenda": "agenda", "?next": "agenda", "?list": "list", "?lists": "list", **dict.fromkeys(TOTALS, "total")}
 _RINGS = "It rings as long as Fireside is running, even locked."
 _UNCLEAR = (
     "I couldn't tell what to change, so nothing was. Try it like this: "
@@ -52,9 +48,11 @@ class Outcome:
 
 
 class Exchange:
-    def __init__(self, outlook: Outlook, calendar: Calendar, message: Message, before: Sequence[Message]) -> None:
+    def __init__(
+        self, recall: Recall, outlook: Outlook, calendar: Calendar, message: Message, before: Sequence[Message]
+    ) -> None:
         self._outlook, self._ledger, self._calendar = outlook, outlook.ledger, calendar
-        self._message, self._before = message, before
+        self._recall, self._message, self._before = recall, message, before
 
     def carry_out(self, said: Said, lead: Lead, *, rings: bool) -> Outcome:
         if said.intent == "!undo":
@@ -114,9 +112,18 @@ class Exchange:
         return after_entries(self._outlook, entries) or NOTHING
 
     def _answer(self, question: Question, made: Outcome) -> Outcome:
-        after, answer = _ANSWERS[question.intent]
-        computed = answer(self._outlook, self._calendar, question)
+        computed = self._computed(question)
+        after = _AFTER.get(question.intent, NOTHING)
         return Outcome(after, made.entries, computed.text, computed.shown) if computed else made
+
+    def _computed(self, question: Question) -> Computed | None:
+        if question.intent in SPANS:
+            return span(self._recall, self._outlook, question)
+        if question.intent in TOTALS:
+            return total(self._outlook, self._calendar, question)
+        if question.intent == "?agenda":
+            return questions.agenda(self._outlook, self._calendar, question)
+        return (questions.next_time if question.intent == "?next" else questions.lists)(self._outlook, question)
 
     def _undo(self) -> Outcome:
         """The last change that was made in this chat, unless other talk has come since."""
@@ -132,7 +139,7 @@ class Exchange:
     def _recount(self, said: Said, lead: Lead, asked: Question) -> Outcome | None:
         """After a total, an amount is one that it missed, and other words name entries to count or to leave out."""
         message, entries = self._message, list[Entry]()
-        if any(mention.amount or mention.tag == "did" for mention in said.mentions()):
+        if any(mention.amount or mention.tag == "did" for mention in mentions_in(said)):
             logged = changed(said, marks=[mark for mark in said.marks if mark.tag not in ("drop", "count")])
             (changes := Changes(self._outlook, self._calendar, message, logged, Lead(), False)).make()
             entries += changes.entries
@@ -159,7 +166,7 @@ class Exchange:
                 asked_for=True,
             )
             entries.append(recount)
-            self._ledger.play(recount)
+            self._outlook.play(recount)
         if not targets:
             return None
         again = self._answer(asked, Outcome(entries=entries))
@@ -169,7 +176,7 @@ class Exchange:
         """With what "and last week?" leaves unsaid."""
         question = Question.of(said, message.id)
         earlier = self._asked_before(place, depth)
-        if earlier is None or _ANSWERS[earlier.intent][0] != _ANSWERS[said.intent][0]:
+        if earlier is None or _AFTER.get(earlier.intent) != _AFTER.get(said.intent):
             return question
         goes_on = _GOES_ON.match(said.text) or reading.read(said.text, "").intent != said.intent
         return question.going_on_from(earlier) if goes_on else question

@@ -1,14 +1,15 @@
 """The entries played in order, which gives the agenda, the lists and the log as they stand."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
 
 from assistant.planner.list_names import SHOPPING, TO_DO, list_called
-from assistant.records import Entry, Message, Timing
+from assistant.records import Conversation, Entry, Message, Timing
 from assistant.vault.access import RecordReader
 
 Kind = Literal["event", "reminder", "task", "item"]
@@ -54,16 +55,17 @@ class Thing:
 
 
 class Ledger:
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[Entry] = (), project_of: Callable[[Entry], str] = lambda _: "") -> None:
         self.things: dict[str, Thing] = {}  # By the id of the entry that began each.
         self.behind: dict[str, Thing] = {}  # By the id of every entry that touched one.
-        self.lists: dict[str, Entry] = {}  # Each name, with the entry that first gave it.
+        self.lists: dict[str, dict[str, Entry]] = {}  # By project, each name with the entry that first gave it.
         self.log: dict[str, Entry] = {}  # What was done, spent or measured.
         self.recounts: list[Entry] = []
         self.said_in: dict[str | None, list[Entry]] = {}  # By message.
         self._list_of: dict[str, str] = {}
+        self._heirs: dict[str | None, Thing] = {}  # For an erased entry, what a later message began in its place.
         for entry in sorted(entries, key=lambda entry: (entry.at, entry.place)):
-            self.play(entry)
+            self.play(entry, project_of(entry))
 
     @classmethod
     def of(cls, store: RecordReader, without: Collection[str] = ()) -> "Ledger":
@@ -76,24 +78,24 @@ class Ledger:
             )
 
         with store.lock:
-            return cls(filter(counts, store.all(Entry)))
+            return cls(filter(counts, store.all(Entry)), partial(project_of, store))
 
     def list_of(self, entry_id: str | None) -> str:
         return self._list_of.get(entry_id or "", "")
 
-    def play(self, entry: Entry) -> None:
+    def play(self, entry: Entry, project: str) -> None:
         self.said_in.setdefault(entry.message_id, []).append(entry)
         if entry.act in ("count", "uncount"):
             self.recounts.append(entry)
             return
-        thing = self.things.get(entry.target or "")
+        thing = self.things.get(entry.target or "") or self._heirs.get(entry.target)
         if entry.act in ("did", "drop"):
             self._note(entry, thing)
         elif entry.act == "fix":
             if wrong := self.log.get(entry.target or ""):
                 self.log[wrong.id] = replace(wrong, amount=entry.amount)
         elif entry.act == "list":
-            self._list_of[entry.id] = self._named(entry)
+            self._list_of[entry.id] = self._named(entry, project)
         elif entry.act == "snooze":
             if thing:
                 thing.snoozed = entry.when
@@ -104,10 +106,12 @@ class Ledger:
                 thing = self.things[entry.id] = Thing(series.kind if series else "event", words, [], entry.when)
         elif thing is None and entry.act != "move":
             words = entry.words or entry.act.capitalize()
-            thing = self.things[entry.id] = Thing(entry.act, words, [], entry.when, self._named(entry))
+            thing = self.things[entry.id] = Thing(entry.act, words, [], entry.when, self._named(entry, project))
         elif thing:  # It is moved, or said again.
             thing.when, thing.snoozed = entry.when or thing.when, None
         if thing:
+            if entry.target and not thing.entries:
+                self._heirs[entry.target] = thing
             thing.entries.append(entry)
             self.behind[entry.id], self._list_of[entry.id] = thing, thing.listed
 
@@ -121,8 +125,18 @@ class Ledger:
         if entry.act == "did" and (entry.words or entry.amount):
             self.log[entry.id] = entry
 
-    def _named(self, entry: Entry) -> str:
-        name = list_called(entry.listed, self.lists) if entry.listed else self.list_of(entry.beside)
+    def _named(self, entry: Entry, project: str) -> str:
+        known = self.lists.setdefault(project, {})
+        name = list_called(entry.listed, known) if entry.listed else self.list_of(entry.beside)
         if name:
-            self.lists.setdefault(name, entry)
+            known.setdefault(name, entry)
         return name
+
+
+def chat_of(store: RecordReader, entry: Entry) -> Conversation | None:
+    message = store.get(entry.message_id, Message)
+    return store.get(message.conversation if message else None, Conversation)
+
+
+def project_of(store: RecordReader, entry: Entry) -> str:
+    return chat.project if (chat := chat_of(store, entry)) else entry.project

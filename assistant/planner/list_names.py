@@ -1,8 +1,9 @@
 """Which list a name means. People call one list by many."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
-from assistant.text.words import stems, words
+from assistant.text.words import FUNCTION_WORDS, stems, words
 
 TO_DO, SHOPPING = "to do", "shopping"
 
@@ -31,4 +32,5 @@ def known_list(name: str, known: Iterable[str]) -> str | None:
 def list_called(name: str, known: Iterable[str]) -> str:
     """A name that no list has starts one. Empty for "the list", which says nothing."""
     plain = [word for word in name.lower().split() if word.strip(".,:") not in ("list", "my", "the", "a")]
+    plain = list(dropwhile(FUNCTION_WORDS.__contains__, plain))
     return known_list(name, known) or " ".join(plain) * bool(name_stems(name))

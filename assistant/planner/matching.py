@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from assistant.inference.classifiers.plans import as_pair, fitting
 from assistant.planner.ledger import Thing
-from assistant.planner.reading import Mention
+from assistant.planner.mentions import Mention
 from assistant.text.dates_words import COUNTS, ORDINALS
 from assistant.text.words import stems, words
 
 _MOST_JUDGED = 12
-_SAME_IF_ASKED, _SAME_IN_PASSING, _SAME_WITH_NO_WORD = 0.35, 0.6, 0.85
+# By the number of words in common. The reader is trained on more near misses than a real list has.
+_SAME_IF_ASKED, _SAME_IN_PASSING = (0.85, 0.25, 0.05), (0.9, 0.45, 0.1)
 _AS_GOOD = 0.05
 _ROW_WORDS = frozenset({"number", "no", "item", "entry", "row", "line", "one", "the"})
 
@@ -29,8 +30,8 @@ def things_meant(mention: Mention, things: Sequence[Thing], *, is_asked: bool) -
     )
     judged = judged[:_MOST_JUDGED]
     odds = dict(zip(judged, fitting([as_pair(t.words, mention.sentence, is_topic=False) for t in judged]), strict=True))
-    bar = _SAME_IF_ASKED if is_asked else _SAME_IN_PASSING
-    fit = {thing: own for thing, own in odds.items() if own >= (bar if shared[thing] >= 1 else _SAME_WITH_NO_WORD)}
+    bars = _SAME_IF_ASKED if is_asked else _SAME_IN_PASSING
+    fit = {thing: own for thing, own in odds.items() if own >= bars[min(int(shared[thing]), 2)]}
     if is_asked and not fit:  # Something on a list is meant, so a word that only one thing has is enough.
         sharing = [thing for thing in judged if shared[thing] >= 1]
         return sharing if len(sharing) == 1 and (odds[sharing[0]] > _AS_GOOD or said <= stems(sharing[0].words)) else []

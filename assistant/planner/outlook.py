@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
 from assistant.planner.clock import moment_of
-from assistant.planner.ledger import Ledger, Thing
+from assistant.planner.ledger import Ledger, Thing, chat_of, project_of
 from assistant.planner.repeats import days_of, in_words
 from assistant.planner.timing import RINGS_AT
 from assistant.recall.walls import Sight
-from assistant.records import Conversation, Entry, Message, Timing
+from assistant.records import Entry, Timing
 from assistant.vault.access import RecordReader, facts_from
 from assistant.views.planner import AgendaItem, ListItem
 
@@ -25,9 +25,13 @@ class Outlook:
     def sees(self, entry: Entry) -> bool:
         if self.sight is None:
             return True
-        chat = self._chat_of(entry)
+        chat = chat_of(self.store, entry)
         is_own = chat is not None and chat.id == self.sight.chat
-        return is_own or (self.sight.recalls and (chat.project if chat else "") in self.sight.projects)
+        return is_own or (self.sight.recalls and project_of(self.store, entry) in self.sight.projects)
+
+    def play(self, entry: Entry) -> None:
+        """One from this chat, which may not be stored yet."""
+        self.ledger.play(entry, self.sight.project if self.sight else "")
 
     def things(self) -> list[Thing]:
         """The open ones, oldest first."""
@@ -37,7 +41,7 @@ class Outlook:
         return list(filter(self.sees, self.ledger.log.values()))
 
     def list_names(self) -> list[str]:
-        named = [name for name, entry in self.ledger.lists.items() if self.sees(entry)]
+        named = [name for own in self.ledger.lists.values() for name, entry in own.items() if self.sees(entry)]
         return list(dict.fromkeys([*named, *(thing.listed for thing in self.things() if thing.listed)]))
 
     def on_list(self, name: str, *, lapsed: bool = False) -> list[Thing]:
@@ -105,13 +109,8 @@ class Outlook:
                     return f"{thing.words} ({fact.who.name or fact.who})"
         return thing.words
 
-    def _chat_of(self, entry: Entry) -> Conversation | None:
-        message = self.store.get(entry.message_id, Message)
-        return self.store.get(message.conversation if message else None, Conversation)
-
     def _project_of(self, thing: Thing) -> str:
-        chat = None if self.sight else self._chat_of(thing.entries[0])
-        return chat.project if chat else ""
+        return "" if self.sight else project_of(self.store, thing.entries[0])
 
 
 def in_order(items: list[AgendaItem]) -> list[AgendaItem]:

@@ -1,5 +1,6 @@
 """The user's own view of the agenda, reminders and lists, across projects, and their changes to it by hand."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace as changed
 from datetime import UTC, date, datetime, timedelta
@@ -7,7 +8,6 @@ from datetime import UTC, date, datetime, timedelta
 from msgspec.structs import replace
 
 from assistant.errors import BadInput, NotFound
-from assistant.memory.backlog import studied_record
 from assistant.memory.date_order import DateOrders
 from assistant.planner import reminders
 from assistant.planner.days import Calendar
@@ -83,16 +83,9 @@ class Planner:
     def unconfirmed(self, message: Message, now: datetime) -> list[PlanChange]:
         """The changes that a message made and that no reply tells of, or that were undone since."""
         own = (entry for entry in self._store.derived(message.id, Entry) if entry.message_id == message.id)
-        untold = (entry for entry in own if entry.undone or not (entry.asked_for and message.planner))
+        is_answered = message.planner and not self._store.require(message.conversation, Conversation).day
+        untold = (entry for entry in own if entry.undone or not (entry.asked_for and is_answered))
         return self._changes(sorted(untold, key=lambda entry: entry.place), now)
-
-    def unread(self) -> int:
-        """How many messages, from a history or the journal, may yet add to it."""
-        said = (m for m in self._store.all(Message) if m.role == "user" and m.chosen and not m.planner)
-        studied = (
-            studied_record(self._store, message.id) for message in said if not self._store.is_unsaved(message.id)
-        )
-        return sum(not (one and one.tracked) for one in studied)
 
     def latest_changes(self, count: int, now: datetime) -> list[PlanChange]:
         """The newest first."""
@@ -104,7 +97,10 @@ class Planner:
     def add(self, words: str, listed: str, now: datetime) -> PlanChange:
         """To a list."""
         act: Act = "item" if known_list(listed, ()) == SHOPPING else "task"
-        return self._put(Entry(act=act, at=now, words=_checked(words), listed=_checked(listed), asked_for=True))
+        entry = Entry(act=act, at=now, words=_checked(words), listed=_checked(listed), asked_for=True)
+        outlook = self.outlook(now, Sight())
+        there = outlook.on_list(known_list(listed, outlook.list_names()) or listed)
+        return self._put(replace(entry, target=next((t.id for t in there if fold(t.words) == fold(entry.words)), None)))
 
     def schedule(self, words: str, when: str, now: datetime, *, rings: bool) -> PlanChange:
         timing = self._timing(when, None, now, rings=rings)
@@ -114,6 +110,10 @@ class Planner:
     def move(self, thing_id: str, when: str, now: datetime) -> PlanChange:
         thing = self._thing(thing_id, now)
         timing = self._timing(when, thing.when, now, rings=thing.kind == "reminder")
+        if thing.when and thing.when.rule and not timing.rule:  # The whole series moves, and goes on from that day.
+            is_same_day = timing.on == thing.when.on
+            rule = thing.when.rule if is_same_day else re.sub(";BY.*", "", thing.when.rule)
+            timing = replace(timing, rule=rule, until=thing.when.until, vague=False)
         return self._put(Entry(act="move", at=now, target=thing.id, when=timing, asked_for=True, rings=True))
 
     def finish(self, thing_id: str, now: datetime, *, done: bool, on: date | None = None) -> PlanChange:
@@ -165,7 +165,9 @@ class Planner:
 
     def _follow(self, put: Sequence[Record], removed: Sequence[Record]) -> None:
         for record in (*put, *removed) if self._ledger else ():
-            if isinstance(record, Entry) or (isinstance(record, Message) and self._store.derived(record.id, Entry)):
+            if isinstance(record, Entry | Conversation) or (
+                isinstance(record, Message) and self._store.derived(record.id, Entry)
+            ):
                 self._ledger = None
 
 

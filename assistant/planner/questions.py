@@ -10,8 +10,9 @@ from assistant.planner.days import Calendar
 from assistant.planner.ledger import LAPSES_AFTER, Thing
 from assistant.planner.list_names import SHOPPING, TO_DO, known_list, name_stems
 from assistant.planner.matching import things_meant
+from assistant.planner.mentions import Mention
 from assistant.planner.outlook import Outlook, in_order
-from assistant.planner.reading import Mention, Said
+from assistant.planner.reading import Said
 from assistant.planner.reminders import due
 from assistant.planner.wording import a_day, a_stretch
 from assistant.records import Entry
@@ -87,7 +88,7 @@ def agenda(outlook: Outlook, calendar: Calendar, question: Question) -> Computed
     return Computed(f"{unread}{stretch[0].upper()}{stretch[1:]}:\n\n{lines}{more}", _first_entries(outlook, shown))
 
 
-def next_time(outlook: Outlook, _: Calendar, question: Question) -> Computed | None:
+def next_time(outlook: Outlook, question: Question) -> Computed | None:
     """Memory may know of what the agenda doesn't, so there is no answer without a match."""
     if not (items := coming(outlook, " ".join(question.topics))):
         return None
@@ -103,7 +104,7 @@ def coming(outlook: Outlook, topic: str) -> list[AgendaItem]:
     return in_order([times[thing] for thing in meant])
 
 
-def lists(outlook: Outlook, _: Calendar, question: Question) -> Computed | None:
+def lists(outlook: Outlook, question: Question) -> Computed | None:
     names = outlook.list_names()
     asked = question.listed or " ".join(question.topics)
     name = known_list(asked, names) if question.intent == "?list" else None

@@ -1,57 +1,79 @@
 """How long since, until or between things."""
 
 import re
+from dataclasses import dataclass
 from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
 from assistant.planner.belonging import day_of, odds_of_belonging
-from assistant.planner.days import Calendar
 from assistant.planner.outlook import Outlook
 from assistant.planner.questions import Computed, Question, coming
 from assistant.planner.wording import a_day
+from assistant.recall.recall import Recall
 from assistant.records import Entry
 from assistant.text.display import counted
-from assistant.text.words import fold, words
+from assistant.text.words import fold, stems, words
 
-_IS_IT_FROM = 0.6
-_AS_LIKELY = 0.15
+_MESSAGES_SOUGHT = 6
+_IS_IT_FROM, _SURELY_FROM, _AS_LIKELY = 0.5, 0.9, 0.2
+_THE_EARLIEST = frozenset({"first", "start", "started", "starting"})
 
-_Point = tuple[date, str, Entry]  # A day, a line that says how it is known, and its entry.
+
+@dataclass(frozen=True)
+class _Point:
+    on: date
+    told: str  # How that is known.
+    entry: Entry
+    is_sure: bool = True
 
 
-def span(outlook: Outlook, _: Calendar, question: Question) -> Computed | None:
+def span(recall: Recall, outlook: Outlook, question: Question) -> Computed | None:
     """Memory may know of what the planner doesn't, so there is no answer without a match."""
-    topics = question.topics[:2] if question.intent == "?between" else (" ".join(question.topics),)
-    looks = {"?since": (_past,), "?until": (_ahead,)}.get(question.intent, (_past, _ahead))
-    found = (next(filter(None, (look(outlook, topic, question) for look in looks)), None) for topic in topics)
-    points = sorted(filter(None, found), key=lambda point: point[0])
-    if len({point[2].id for point in points}) < 1 + (question.intent == "?between"):
+    is_between = question.intent == "?between"
+    points = []
+    for topic in filter(None, question.topics[:2] if is_between else [" ".join(question.topics)]):
+        past = _past(recall, outlook, topic) if question.intent != "?until" else None
+        points += filter(None, [past or (_ahead(outlook, topic) if question.intent != "?since" else None)])
+    if len({point.entry.id for point in points}) < 1 + is_between:
         return None
-    first, last = sorted([point[0] for point in points] + [outlook.today] * (len(points) == 1))
-    after = {"?since": " ago", "?until": " to go"}.get(question.intent, " between them")
-    head = f"**{_length(first, last, fold(question.text))}**{after}:" if first < last else "That is today:"
-    return Computed("\n".join([head, "", *(f"- {point[1]}" for point in points)]), [point[2] for point in points])
+    points.sort(key=lambda point: point.on)
+    first, last = sorted([point.on for point in points] + [outlook.today] * (not is_between))
+    after = {"?since": "ago", "?until": "to go", "?between": "between them"}[question.intent]
+    doubt = "" if all(point.is_sure for point in points) else ", but I'm not sure that this is what you mean"
+    lines = [f"**{_length(first, last, fold(question.text))}** {after}{doubt}:", "", *(f"- {p.told}" for p in points)]
+    return Computed("\n".join(lines), [point.entry for point in points])
 
 
-def _past(outlook: Outlook, topic: str, question: Question) -> _Point | None:
-    if not topic:
-        return None
-    odds = odds_of_belonging(outlook, topic, [entry for entry in outlook.log() if entry.words])
-    best = max(odds.values(), default=0)
-    fitting = sorted((entry for entry, own in odds.items() if own >= max(_IS_IT_FROM, best - _AS_LIKELY)), key=day_of)
+def _past(recall: Recall, outlook: Outlook, topic: str) -> _Point | None:
+    """Search finds what was told in other words, and the reader tells a happening from the talk about it."""
+    found = {hit.message_id: hit.score for hit in recall.search(topic, _MESSAGES_SOUGHT, outlook.now, outlook.sight)}
+    wanted = stems(topic)
+    near = [e for e in outlook.log() if e.words and (e.message_id in found or wanted & stems(e.words))]
+    scores = {
+        entry: own
+        * (0.4 + found.get(entry.message_id or "", 0) + len(wanted & stems(entry.words)) / max(1, len(wanted)))
+        for entry, own in odds_of_belonging(outlook, topic, near).items()
+    }
+    best = max(scores.values(), default=0)
+    fitting = sorted(
+        (entry for entry, own in scores.items() if min(own, 1) >= max(_IS_IT_FROM, min(best, 1) - _AS_LIKELY)),
+        key=day_of,
+    )
     if not fitting:
         return None
-    entry = fitting[0 if {"first", "start", "started", "starting"} & set(words(topic)) else -1]
-    day = a_day(day_of(entry), outlook.today)
+    entry = fitting[0 if _THE_EARLIEST & set(words(topic)) else -1]
     if entry.when and entry.when.vague:
         return None
-    return day_of(entry), f"{day}{', when you told me' * (not entry.when)}: {entry.words}", entry
+    told = f"{a_day(day_of(entry), outlook.today)}{', when you told me' * (not entry.when)}: {entry.words}"
+    return _Point(day_of(entry), told, entry, scores[entry] >= _SURELY_FROM)
 
 
-def _ahead(outlook: Outlook, topic: str, _: Question) -> _Point | None:
+def _ahead(outlook: Outlook, topic: str) -> _Point | None:
     for item in (item for item in coming(outlook, topic) if not item.vague):
-        return item.on, f"{a_day(item.on, outlook.today)}: {item.line}", outlook.ledger.things[item.id].entries[0]
+        return _Point(
+            item.on, f"{a_day(item.on, outlook.today)}: {item.line}", outlook.ledger.things[item.id].entries[0]
+        )
     return None
 
 

@@ -56,7 +56,7 @@ def _by_unit(entries: Sequence[Entry]) -> list[list[Amount]]:
     groups: dict[tuple[str, int], list[Amount]] = {}
     for amount in sorted(amounts, key=lambda amount: not amount.unit):
         groups.setdefault((unit_key(amount.unit) or only, len(amount.numbers)), []).append(amount)
-    return list(groups.values())
+    return [groups[key] for key in sorted(groups)]
 
 
 def _figure(intent: str, entries: Sequence[Entry]) -> str:

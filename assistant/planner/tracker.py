@@ -21,6 +21,7 @@ from assistant.planner.days import Calendar
 from assistant.planner.exchange import Exchange, Outcome, after_entries, last_said
 from assistant.planner.ledger import Ledger
 from assistant.planner.outlook import Outlook
+from assistant.recall.recall import Recall
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Entry, Message, Record, Studied
 from assistant.text.display import counted
@@ -33,8 +34,8 @@ _INCOGNITO = "This chat is incognito, so nothing was saved or changed. Say it in
 
 
 class Tracker:
-    def __init__(self, store: RecordWriter, memory: Memory, orders: DateOrders) -> None:
-        self._store, self._memory, self._orders = store, memory, orders
+    def __init__(self, store: RecordWriter, recall: Recall, memory: Memory, orders: DateOrders) -> None:
+        self._store, self._recall, self._memory, self._orders = store, recall, memory, orders
         self._read = lru_cache(2)(reading.read)  # A message is often sent just as it was last prepared.
         self._unread: dict[str, Message] = {}
         self._last_rung: datetime | None = None
@@ -51,6 +52,8 @@ class Tracker:
     def take(self, message: Message, chat: Conversation, before: Sequence[Message]) -> Outcome:
         """What a message does as it is sent. Nothing is stored."""
         said = self.read(message, before)
+        if chat.day and said.intent in QUESTIONS:  # The journal gets no replies.
+            said = changed(said, intent=".")
         if said.intent == "." and not said.marks:
             return Outcome()
         if self._store.is_unsaved(chat.id) and said.intent not in QUESTIONS:
@@ -61,7 +64,7 @@ class Tracker:
         ledger = Ledger.of(self._store, {m.id for m in self._store.messages(chat.id) if m.position >= message.position})
         passing = bool(message.learn) and chat.teaches and not self._store.is_unsaved(chat.id)
         outcome = self._exchange(ledger, message, chat, before, said, passing=passing, rings=True)
-        if outcome.reply and not said.is_order and (unread := self._behind()):
+        if outcome.reply and not said.is_order and (unread := self.unread()):
             return changed(outcome, reply=f"{outcome.reply}\n\nI haven't yet read {counted(unread, 'older message')}.")
         return outcome
 
@@ -70,8 +73,8 @@ class Tracker:
         if len(self._unread) <= _MESSAGES_BEFORE_A_TURN:
             self.step()
 
-    def _behind(self) -> int:
-        """How many messages from a history or the journal it has yet to read."""
+    def unread(self) -> int:
+        """How many messages from a history it has yet to read."""
         return len(self._unread) + sum(not message.planner for message in self._memory.unstudied())
 
     def step(self, stopped: Stopped = bool) -> bool:
@@ -97,7 +100,7 @@ class Tracker:
         chat, studied = self._store.get(message.conversation, Conversation), studied_record(self._store, message.id)
         if not (chat and studied and chat.teaches) or message.danger or message.speaker or message.is_aside:
             return ()
-        if self._store.derived(message.id, Entry):  # It is only being relearned.
+        if self._store.derived(message.id, Entry):  # They came with it from an export.
             return ()
         before = [earlier for earlier in self._store.messages(chat.id) if earlier.position < message.position]
         last = last_said(before, message)
@@ -125,7 +128,7 @@ class Tracker:
             said = changed(said, marks=[m for m in said.marks if m.tag in ("when", "list", "topic", "for")])
         now = on_the_wall(message.at)
         outlook = Outlook(self._store, ledger, now, Sight.of(self._store, chat))
-        exchange = Exchange(outlook, Calendar(now, self._orders.usual()), message, before)
+        exchange = Exchange(self._recall, outlook, Calendar(now, self._orders.usual()), message, before)
         return exchange.carry_out(said, self._lead(outlook, message, before), rings=rings)
 
     def _after(self, message: Message, before: Sequence[Message]) -> str:

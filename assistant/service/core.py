@@ -50,7 +50,7 @@ class Core:
         self.eraser = Eraser(self.store, self.queue, self.memory, preview, self._erased)
         self.retention = Retention(self.store, preview, self.memory.first_unstudied)
         self.planner = Planner(self.store, self.date_orders)
-        self.tracker = Tracker(self.store, self.memory, self.date_orders)
+        self.tracker = Tracker(self.store, self.recall, self.memory, self.date_orders)
         self.provenance = Provenance(self.store, self.chats, self.recall, self.memory, self.planner)
         commands = Commands(self.memory, self.eraser)
         pastes = Pastes(self.store, self._passages_of_a_paste)

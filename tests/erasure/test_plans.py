@@ -103,11 +103,13 @@ def test_retention_keeps_what_is_open_and_brings_nothing_back(session, vault_pat
 
 def test_retention_takes_nothing_over_a_wall(session):
     session.projects.enter("Work")
-    audit = told(session, "job", "task", "audit", ago=100, project="Work")
+    told(session, "job", "task", "audit", ago=100, project="Work")
     session.erasure.set_retention(30)
     session.consolidate()
     assert listed(session) == {"to do (Work)": ["audit"]}
-    assert session.erasure.plan_retention(30).notes[0].endswith("1 chat in projects.")
-    told(session, "done", "did", target=audit.id, ago=50, project="Work")
-    session.consolidate()
-    assert (session.chats.listing(), kept_words(session)) == ([], [])
+    assert session.chats.listing() == []
+    session.projects.change("Work", "Office")
+    assert listed(session) == {"to do (Office)": ["audit"]}
+    assert "audit" not in "".join(session.chat("what is on my to do list?"))
+    erased(session, session.chats.last(None), *session.projects.contents("Office"))
+    assert kept_words(session) == []

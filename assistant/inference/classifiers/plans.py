@@ -15,6 +15,7 @@ from assistant.text.words import stems
 
 # No mark starts or ends inside one of these. A character of Chinese or Japanese is one by itself.
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:(?:['’&-]|(?<=\d)[.,:/](?=\d))\w+)*|\S")
+_READY, _GUESSING = 1.5, 15  # How much a mark is favoured over none.
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class PlanReading:
     more: float  # That an order comes with something for the chat model.
     scope: str
     marks: Sequence[Mark]
+    guesses: Sequence[Mark]  # What it would mark if it were far readier to.
 
 
 def read_plans(text: str, after: str = "") -> PlanReading:
@@ -73,10 +75,11 @@ def as_pair(heading: str, sentence: str, *, is_topic: bool) -> tuple[str, str]:
 def decoded(text: str, encoding: Any, logits: Mapping[str, Any]) -> PlanReading:
     odds = {name: own.softmax(-1).numpy() for name, own in logits.items()}
     intents = dict(zip(INTENTS, odds["intent"].tolist(), strict=True))
-    return PlanReading(intents, float(odds["more"][1]), SCOPES[odds["scope"].argmax()], [*_marks(text, encoding, odds)])
+    marks = ([*_marks(text, encoding, odds, readiness)] for readiness in (_READY, _GUESSING))
+    return PlanReading(intents, float(odds["more"][1]), SCOPES[odds["scope"].argmax()], *marks)
 
 
-def _marks(text: str, encoding: Any, odds: Mapping[str, Floats]) -> Iterator[Mark]:
+def _marks(text: str, encoding: Any, odds: Mapping[str, Floats], readiness: float) -> Iterator[Mark]:
     starts, ends = np.array(encoding.offsets).T
     is_text = np.array(encoding.sequence_ids) == 1
     found = (
@@ -85,7 +88,8 @@ def _marks(text: str, encoding: Any, odds: Mapping[str, Floats]) -> Iterator[Mar
     if not (words := [(word, tokens) for word, tokens in found if len(tokens)]):
         return
     tags = np.array([odds["tag"][tokens].mean(0) for _, tokens in words])
-    for tag, first, last in _likeliest(tags, np.array([odds["begins"][tokens[0], 1] for _, tokens in words])):
+    leaning = tags * np.float32([1, *[readiness] * (len(TAGS) - 1)])
+    for tag, first, last in _likeliest(leaning, np.array([odds["begins"][tokens[0], 1] for _, tokens in words])):
         start, end = words[first][0].start(), words[last][0].end()
         categories = odds["category"][words[first][1][0] : words[last][1][-1] + 1].mean(0)
         sure = float(tags[first : last + 1, tag].max())

@@ -40,7 +40,7 @@ class PlannerCalls(Calls):
 
     @call
     def unread(self) -> int:
-        return self._core.planner.unread()
+        return self._core.tracker.unread()
 
     @call
     def due(self) -> list[AgendaItem]:
