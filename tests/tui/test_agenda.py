@@ -117,8 +117,8 @@ async def test_lists_their_sources_and_undoing_in_the_chat(chatting, vault):
         await user.press("down", "enter")
         await user.sees("○ clear the loft")
         await user.press("down", "space")
-        await user.sees("Ticked off the to do list: clear the loft")
         await user.misses("long ago")
+        assert user.session.planner.latest_changes(1)[0].text == "Ticked off the to do list: clear the loft"
         await user.press("a")
         await user.enter("post the card")
         await user.sees("○ post the card")
