@@ -1,9 +1,8 @@
-"""One turn: store the message, have the app or the model answer it, stream the reply, store it."""
+"""One turn: store the message, and have the app or the model answer it."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from dataclasses import replace as changed
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -16,14 +15,13 @@ from assistant.chat.app_replies import PASTE_KEPT
 from assistant.chat.asker import Asker
 from assistant.chat.chats import Chats, check_sampling
 from assistant.chat.commands import Commands, Done
+from assistant.chat.delivery import Begun, Delivery, Job, once
 from assistant.chat.journal import time_of_entry
 from assistant.chat.message_triage import MessageTriage, care_for, own_reply
 from assistant.chat.models import ChatModels, name_of
 from assistant.chat.pastes import Pastes, without_its_mark
-from assistant.chat.statistics import says_misunderstood
-from assistant.chat.stream import Stream, Written, saying
+from assistant.chat.stream import saying
 from assistant.errors import BadInput, Cancelled, MessageTooLong, ModelError
-from assistant.heap import release_freed_memory
 from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import ChatModel, CutShort, Stopped
 from assistant.inference.threads import on_the_other_cores
@@ -32,23 +30,13 @@ from assistant.memory.requests import for_the_model
 from assistant.planner.exchange import Outcome
 from assistant.planner.tracker import Tracker
 from assistant.recall.recall import Recall
-from assistant.records import Conversation, Entry, Message, NewMessage, Record, TurnLog, new_id
+from assistant.records import Entry, Message, NewMessage, Record
 from assistant.text.limits import check_text
 from assistant.text.sentences import may_be_whole
 from assistant.vault.access import RecordWriter
-from assistant.views.replies import Piece, ReplyStart, TurnRequest
-
-Begun = tuple[ReplyStart, Stream]
+from assistant.views.replies import Piece, TurnRequest
 
 _LONGEST_READ_AHEAD = 600  # Characters. Triage can't be interrupted, and a longer draft is likely to change.
-
-
-@dataclass(frozen=True)
-class _Job:
-    request: TurnRequest
-    asker: Asker
-    chat: Conversation
-    started: float
 
 
 class Turns:
@@ -74,6 +62,7 @@ class Turns:
         self._tracker = tracker
         self._pastes = pastes
         self._triage = MessageTriage()
+        self._stream = Delivery(store, queue, chats).stream
         self.answerer = Answerer(store, models, recall, memory)
 
     def begin(self, request: TurnRequest, asker: Asker, its_turn: Callable[[], None]) -> Begun:
@@ -86,7 +75,7 @@ class Turns:
         started = perf_counter()
         with self._queue.claim(Priority.TURN, asker.client, asker.withdrawn):
             its_turn()
-            job = _Job(request, asker, self._chats.get_or_new(request.conversation, request.now), started)
+            job = Job(request, asker, self._chats.get_or_new(request.conversation, request.now), started)
             if job.chat.day:
                 return self._write_in_the_journal(job, job.chat.day)
             return {"regenerate": self._regenerate, "resume": self._resume}.get(request.action, self._send)(job)
@@ -127,7 +116,7 @@ class Turns:
         self._tracker.clear()
         self.answerer.clear()
 
-    def _send(self, job: _Job) -> Begun:
+    def _send(self, job: Job) -> Begun:
         """A new message, or a new version of an earlier one."""
         request, key = job.request, job.chat.id
         if not self._recall.has_models:
@@ -167,18 +156,18 @@ class Turns:
             return self._answer(job, question, done)
         return self._stream(job, question, Answer(saying(*done.pieces), quotes=done.quotes))
 
-    def _answer_from_the_planner(self, job: _Job, question: Message, tracked: Outcome, done: Done) -> Begun:
+    def _answer_from_the_planner(self, job: Job, question: Message, tracked: Outcome, done: Done) -> Begun:
         told = "\n\n".join(filter(None, (done.text, tracked.reply)))
         done = Done(told, quotes=(*done.quotes, *(entry.id for entry in tracked.shown)))
         if tracked.rest:
             return self._answer(job, replace(question, text=tracked.rest, rest_from=0, request=None), done)
-        sources = _once(
+        sources = once(
             [entry.message_id for entry in tracked.shown if entry.message_id and entry.message_id != question.id]
         )
         memories = self._recall.resolve(sources, job.request.now)
         return self._stream(job, question, Answer(saying(*done.pieces), memories, quotes=done.quotes, is_computed=True))
 
-    def _within_the_context(self, job: _Job, question: Message) -> tuple[Message, list[Record]]:
+    def _within_the_context(self, job: Job, question: Message) -> tuple[Message, list[Record]]:
         attachment: list[Record] = []
         try:
             self.answerer.check_length(self._model(job), job.chat, question.text, job.request)
@@ -187,7 +176,7 @@ class Turns:
             self.answerer.check_length(self._model(job), job.chat, question.text, job.request)
         return question, attachment
 
-    def _composed(self, job: _Job) -> tuple[Message, list[Record]]:
+    def _composed(self, job: Job) -> tuple[Message, list[Record]]:
         """The message, and what must be stored with it."""
         request = job.request
         new_chats, (question,) = self._chats.compose([NewMessage(job.chat.id, request.text, at=request.now)])
@@ -198,7 +187,7 @@ class Turns:
             raise BadInput("Only a message that you sent in this chat can be edited.")
         return replace(question, position=old.position, parent=old.parent), [*self._chats.set_aside(old)]
 
-    def _write_in_the_journal(self, job: _Job, day: date) -> Begun:
+    def _write_in_the_journal(self, job: Job, day: date) -> Begun:
         """Only words of danger get a reply. An edit leaves the day's other entries as they are."""
         if job.request.action not in ("send", "edit"):
             raise BadInput("The journal gets no replies. Start a chat to talk about an entry.")
@@ -218,16 +207,16 @@ class Turns:
         is_last = self._store.messages(chat.id)[-1] == entry
         return self._stream(job, entry, Answer(saying(*[Piece(care, aside=not is_last)] * bool(care))))
 
-    def _regenerate(self, job: _Job) -> Begun:
+    def _regenerate(self, job: Job) -> Begun:
         """Answer the chat's last message from the user again. An earlier reply is kept as a version."""
         question = next((m for m in reversed(self._store.messages(job.chat.id)) if m.role == "user"), None)
         if question is None:
             raise BadInput("There is no message to answer yet. Send one first.")
-        if not question.rest or any(reply.planner for reply in self._store.derived(question.id, Message)):
+        if not question.rest:
             raise BadInput("The app answered that request itself, so there is no other reply to write.")
         return self._answer(job, question)
 
-    def _resume(self, job: _Job) -> Begun:
+    def _resume(self, job: Job) -> Begun:
         """Write more of a reply that was cut short or stopped."""
         last = next(reversed(self._store.messages(job.chat.id)), None)
         question = self._store.get(last.answers, Message) if last else None
@@ -237,10 +226,10 @@ class Turns:
         answer = self.answerer.answer(self._model(job), job.chat, _as_asked(question), history, job.request, last.text)
         return self._stream(job, question, answer, begun=last)
 
-    def _model(self, job: _Job) -> ChatModel:
+    def _model(self, job: Job) -> ChatModel:
         return self._models.get(job.chat.model or job.asker.model)
 
-    def _warm_up(self, job: _Job, stopped: Stopped) -> None:
+    def _warm_up(self, job: Job, stopped: Stopped) -> None:
         with suppress(ModelError):  # If the turn needs the model, it gives the same reason.
             no_draft = TurnRequest("send", job.chat.id, now=job.request.now)
             self.answerer.prepare(self._model(job), job.chat, no_draft, stopped)
@@ -248,7 +237,7 @@ class Turns:
     def _before(self, question: Message) -> list[Message]:
         return [m for m in self._store.messages(question.conversation) if m.position < question.position]
 
-    def _answer(self, job: _Job, question: Message, done: Done | None = None) -> Begun:
+    def _answer(self, job: Job, question: Message, done: Done | None = None) -> Begun:
         """`done` tells of the request that its message opened with."""
         chat, now, history = job.chat, job.request.now, self._before(question)
         reading = self._triage.read(asked := without_its_mark(question.rest), history, now)
@@ -269,60 +258,6 @@ class Turns:
             answer = self.answerer.answer(self._model(job), chat, _as_asked(question), history, job.request)
         return self._stream(job, question, _after(done, answer) if done and done.text else answer)
 
-    def _stream(self, job: _Job, question: Message, answer: Answer, begun: Message | None = None) -> Begun:
-        key = job.chat.id
-
-        def draws_on(ids: set[str]) -> bool:
-            in_chat = (key, *(message.id for message in self._store.messages(key)))
-            return answer.shown is None or not ids.isdisjoint((*answer.shown, *in_chat))
-
-        start = ReplyStart(
-            new_id(),
-            key,
-            question.id,
-            answer.memories,
-            list(answer.sources),
-            question.request is not None,
-            key in job.asker.awaiting_yes,
-        )
-        return start, Stream(self._queue, answer.write, partial(self._keep, job, question, answer, begun), draws_on)
-
-    def _keep(self, job: _Job, question: Message, answer: Answer, begun: Message | None, written: Written) -> None:
-        if not (written.text or written.thinking or begun):
-            return
-        start = begun or replace(question, text="", recalled=answer.quotes)
-        reply = Message(
-            conversation=question.conversation,
-            text=start.text + written.text,
-            role="assistant",
-            at=job.request.now,
-            position=question.position + 1,
-            parent=question.id,
-            answers=question.id,
-            thinking=start.thinking + written.thinking,
-            stopped=written.stopped,
-            cut_short=written.cut_short,
-            recalled=_once([*start.recalled, *(memory.id for memory in (*answer.memories, *answer.searched))]),
-            cited=_once([*start.cited, *(source.id for source in answer.sources), *answer.read_whole]),
-            request=question.request,
-            planner=question.planner * answer.is_computed,
-        )
-        log = TurnLog(
-            reply=reply.id,
-            at=reply.at,
-            prompt_tokens=answer.prompt_tokens,
-            reply_tokens=written.tokens,
-            first_token_seconds=round(written.first_token_at - job.started, 3),
-            seconds=round(written.ended_at - job.started, 3),
-            memories=len(reply.recalled),
-            corrected=says_misunderstood(question.text),
-        )
-        if begun:  # A new record, so that nothing made from the shorter text is taken for the whole.
-            self._store.discard([begun.id], put=[reply, log])
-        else:
-            self._store.put(*self._chats.set_aside(reply), reply, log)
-        release_freed_memory()
-
 
 def _as_asked(question: Message) -> Message:
     return replace(question, text=without_its_mark(for_the_model(question)))
@@ -334,7 +269,3 @@ def _after(done: Done, answer: Answer) -> Answer:
         yield from answer.write(stopped)
 
     return changed(answer, write=write, quotes=(*done.quotes, *answer.quotes))
-
-
-def _once(ids: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(ids))

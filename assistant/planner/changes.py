@@ -185,7 +185,7 @@ class Changes:
         things = [t for t in things if not when or (when.until or when.on) >= t.entries[0].at.date() - timedelta(7)]
         thing = self._meant(mention, things, "") if words or not amount else None
         if thing and thing.when and thing.when.rule:
-            when = when or Timing(self._calendar.today)
+            when = when or Timing(self._outlook.day_settled(thing, self._calendar.today))
         if thing or (not is_past and (amount or stems(words))):
             self._add("did", words=words, when=when, amount=amount, listed=mention.listed, target=thing and thing.id)
 

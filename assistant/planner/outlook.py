@@ -78,6 +78,17 @@ class Outlook:
                 if item.on <= last and first <= (item.until or item.on):
                     yield item
 
+    def day_settled(self, thing: Thing, day: date) -> date:
+        """The day of a series that is done with on this one. A snooze may have carried it past midnight."""
+        if not (thing.snoozed and thing.when and thing.when.at):
+            return day
+        over = (
+            one
+            for one in days_of(thing.when, day - timedelta(62), day)
+            if moment_of(one, thing.when.at, thing.when.zone, self.now) <= self.now
+        )
+        return max(over, default=day)
+
     def rings_at(self, item: AgendaItem) -> datetime:
         return item.at or moment_of(item.on, RINGS_AT, "", self.now)
 

@@ -83,7 +83,9 @@ class Planner:
     def unconfirmed(self, message: Message, now: datetime) -> list[PlanChange]:
         """The changes that a message made and that no reply tells of, or that were undone since."""
         own = (entry for entry in self._store.derived(message.id, Entry) if entry.message_id == message.id)
-        is_answered = message.planner and not self._store.require(message.conversation, Conversation).day
+        is_replaced = any(reply.planner and not reply.chosen for reply in self._store.derived(message.id, Message))
+        is_journal = self._store.require(message.conversation, Conversation).day
+        is_answered = message.planner and not (is_replaced or is_journal)
         untold = (entry for entry in own if entry.undone or not (entry.asked_for and is_answered))
         return self._changes(sorted(untold, key=lambda entry: entry.place), now)
 
@@ -119,7 +121,7 @@ class Planner:
     def finish(self, thing_id: str, now: datetime, *, done: bool, on: date | None = None) -> PlanChange:
         """Tick it off, or remove it. With `on`, only that time of a series."""
         thing = self._thing(thing_id, now)
-        when = Timing(on) if on and thing.when and thing.when.rule else None
+        when = Timing(self.outlook(now).day_settled(thing, on)) if on and thing.when and thing.when.rule else None
         return self._put(Entry(act="did" if done else "drop", at=now, target=thing.id, when=when, asked_for=True))
 
     def snooze(self, thing_id: str, now: datetime, wait: timedelta = reminders.SNOOZE) -> PlanChange:

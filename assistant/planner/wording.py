@@ -5,6 +5,7 @@ from datetime import date, datetime
 from assistant.planner.amounts import shown
 from assistant.planner.clock import moment_of
 from assistant.planner.ledger import Ledger
+from assistant.planner.list_names import SHOPPING, TO_DO, list_called
 from assistant.planner.repeats import in_words
 from assistant.planner.timing import RINGS_AT
 from assistant.records import Entry, Timing
@@ -35,9 +36,12 @@ def a_time(when: Timing, now: datetime, *, rings: bool = False) -> str:
 
 def a_change(store: RecordReader, ledger: Ledger, entry: Entry, now: datetime) -> str:
     """Empty for a deed that was only mentioned, and changes nothing that is on show."""
-    thing, target = ledger.behind.get(entry.id), store.get(entry.target, Entry)
+    thing, target = ledger.behind.get(entry.id) or ledger.behind.get(entry.target or ""), store.get(entry.target, Entry)
     words = thing.words if thing else (target and target.words) or entry.words
     listed = ledger.list_of(entry.id)
+    if entry.undone:  # The ledger has not played it.
+        own = list_called(entry.listed, ()) or {"task": TO_DO, "item": SHOPPING}.get(entry.act, "")
+        listed = ledger.list_of(entry.target or entry.beside) or own
     when = entry.when or (thing.when if thing and entry.act not in ("did", "drop") else None)
     is_reminder = (thing.kind if thing else entry.act) == "reminder"
     time = f", {a_time(when, now, rings=is_reminder and entry.act not in ('did', 'drop'))}" if when else ""
@@ -63,8 +67,8 @@ def a_change(store: RecordReader, ledger: Ledger, entry: Entry, now: datetime) -
         return f"Started: {listed or entry.listed}"
     if entry.act in ("task", "item") or (listed and not entry.when):
         opening = "Already on" if entry.target else "Added to"
-        return f"{opening} {f'the {listed}' if listed else 'a'} list: {words}{time.replace(', ', ', due ', 1)}"
-    was_undated = bool(thing and not any(earlier.when for earlier in thing.entries[: thing.entries.index(entry)]))
+        return f"{opening} the {listed} list: {words}{time.replace(', ', ', due ', 1)}"
+    was_undated = bool(thing and not any(earlier.when for earlier in thing.entries if earlier.at < entry.at))
     if entry.act == "snooze" or (entry.act == "move" and not was_undated):
         return f"{'Snoozed' if entry.act == 'snooze' else 'Moved'}: {words}, to{time[1:]}"
     return f"{'Reminder set' if is_reminder else 'On your agenda'}: {words}{time}"

@@ -5,7 +5,6 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from assistant import Assistant, NewMessage
-from assistant.errors import BadInput
 from assistant.records import aware
 from tests.conftest import PASSPHRASE, edited, regenerated
 
@@ -137,10 +136,37 @@ def test_a_history_yields_the_same_but_never_rings(session):
 
 def test_an_edit_takes_the_place_of_what_the_message_did(talk):
     talk("add rice to the shopping list")
-    with pytest.raises(BadInput):
-        regenerated(talk.session, talk.key)
     assert "Added" in "".join(edited(talk.session, talk.said()[0].id, "add rice and tea to the shopping list"))
     assert talk.lists() == {"shopping": ["rice", "tea"]}
+
+
+def test_the_model_can_be_asked_instead_and_the_change_still_shows(talk, model):
+    talk("add rice to the shopping list")
+    model.replies.append("Basmati is good.")
+    assert "".join(regenerated(talk.session, talk.key)) == "Basmati is good."
+    assert [c.text for c in talk.session.planner.unconfirmed(talk.said()[0].id)] == ["Added to the shopping list: rice"]
+
+
+def test_an_item_said_twice_stays_ticked_off_when_the_first_message_is_forgotten(talk):
+    for text in ("add milk to the shopping list", "put milk on the shopping list", "tick off milk"):
+        talk(text)
+    talk.session.forget(talk.said()[0].id)
+    assert talk.lists() == {}
+
+
+def test_a_walled_project_has_lists_of_its_own(talk):
+    talk.key = talk.session.chats.start("Work")
+    talk("add toner to the merger supplies list")
+    talk.later(minutes=1)
+    assert talk("add tape to the supplies list") == "Added to the supplies list: tape."
+    assert "toner" not in talk("show me all my lists")
+    assert talk.lists() == {"merger supplies (Work)": ["toner"], "supplies": ["tape"]}
+
+
+def test_a_reminder_in_the_journal_rings(session):
+    key = session.journal.page()
+    assert "".join(session.chat("remind me to call the bank tomorrow at 10am", key)) == ""
+    assert len(session.planner.due_times()) == len(session.planner.unconfirmed(session.messages(key)[0].id)) == 1
 
 
 def test_forgetting_a_message_takes_its_item_and_the_replies_that_showed_it(talk):
