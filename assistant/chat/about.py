@@ -87,8 +87,8 @@ def _answers(model: str, served: bool, incognito: bool) -> dict[str, tuple[str, 
             "An export is not encrypted, so mind where you put it.",
         ),
         "documents": (
-            "I can read the files that you give me, and no others: PDF, DOCX, Markdown, HTML, text, CSV and source "
-            "code, but not scans or pictures.",
+            "I can read the files that you give me, and no others: PDF, office files, web pages, mail, notes, "
+            "source code, and the print in scans and pictures.",
             "`/attach PATH` gives a file or folder to this chat alone, and `/documents` adds or removes them for "
             "every chat (`fireside docs add PATH` in a shell).",
             "Then just ask, and I'll show where the answer came from.",
