@@ -3,12 +3,14 @@
 import re
 
 from assistant.chat import app_replies
-from assistant.chat.evidence import Evidence, shared_words
+from assistant.chat.evidence import Evidence, makes_up_a_number, shared_words
 from assistant.chat.prompt_text import is_scaffolding
+from assistant.chat.truth import holds
 from assistant.inference.classifiers.claims import claim_in
 from assistant.recall.documents import Findings, Quotation
 
-_SUPPORTED, _ANSWERS, _CLAIMS = 0.7, 0.4, 0.5
+_ANSWERS, _CLAIMS = 0.4, 0.5
+_OUTWEIGHS_A_DENIAL = 0.65  # The odds that recall has the answer.
 _MOST_QUOTED, _MOST_LEFT_OUT = 3, 2
 _TRIED = 2  # Quotations, for each sentence.
 _WORDS_THAT_POINT = 2
@@ -72,10 +74,14 @@ class DocumentCheck:
     def _stand_in(self) -> list[Quotation]:
         """The words that a failed answer was drawn from, or else those that recall is sure of."""
         attempt = " ".join(self._left_out)
+        given = " ".join([self._question, *(f"{one.label} {one.text}" for one in self._findings.sources)])
         if self._denied:
+            return list(self._findings.quotations[: self._findings.answered > _OUTWEIGHS_A_DENIAL])
+        if not self._is_small and makes_up_a_number(attempt, given) and self._findings.answered < _OUTWEIGHS_A_DENIAL:
             return []
+        told = shared_words(attempt, attempt) - shared_words(attempt, self._question)
         for quotation in self._closest(attempt)[: not self._is_small]:
-            if len(shared_words(attempt, quotation.text) - shared_words(attempt, self._question)) >= _WORDS_THAT_POINT:
+            if len(told & shared_words(attempt, quotation.text)) >= max(_WORDS_THAT_POINT, len(told) / 2):
                 return [quotation]
         return [self._findings.answer] if self._findings.answer else []
 
@@ -88,4 +94,4 @@ class DocumentCheck:
 
     def _bears_out(self, quotation: Quotation, claim: str) -> bool:
         verdict = Evidence.of_a_source(quotation.source, quotation.text).bears_out(claim, self._question)
-        return verdict.supported > _SUPPORTED and (verdict.answers > _ANSWERS or not self._is_small)
+        return holds(verdict) and (verdict.answers > _ANSWERS or not self._is_small)

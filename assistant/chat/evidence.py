@@ -15,6 +15,7 @@ from assistant.views.memories import Recalled, Source
 _PASSAGE_CHARACTERS = 400
 _JOINED_CHARACTERS = 560  # With the claim, about as much as the verifier reads.
 _READ_SINGLY = 2
+_SPELT_UP_TO = 31
 _STEM_LETTERS = 4  # So that "allergic" is borne out by "allergy".
 _REPORTING = "said told mentioned named called name currently now per both yes"
 _ASKS = re.compile(r"[?？][^\w?？]*+$")
@@ -142,6 +143,11 @@ def shared_words(one: str, other: str) -> set[str]:
 def is_vague(sentence: str, question: str) -> bool:
     """It brings in no name, number or relative, and so can hardly be a guess at a fact."""
     return _has_the_specifics(_Passage(question), sentence, "")
+
+
+def makes_up_a_number(claim: str, given: str) -> bool:
+    """A small one may only be spelt out there."""
+    return any(number.isdigit() and int(number[:3]) > _SPELT_UP_TO for number in _numbers(claim) - _numbers(given))
 
 
 def names_in(sentence: str) -> set[str]:

@@ -100,9 +100,9 @@ class TruthCheck:
             self.over = True
             return ""
         verdict = self._evidence.bears_out(sentence, question)
-        if not _holds(verdict) and (plain := _AFTERTHOUGHT.sub(".", sentence)) != sentence:
+        if not holds(verdict) and (plain := _AFTERTHOUGHT.sub(".", sentence)) != sentence:
             sentence, verdict = plain, self._evidence.bears_out(plain, question)
-        true = _holds(verdict) and not confused and (not general or self._evidence.touches(sentence))
+        true = holds(verdict) and not confused and (not general or self._evidence.touches(sentence))
         answers = verdict.answers > (_ANSWERS_IF_REWORDED if verdict.new_words else _ANSWERS)
         answers &= not sentence.endswith(":")
         if true and (answers or found.reviews or not self._asks):
@@ -154,7 +154,7 @@ class TruthCheck:
         if self._reports_its_own_words(sentence) or (not self._strict and self._evidence.has_every_word(sentence)):
             return True
         verdict = self._evidence.bears_out(sentence, exactly=self._strict)
-        return _holds(verdict) if self._strict else verdict.supported > _SUPPORTED_IN_PASSING
+        return holds(verdict) if self._strict else verdict.supported > _SUPPORTED_IN_PASSING
 
     def _reports_its_own_words(self, sentence: str) -> bool:
         """What the assistant once wrote is evidence of that alone."""
@@ -166,7 +166,7 @@ class TruthCheck:
         return ""
 
 
-def _holds(verdict: Support) -> bool:
+def holds(verdict: Support) -> bool:
     return verdict.supported > (_SUPPORTED_IF_REWORDED if verdict.new_words else _SUPPORTED)
 
 

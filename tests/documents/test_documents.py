@@ -110,10 +110,10 @@ def test_forgetting_erases_it_and_the_replies_that_repeated_it(session, model, a
     (document,) = add(LEASE, "lease.md").added
     model.replies = ["Within 30 days of the end of the tenancy.", "Sorry, no idea."]
     ask(session, DEPOSIT, "a")
-    ask(session, DEPOSIT, "a")
+    assert ask(session, vague := "Explain the deposit in my lease.", "a")
     assert not [path for path in vault_path.rglob("*") if path.is_file() and b"tenan" in path.read_bytes()]
     session.forget(document.id)
-    assert [message.text for message in session.messages("a")] == [DEPOSIT, DEPOSIT, "Sorry, no idea."]
+    assert [message.text for message in session.messages("a")] == [DEPOSIT, vague, "Sorry, no idea."]
     assert ask(session, DEPOSIT, "a") == []
     assert "30 days" not in session.turns.inspect("a").prompt
     assert "30 days" not in repr([record for batch in session._core.vault.read() for record in batch])
