@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 from assistant.chat import app_replies
 from assistant.chat.context import Contexts, pinned_texts
 from assistant.chat.document_check import DocumentCheck
-from assistant.chat.evidence import Evidence, told_in
+from assistant.chat.evidence import told_in
+from assistant.chat.grounds import Grounds, beside_memory
 from assistant.chat.message_triage import alarms
 from assistant.chat.models import ChatModels
 from assistant.chat.projects import instructions_of
@@ -38,8 +38,6 @@ from assistant.views.memories import Recalled, Source
 from assistant.views.replies import Piece, TurnRequest
 
 _TRIES_TO_FIT = 3
-_MESSAGES_SEARCHED = 20
-_LEAD_UP_CHARACTERS = 600
 _A_SECRET = re.compile(
     r"\b(?:pass\w*|pwd?|pin|code|combination|key|token|secret|number|phrase|login|iban|cvv)s?\b", re.I
 )
@@ -89,6 +87,7 @@ class Answerer:
         self._recall = recall
         self._memory = memory
         self.contexts = Contexts(store, recall, memory)
+        self._grounds = Grounds(store, recall, memory)
         self._how_it_asks = lru_cache(2)(how_it_asks)  # A message is often sent just as it was last prepared.
 
     def clear(self) -> None:
@@ -147,15 +146,18 @@ class Answerer:
         def write(stopped: Stopped) -> Generator[Piece | CutShort, None, None]:
             written = self._fitted(turn, prompt, gathered.build, partial(tools.write, model, stopped=stopped))
             yield from SentenceGate(check).checked(written, stopped)
-            if check.has_answered or findings.is_meant or stopped():
+            if check.has_answered or stopped():
                 return
             is_general = self._asks(question.text, history, gathered.found) < Asks.PROBABLY
-            if findings.is_surely_asked and (is_general or not (history or gathered.found.plausible)):
-                return
-            plain = self._with(model, chat, history, question.text, request, gathered.found, Findings())
+            may_be_told = not is_general and (history or gathered.found.plausible or not findings.closest)
+            if findings.is_meant or not may_be_told:
+                yield Piece(app_replies.not_in_the_documents(findings.closest, is_sure=check.denied))
+                if findings.is_meant or findings.is_surely_asked or not is_general:
+                    return
+                yield Piece(f"\n\n{app_replies.APART_FROM_THE_DOCUMENTS} ")
+            plain = self._with(model, chat, history, question.text, request, gathered.found, Findings(searched=True))
             otherwise = self._reply(turn, plain, "")
             recalled.extend(otherwise.memories)
-            yield Piece("\n\n" + f"{app_replies.APART_FROM_THE_DOCUMENTS} " * is_general)
             yield from otherwise.write(stopped)
             recalled.extend(otherwise.searched)
 
@@ -164,7 +166,7 @@ class Answerer:
             sources=tuple(filter(prompt.shows, findings.sources)),
             prompt_tokens=prompt.tokens,
             searched=recalled,
-            shown=None if prompt.dialogue.tools else self._shown(chat, gathered, prompt, request.now),
+            shown=self._grounds.shown(chat, gathered.found, findings, prompt, request.now),
         )
 
     def _reply(self, turn: _Turn, gathered: _Gathered, begun: str) -> Answer:
@@ -183,10 +185,10 @@ class Answerer:
 
         window = [message for message in history if message.position >= prompt.start]
         told = told_in(question.text, asking=asks >= Asks.PROBABLY)
-        evidence = self._evidence(chat, told, window, found, prompt, now)
+        evidence = self._grounds.evidence(chat, told, window, found, prompt, now)
         incognito = self._store.is_unsaved(chat.id)
         sight = Sight.of(self._store, chat)
-        was_said, opener = partial(self._was_said, question, sight), "".join(earlier[:1])
+        was_said, opener = partial(self._grounds.was_said, question, sight), "".join(earlier[:1])
         spare = gathered.findings
         situation = Situation(
             question.text, asks, found, evidence, was_said, opener, incognito, note.in_distress, sight, spare
@@ -214,7 +216,7 @@ class Answerer:
             sources=tuple(filter(prompt.shows, note.sources)) or tuple(one.source for one in [spare.answer] if one),
             prompt_tokens=prompt.tokens,
             searched=tools.recalled,
-            shown=None if prompt.dialogue.tools else self._shown(chat, gathered, prompt, now),
+            shown=self._grounds.shown(chat, found, spare, prompt, now),
         )
 
     def _fitted(
@@ -251,13 +253,7 @@ class Answerer:
             findings = self._recall.consult(text, chat.id, request.now, history, room)
             if findings.sources and not findings.is_meant:
                 is_about_life = not found.foreign and self._asks(text, history, found) >= Asks.PROBABLY
-                is_worth_a_try = findings.closest and not (found.plausible or history)
-                if found.is_sure:  # The user's own words are newer than a file, and know of it.
-                    findings = Findings()
-                elif is_about_life and (found.answers or not (findings.is_asked or is_worth_a_try)):
-                    findings = replace(findings, sources=(), is_asked=False)  # Quoted only if memory has no answer.
-                elif is_about_life:
-                    findings = replace(findings, is_asked=True)
+                findings = beside_memory(findings, found, is_about_life=is_about_life, has_history=bool(history))
         return self._with(model, chat, history, text, request, found, findings)
 
     def _with(
@@ -278,47 +274,6 @@ class Answerer:
             note = replace(note, memories=(), asks_the_files=not builder.policy.easily_confused)
         build = partial(self.contexts.build, builder, chat, history, text, note, found, now)
         return _Gathered(builder, found, findings, note, build)
-
-    def _shown(self, chat: Conversation, gathered: _Gathered, prompt: Prompt, now: datetime) -> frozenset[str]:
-        notes = (prompt.note, *prompt.notes.values())
-        memories = [*gathered.found.memories, *(memory for note in notes for memory in note.memories)]
-        ids = {record_id for memory in memories for record_id in (memory.id, *memory.message_ids)}
-        ids |= {source.id for note in notes for source in note.sources}
-        ids |= {quotation.source.id for quotation in gathered.findings.quotations}
-        return frozenset(ids | {item.id for item in self._memory.profile(chat, now)})
-
-    def _evidence(
-        self,
-        chat: Conversation,
-        told: str,
-        window: Sequence[Message],
-        found: Recollection,
-        prompt: Prompt,
-        now: datetime,
-    ) -> Evidence:
-        notes = (prompt.note, *prompt.notes.values())
-        texts = [
-            told,
-            *(source.text for note in notes for source in note.sources),
-            *(told_in(m.text, asking=False) for m in reversed(window) if m.role == "user"),
-            *(item.text for item in self._memory.profile(chat, now)),
-            instructions_of(self._store, chat),
-        ]
-        memories = dict.fromkeys([*found.memories, *(memory for note in notes for memory in note.memories)])
-        return Evidence(texts, (m for m in memories if m not in found.misleading), self._lead_up)
-
-    def _was_said(self, question: Message, sight: Sight, word: str) -> bool:
-        """In a fact, since people also just ask about the famous."""
-        hits = self._recall.find(f"{word} ", _MESSAGES_SEARCHED, sight)
-        return any(self._memory.learned_from(hit.message_id) for hit in hits if hit.message_id != question.id)
-
-    def _lead_up(self, memory: Recalled) -> str:
-        """The user's message that holds a memory, and their message before it."""
-        if (source := self._store.get(next(iter(memory.message_ids), None), Message)) is None:
-            return ""
-        before = (m for m in reversed(self._store.messages(source.conversation)) if m.position < source.position)
-        previous = next((message.text for message in before if message.role == "user"), "")
-        return f"{previous[-_LEAD_UP_CHARACTERS:]} {source.text[:_LEAD_UP_CHARACTERS]}"
 
     def _sampling(self, chat: Conversation, request: TurnRequest, room: int) -> Sampling:
         settings = self._models.settings

@@ -10,7 +10,6 @@ from assistant.inference.classifiers.claims import claim_in
 from assistant.recall.documents import Findings, Quotation
 
 _ANSWERS, _CLAIMS = 0.4, 0.5
-_OUTWEIGHS_A_DENIAL = 0.65  # The odds that recall has the answer.
 _MOST_QUOTED, _MOST_LEFT_OUT = 3, 2
 _TRIED = 2  # Quotations, for each sentence.
 _WORDS_THAT_POINT = 2
@@ -31,6 +30,7 @@ class DocumentCheck:
     def __init__(self, question: str, findings: Findings, *, is_small: bool) -> None:
         self.over = False
         self.has_answered = False
+        self.denied = False  # The model found that the passages do not say.
         self._question = question
         self._findings = findings
         self._is_small = is_small
@@ -38,7 +38,6 @@ class DocumentCheck:
         self._held: list[str] = []  # A bare "No." or a list's lead-in waits for what bears it out.
         self._rests_on: list[Quotation] = []
         self._left_out: list[str] = []
-        self._denied = False
 
     def must_see(self, text: str) -> bool:
         return True
@@ -53,7 +52,7 @@ class DocumentCheck:
             return ""
         said = said[0].upper() + said[1:] if said != sentence else said
         if _NOT_THERE.search(said) or (not self._rests_on and self._pleads_ignorance(said)):
-            self.over, self._denied = True, not self._is_small
+            self.over, self.denied = True, not self._is_small
             return ""
         held, self._held = self._held, []
         claim = " ".join([*filter(_YES_OR_NO.fullmatch, held), said])
@@ -66,18 +65,17 @@ class DocumentCheck:
         return ""
 
     def closing_words(self, *, spoke: bool) -> str:
+        self.over = True  # There is nothing to continue, even if the model was cut short.
         if quoted := list(dict.fromkeys(self._rests_on))[:_MOST_QUOTED] or self._stand_in():
             self.has_answered = True
             return "\n\n" * spoke + app_replies.cited(quoted)
-        return app_replies.not_in_the_documents(self._findings.closest, is_sure=self._denied)
+        return ""
 
     def _stand_in(self) -> list[Quotation]:
         """The words that a failed answer was drawn from, or else those that recall is sure of."""
         attempt = " ".join(self._left_out)
         given = " ".join([self._question, *(f"{one.label} {one.text}" for one in self._findings.sources)])
-        if self._denied:
-            return list(self._findings.quotations[: self._findings.answered > _OUTWEIGHS_A_DENIAL])
-        if not self._is_small and makes_up_a_number(attempt, given) and self._findings.answered < _OUTWEIGHS_A_DENIAL:
+        if self.denied or (not self._is_small and makes_up_a_number(attempt, given)):
             return []
         told = shared_words(attempt, attempt) - shared_words(attempt, self._question)
         for quotation in self._closest(attempt)[: not self._is_small]:

@@ -15,7 +15,8 @@ ASKS_FOR_THE_WHOLE = re.compile(
 IS_OPEN_ENDED = re.compile(
     r"\b(?:(?:you|u) (?:think|make of|suggest|recommend)|thoughts|opinion|explain|compare|differences?|translate"
     r"|re(?:write|word|phrase|view)|proofread|improve|critique|analy[sz]e|brainstorm|quiz|list (?:all|every|the)"
-    r"|(?:is|does) (?:this|it|that) (?:\w+ )?(?:fair|good|normal|reasonable|ok)|(?:in|into) plain)\b"
+    r"|(?:is|does) (?:this|it|that) (?:\w+ )?(?:fair|good|normal|reasonable|ok)"
+    r"|in(?:to)? plain|what (?:should|shall) (?:i|we))\b"
 )
 ASKS_WHETHER = re.compile(r"(?:^|[,.] )(?:can|could|may|is|are|am|do|does|did|will|must) (?!(?:you|u)\b)")
 IS_A_QUESTION = re.compile(

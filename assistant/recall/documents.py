@@ -56,6 +56,7 @@ class Findings:
     answered: float = 0  # The odds that the first of them answers the message.
     is_asked: bool = False  # The message wants a fact from the documents.
     is_surely_asked: bool = False
+    is_a_question: bool = False  # By its form.
     is_meant: bool = False  # It names a file or speaks of one, or comes with one.
     to_summarise: tuple[Source, ...] = ()  # All the passages, if it wants a summary of more than a prompt holds.
 
@@ -120,6 +121,7 @@ class DocumentRecall:
             quotations=tuple(Quotation(sources[one.passage.id], one.quotation) for one in quoted),
             answered=ranking.answered,
             is_asked=bool(sources) and is_asked and not is_free,
+            is_a_question=is_a_question,
             is_meant=is_meant,
             is_surely_asked=ranking.concern > _SURELY_ASKED_FROM,
         )

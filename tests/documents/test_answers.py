@@ -24,7 +24,9 @@ def ask(session, model, saved):
 def test_an_answer_is_shown_with_its_passage_only_if_that_bears_it_out(ask, model):
     said = "You pay 950 euros each month."
     assert ask("How much is my rent?", said, chat="a") == f"{said}\n\n{CITED_RENT}"
-    assert ask("How much is my rent?", "You pay 900 euros each month.") == CITED_RENT
+    assert ask("How much is my rent?", "Ask the council.") == CITED_RENT
+    assert "880" not in (doubt := ask("How much is my rent?", "You pay 880 euros.")) and CITED_RENT in doubt
+    assert doubt.startswith("I'm not sure")
     assert ask("How much is my rent?", f"{said} That includes a parking space in bay 4.") == f"{said}\n\n{CITED_RENT}"
     ask("Thanks!", chat="a")
     assert said in model.prompts[-1] and "From lease.md" not in model.prompts[-1]
