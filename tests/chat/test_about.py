@@ -75,8 +75,8 @@ def test_only_an_incognito_chat_is_said_not_to_be_stored(topic):
 
 
 def test_a_reminder_is_not_promised():
-    assert "Nothing has been scheduled" in reply("schedule") and "is kept" in reply("schedule")
-    assert "is kept" not in reply("schedule", incognito=True)
+    assert "added nothing" in reply("schedule") and "remind me to" in reply("schedule")
+    assert "remind me to" not in reply("schedule", incognito=True)
 
 
 def test_the_model_is_named_if_there_is_one():
