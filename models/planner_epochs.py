@@ -19,6 +19,8 @@ _MAY_HOLD = re.compile(
     r"|tomorrow|tonight|\bnext\b|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|\bevery\b|\dth\b|[$£€]|booked",
     re.I,
 )
+_STATES_A_NEED = re.compile(r"\b(?:i|we) (?:\w+ )?(?:need|have to|must|should|gotta)\b(?! to know)")
+_SELDOM = ("todo", "cancel")
 _MAY_BE_TOLD = ("did", "when", "measure", "for")
 _QUESTIONS = ("?agenda", "?next", "?list", "?lists")
 _INTENTS = {  # Of people's requests. Any other intent is talk.
@@ -39,6 +41,8 @@ def requests_in(files, without):
         plain = re.sub(r"\[\w+ : ([^]]*)]", r"\1", text).strip()
         intents = next((own for names, own in _INTENTS.items() if re.fullmatch(names, intent)), (".",))
         own = _words(plain)
+        if intents == (".",) and _STATES_A_NEED.search(plain):  # With no request beside it, that is a task.
+            continue
         if intents and own and not any(len(own & other) > 0.7 * len(own | other) for other in barred):
             yield Example(((plain, "", ""),), intents, scope=None, may_be=TAGS * (intents != (".",)))
 
@@ -75,6 +79,7 @@ def epoch(marked, requests, talk):
     plain = [e for e in (*marked, *talk) if e.intents == (".",) and not e.after and len(e.text) < 90]
     # What is said in passing is the hardest to learn.
     shown = (example for example in marked if example.intents == (".",) or random.random() < 0.6)
+    shown = [*shown, *(e for e in marked if e.intents == (".",) and any(p[1] in _SELDOM for p in e.pieces))]
     lines = [_joined(_swapped(example, stock), plain) for example in shown]
     for is_talk, share in ((True, 0.04), (False, 0.05)):
         own = [example for example in requests if (example.intents == (".",)) == is_talk]

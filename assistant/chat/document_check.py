@@ -3,17 +3,20 @@
 import re
 
 from assistant.chat import app_replies
-from assistant.chat.evidence import Evidence, makes_up_a_number, shared_words
+from assistant.chat.evidence import Evidence, makes_up_a_number, shared_words, specifics_in
 from assistant.chat.prompt_text import is_scaffolding
 from assistant.chat.truth import holds
 from assistant.inference.classifiers.claims import claim_in
 from assistant.recall.documents import Findings, Quotation
+from assistant.text.sentences import split_sentences
+from assistant.text.words import stems
 
-_ANSWERS, _CLAIMS = 0.4, 0.5
+_ANSWERS, _CLAIMS, _LIKELY_FROM = 0.4, 0.5, 0.2
 _MOST_QUOTED, _MOST_LEFT_OUT = 3, 2
 _TRIED = 2  # Quotations, for each sentence.
 _WORDS_THAT_POINT = 2
 _YES_OR_NO = re.compile(r"(?:yes|no)\W*", re.IGNORECASE)
+_DECIDES = re.compile(r"(?:yes|no), (?!I\b)", re.IGNORECASE)
 _PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,60}, (?=\w)", re.IGNORECASE)
 _NOT_THERE = re.compile(
     r"\b(?:files?|documents?|text|notes|statement|manual|guide|handbook|policy|lease|agreement|they|it)"
@@ -51,7 +54,8 @@ class DocumentCheck:
             self._held.append(said)
             return ""
         said = said[0].upper() + said[1:] if said != sentence else said
-        if _NOT_THERE.search(said) or (not self._rests_on and self._pleads_ignorance(said)):
+        has_decided = self._rests_on or _DECIDES.match(said)
+        if _NOT_THERE.search(said) or (not has_decided and self._pleads_ignorance(said)):
             self.over, self.denied = True, not self._is_small
             return ""
         held, self._held = self._held, []
@@ -81,7 +85,19 @@ class DocumentCheck:
         for quotation in self._closest(attempt)[: not self._is_small]:
             if len(told & shared_words(attempt, quotation.text)) >= max(_WORDS_THAT_POINT, len(told) / 2):
                 return [quotation]
+        if attempt and not (self._is_small or self._findings.answer):
+            if found := self._with_the_specifics(attempt):
+                return found[:1]
+            if self._findings.answered > _LIKELY_FROM:  # The model found an answer too, so less will do.
+                return list(self._findings.quotations[:1])
         return [self._findings.answer] if self._findings.answer else []
+
+    def _with_the_specifics(self, attempt: str) -> list[Quotation]:
+        """A name or a figure that the question lacks shows where it was read, if few places have it."""
+        own = specifics_in(attempt) - specifics_in(self._question) - stems(self._question)
+        lines = (Quotation(one, line) for one in self._findings.sources for line in split_sentences(one.text))
+        found = [line for line in lines if own and own <= specifics_in(line.text) | stems(line.text)]
+        return found if len(found) <= _TRIED else []
 
     def _pleads_ignorance(self, sentence: str) -> bool:
         claims = claim_in(self._question, sentence)

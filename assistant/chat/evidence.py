@@ -150,6 +150,11 @@ def makes_up_a_number(claim: str, given: str) -> bool:
     return any(number.isdigit() and int(number[:3]) > _SPELT_UP_TO for number in _numbers(claim) - _numbers(given))
 
 
+def specifics_in(text: str) -> set[str]:
+    """Its numbers, and the stems of its names."""
+    return set(filter(str.isdigit, _numbers(text))) | stems(" ".join(map("".join, _NAME.findall(text))))
+
+
 def names_in(sentence: str) -> set[str]:
     return {word for name in re.findall(r"\b[A-ZÀ-Þ]\w+", sentence) for word in content_words(name)}
 

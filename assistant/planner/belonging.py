@@ -18,11 +18,13 @@ from assistant.text.words import stems
 _BELONGS_FROM, _MAY_BELONG_FROM = 0.5, 0.12
 _NAMED_NEARBY = 0.3  # What a message adds that names the topic outside the entry's own words.
 _MOST_JUDGED = 48  # Each takes some milliseconds.
+_SAYS_NOTHING = stems("put got get managed went made spent took logged clocked hit")
 _NO_TOPIC = stems("money spending spent spend cost costs expenses total amount everything altogether reading readings")
 
 
 @dataclass(frozen=True)
 class Chosen:
+    topic: str
     entries: list[Entry]  # By day.
     doubted: list[Entry]  # The likeliest first.
     unjudged: int  # Older ones that don't name the topic, and that there was no time for.
@@ -44,11 +46,13 @@ def chosen_for(outlook: Outlook, question: Question, days: tuple[date, date] | N
     for entry in (entry for entry in log if entry.id in corrected and (entry.amount or question.intent == "?count")):
         odds[entry] = float(corrected[entry.id] == "count")
     sure = sorted((entry for entry, own in odds.items() if own >= _BELONGS_FROM), key=lambda e: (day_of(e), e.at))
-    doubted = [entry for entry, own in odds.items() if _MAY_BELONG_FROM <= own < _BELONGS_FROM and not is_of_one_unit]
+    doubted = [entry for entry, own in odds.items() if _MAY_BELONG_FROM <= own < _BELONGS_FROM]
+    if is_of_one_unit:  # One that says what else it was of is no candidate.
+        doubted = [entry for entry in doubted if not stems(entry.words) - _SAYS_NOTHING]
     if question.intent == "?count":  # A run with its distance and its time is one run.
         sure = list({(entry.message_id, day_of(entry)): entry for entry in sure[::-1]}.values())[::-1]
         doubted = [entry for entry in doubted if entry.message_id not in {own.message_id for own in sure}]
-    return Chosen(sure, sorted(doubted, key=lambda entry: -odds[entry]), unjudged)
+    return Chosen(topic or question.subject, sure, sorted(doubted, key=lambda entry: -odds[entry]), unjudged)
 
 
 def day_of(entry: Entry) -> date:
@@ -99,7 +103,7 @@ def _of_its_sort(log: Sequence[Entry], question: Question) -> tuple[list[Entry],
 
 def _says_what(entry: Entry) -> bool:
     """A bare distance is taken for the usual one, but hours are spent on anything."""
-    return bool(entry.words) or bool(entry.amount and entry.amount.unit == SECONDS)
+    return bool(stems(entry.words) - _SAYS_NOTHING) or bool(entry.amount and entry.amount.unit == SECONDS)
 
 
 def _as_one_series(odds: dict[Entry, float]) -> dict[Entry, float]:

@@ -244,7 +244,7 @@ class Changes:
             )
         if name := known_list(mention.listed, self._outlook.list_names()):
             things = [thing for thing in things if thing.listed == name] or things
-        is_asked = self._said.is_order and not mention.amount
+        is_asked = (self._said.is_order or "list" in stems(self._said.text)) and not mention.amount
         found = things_meant(mention, then, is_asked=True) or things_meant(mention, things, is_asked=is_asked)
         upcoming = {thing: self._outlook.next_time(thing) for thing in found}
         return min(found, key=lambda thing: item.on if (item := upcoming[thing]) else date.max, default=None)

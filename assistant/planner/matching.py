@@ -34,7 +34,7 @@ def things_meant(mention: Mention, things: Sequence[Thing], *, is_asked: bool) -
     fit = {thing: own for thing, own in odds.items() if own >= bars[min(int(shared[thing]), 2)]}
     if is_asked and not fit:  # Something on a list is meant, so a word that only one thing has is enough.
         sharing = [thing for thing in judged if shared[thing] >= 1]
-        return sharing if len(sharing) == 1 and (odds[sharing[0]] > _AS_GOOD or said <= stems(sharing[0].words)) else []
+        return sharing if len(sharing) == 1 else []
     best = max((shared[thing] // 1 + own for thing, own in fit.items()), default=0)
     return [thing for thing in things if thing in fit and shared[thing] // 1 + fit[thing] >= best - _AS_GOOD]
 

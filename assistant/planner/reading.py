@@ -8,14 +8,17 @@ from assistant.inference.classifiers.fact_inputs import excerpts
 from assistant.inference.classifiers.plan_labels import AMOUNTS, ORDERS, QUESTIONS, SPANS, THINGS, TOTALS
 from assistant.inference.classifiers.plans import Mark, read_plans
 from assistant.text.sentences import split_sentences
+from assistant.text.words import stems
 
 _ASKED_FROM = 0.6
 _SURE_IN_PASSING, _SURE_IN_A_LONG_TEXT = 0.55, 0.9
+_SURE_OF_A_NAME = 0.9
 _READ_AS_ONE = 600  # Characters.
 _LONGEST = 6000  # More is a paste, whose dates and prices are not the user's own.
 _LONGEST_LINE = 120
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])?\s*(?:\[ ?]\s*)?")
 _LOOSE_END = re.compile(r"(?: (?:an?|the|my|our|some|at|for|to|of|with|and))+$", re.I)
+_OBJECT = re.compile(r" (?:an?|the|my|our|some)(?: (?!(?:and|but|so|because|soon|too)\b)[\w'’-]+){1,5}", re.I)
 _SERIES = ("item", "todo", *AMOUNTS)  # Two of these may stand side by side, with no comma.
 
 
@@ -69,7 +72,8 @@ def _read_as_one(text: str, after: str) -> Said:
     is_asked = sum(found.intents[intent] for intent in likeliest) >= _ASKED_FROM
     intent = max(likeliest, key=found.intents.__getitem__) if is_asked else "."
     bar = 0 if intent in ORDERS else _SURE_IN_PASSING
-    marks = [mark for mark in _joined(text, found.marks) if mark.tag not in (*THINGS, *AMOUNTS) or mark.odds >= bar]
+    whole = _completed(text, _joined(text, found.marks))
+    marks = [mark for mark in whole if mark.tag not in (*THINGS, *AMOUNTS) or mark.odds >= bar]
     if lacking := _lacking(intent, marks):
         free = [one for one in found.guesses if all(one.end <= m.start or m.end <= one.start for m in marks)]
         marks += sorted((one for one in _joined(text, free) if one.tag in lacking), key=lambda one: one.odds)[-1:]
@@ -103,6 +107,21 @@ def _joined(text: str, marks: Sequence[Mark]) -> list[Mark]:
         else:
             joined.append(mark)
     return [replace(mark, words=_LOOSE_END.sub("", mark.words)) if mark.tag in THINGS else mark for mark in joined]
+
+
+def _completed(text: str, marks: Sequence[Mark]) -> Iterator[Mark]:
+    """The reader may stop after a task's verb, or part a number from its unit."""
+    marks = [mark for mark in marks if mark.tag != "list" or mark.odds > _SURE_OF_A_NAME or stems(mark.words)]
+    taken = 0
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        rest, end = text[mark.end : following.start if following else None], mark.end
+        if mark.tag in ("todo", "remind") and (its_object := _OBJECT.match(rest)) and " " not in mark.words:
+            end += its_object.end()
+        elif following and (mark.tag, following.tag, rest) == ("measure", "for", " ") and mark.words.isdigit():
+            end = following.end
+        if mark.start >= taken:
+            yield replace(mark, end=end, words=text[mark.start : end]) if end > mark.end else mark
+            taken = end
 
 
 def _listing(text: str, after: str) -> Said | None:

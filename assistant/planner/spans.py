@@ -31,9 +31,13 @@ class _Point:
 def span(recall: Recall, outlook: Outlook, question: Question) -> Computed | None:
     """Memory may know of what the planner doesn't, so there is no answer without a match."""
     is_between = question.intent == "?between"
-    points = []
+    points: list[_Point] = []
     for topic in filter(None, question.topics[:2] if is_between else [" ".join(question.topics)]):
-        past = _past(recall, outlook, topic) if question.intent != "?until" else None
+        past = (
+            _past(recall, outlook, topic, topic if is_between else question.text)
+            if question.intent != "?until"
+            else None
+        )
         points += filter(None, [past or (_ahead(outlook, topic) if question.intent != "?since" else None)])
     if len({point.entry.id for point in points}) < 1 + is_between:
         return None
@@ -45,7 +49,7 @@ def span(recall: Recall, outlook: Outlook, question: Question) -> Computed | Non
     return Computed("\n".join(lines), [point.entry for point in points])
 
 
-def _past(recall: Recall, outlook: Outlook, topic: str) -> _Point | None:
+def _past(recall: Recall, outlook: Outlook, topic: str, asked: str) -> _Point | None:
     """Search finds what was told in other words, and the reader tells a happening from the talk about it."""
     found = {hit.message_id: hit.score for hit in recall.search(topic, _MESSAGES_SOUGHT, outlook.now, outlook.sight)}
     wanted = stems(topic)
@@ -62,7 +66,7 @@ def _past(recall: Recall, outlook: Outlook, topic: str) -> _Point | None:
     )
     if not fitting:
         return None
-    entry = fitting[0 if _THE_EARLIEST & set(words(topic)) else -1]
+    entry = fitting[0 if _THE_EARLIEST & set(words(asked)) else -1]
     if entry.when and entry.when.vague:
         return None
     told = f"{a_day(day_of(entry), outlook.today)}{', when you told me' * (not entry.when)}: {entry.words}"

@@ -22,9 +22,9 @@ def total(outlook: Outlook, calendar: Calendar, question: Question) -> Computed 
     today, days = outlook.today, calendar.asked(question.when, ahead=False) if question.when else None
     chosen = chosen_for(outlook, question, days)
     entries, listed, doubted = chosen.entries, chosen.entries[-_MOST_LISTED:], chosen.doubted[:_MOST_DOUBTED]
-    if not entries and not (question.scope and days and any(entry.amount for entry in outlook.log())):
+    if not entries and not (question.scope and (doubted or (days and any(entry.amount for entry in outlook.log())))):
         return None
-    about = f" for {question.subject or 'everything'}"
+    about = f" for {chosen.topic or 'everything'}"
     about += f" {a_stretch(days[0], max(days[0], min(days[1], today)), today)}" if days else ""
     head = f"{_figure(question.intent, entries)} {_NAMES[question.intent]}".strip()
     parts = [

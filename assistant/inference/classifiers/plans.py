@@ -88,7 +88,7 @@ def _marks(text: str, encoding: Any, odds: Mapping[str, Floats], readiness: floa
     if not (words := [(word, tokens) for word, tokens in found if len(tokens)]):
         return
     tags = np.array([odds["tag"][tokens].mean(0) for _, tokens in words])
-    leaning = tags * np.float32([1, *[readiness] * (len(TAGS) - 1)])
+    leaning = tags * np.array([1, *[readiness] * (len(TAGS) - 1)], np.float32)
     for tag, first, last in _likeliest(leaning, np.array([odds["begins"][tokens[0], 1] for _, tokens in words])):
         start, end = words[first][0].start(), words[last][0].end()
         categories = odds["category"][words[first][1][0] : words[last][1][-1] + 1].mean(0)
