@@ -10,15 +10,21 @@ from assistant.inference.classifiers.plans import Mark, read_plans
 from assistant.text.sentences import split_sentences
 from assistant.text.words import stems
 
-_ASKED_FROM = 0.6
+_ASKED_FROM, _BEYOND_DOUBT = 0.6, 0.995
 _SURE_IN_PASSING, _SURE_IN_A_LONG_TEXT = 0.55, 0.9
-_SURE_OF_A_NAME = 0.9
+_SURE_OF_A_WORD = 0.9
 _READ_AS_ONE = 600  # Characters.
 _LONGEST = 6000  # More is a paste, whose dates and prices are not the user's own.
 _LONGEST_LINE = 120
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])?\s*(?:\[ ?]\s*)?")
 _LOOSE_END = re.compile(r"(?: (?:an?|the|my|our|some|at|for|to|of|with|and))+$", re.I)
 _OBJECT = re.compile(r" (?:an?|the|my|our|some)(?: (?!(?:and|but|so|because|soon|too)\b)[\w'’-]+){1,5}", re.I)
+# A question about the user's life can look much like one for the planner, whose answer would hide memory's.
+_CUES = {
+    "?agenda": r"\b(?:on|up|due|free|busy|any\w+|plans|happen|cal|agenda|diary|sched|appoint|meeting|events|remind)",
+    "?list": r"list|\b(?:left|still|remain|outstanding|pending|need|to.?(?:do|buy|get|pack)|tasks|chores|jobs|errands)",
+    "?sum": r"\bhow (?:much|many|far|long)|total|\b(?:altogether|all in|sum|add|spen[dt]|cost|saved|earn|tally)",
+}
 _SERIES = ("item", "todo", *AMOUNTS)  # Two of these may stand side by side, with no comma.
 
 
@@ -71,8 +77,14 @@ def _read_as_one(text: str, after: str) -> Said:
     likeliest = max((ORDERS, QUESTIONS), key=lambda kind: sum(found.intents[intent] for intent in kind))
     is_asked = sum(found.intents[intent] for intent in likeliest) >= _ASKED_FROM
     intent = max(likeliest, key=found.intents.__getitem__) if is_asked else "."
+    if not (after or found.intents[intent] > _BEYOND_DOUBT or re.search(_CUES.get(intent, ""), text, re.I)):
+        intent = "."
+    if intent == "!" and found.marks and all(mark.tag == "topic" for mark in found.marks):  # "Remind me when it is."
+        intent = "?next"
     bar = 0 if intent in ORDERS else _SURE_IN_PASSING
-    whole = _completed(text, _joined(text, found.marks))
+    whole = list(_completed(text, _joined(text, found.marks)))
+    if intent not in ORDERS:  # One word of a task is a scrap of it.
+        whole = [mark for mark in whole if mark.tag != "todo" or " " in mark.words or mark.odds > _SURE_OF_A_WORD]
     marks = [mark for mark in whole if mark.tag not in (*THINGS, *AMOUNTS) or mark.odds >= bar]
     if lacking := _lacking(intent, marks):
         free = [one for one in found.guesses if all(one.end <= m.start or m.end <= one.start for m in marks)]
@@ -111,12 +123,13 @@ def _joined(text: str, marks: Sequence[Mark]) -> list[Mark]:
 
 def _completed(text: str, marks: Sequence[Mark]) -> Iterator[Mark]:
     """The reader may stop after a task's verb, or part a number from its unit."""
-    marks = [mark for mark in marks if mark.tag != "list" or mark.odds > _SURE_OF_A_NAME or stems(mark.words)]
+    marks = [mark for mark in marks if mark.tag != "list" or mark.odds > _SURE_OF_A_WORD or stems(mark.words)]
     taken = 0
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
         rest, end = text[mark.end : following.start if following else None], mark.end
-        if mark.tag in ("todo", "remind") and (its_object := _OBJECT.match(rest)) and " " not in mark.words:
-            end += its_object.end()
+        if mark.tag in ("todo", "remind") and (its_object := _OBJECT.match(text, mark.end)) and " " not in mark.words:
+            later = (other.start for other in marks if other.start > mark.start and other.tag != mark.tag)
+            end = mark.end + len(text[mark.end : min(its_object.end(), next(later, len(text)))].rstrip())
         elif following and (mark.tag, following.tag, rest) == ("measure", "for", " ") and mark.words.isdigit():
             end = following.end
         if mark.start >= taken:

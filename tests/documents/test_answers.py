@@ -1,6 +1,9 @@
 import pytest
 
 from assistant import NewMessage
+from assistant.chat.document_check import DocumentCheck
+from assistant.recall.documents import Findings, Quotation
+from assistant.views.memories import Source
 from tests.documents.files import LEASE
 
 ANIMALS = "No animal, bird or reptile shall be kept on the premises without the landlord's written consent."
@@ -50,3 +53,11 @@ def test_the_users_own_words_come_before_a_file(session, ask):
     reply = ask("How much is my rent?", "Your rent is 1,020 euros a month.")
     assert "1,020" in reply and "950" not in reply
     assert "950" in ask("How much is the rent in my lease?", "")
+
+
+def test_a_figure_shows_where_an_answer_was_read_when_recall_is_unsure(encoders):
+    source = Source("p", "d", "statement.pdf", "page 2", "01 Sep Council tax 138.00\n26 Sep Credit ORLA LTD 2,846.41")
+    findings = Findings(sources=(source,), quotations=(Quotation(source, "01 Sep Council tax 138.00"),))
+    check = DocumentCheck("what was my pay", findings, is_small=False)
+    assert check.judge("Your employer paid you 2,846.41.") == ""
+    assert check.closing_words(spoke=False) == "From statement.pdf, page 2:\n> 26 Sep Credit ORLA LTD 2,846.41"
