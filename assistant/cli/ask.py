@@ -12,9 +12,10 @@ from assistant.cli import context, output
 from assistant.cli.chats import chat_key
 from assistant.cli.erasure import settle
 from assistant.cli.files import attach
+from assistant.cli.models import catalogue
 from assistant.cli.planner import how_to_undo
 from assistant.cli.projects import announce_if_new
-from assistant.errors import BadInput, FiresideError
+from assistant.errors import BadInput, FiresideError, ModelError
 
 if TYPE_CHECKING:
     from assistant.service.calls.turns import Reply
@@ -66,7 +67,14 @@ def ask(
             session.chats.set_recall(key, False)
         if files:
             attach(session, files, key)
-        reply = settle(session, session.chat(text, key, None, temperature, max_tokens), yes)
+        try:
+            reply = settle(session, session.chat(text, key, None, temperature, max_tokens), yes)
+        except ModelError:
+            if model or session.settings.current().model or catalogue().chosen():
+                raise
+            raise ModelError(
+                "No chat model is installed. Run `fireside init`, or `fireside models add FILE`."
+            ) from None
         _print(reply, json=json, stored=not incognito)
         if not incognito:
             learn(session, reply.conversation, reply.start.question)

@@ -21,8 +21,8 @@ _LOOSE_END = re.compile(r"(?: (?:an?|the|my|our|some|at|for|to|of|with|and))+$",
 _OBJECT = re.compile(r" (?:an?|the|my|our|some)(?: (?!(?:and|but|so|because|soon|too)\b)[\w'’-]+){1,5}", re.I)
 # A question about the user's life can look much like one for the planner, whose answer would hide memory's.
 _CUES = {
-    "?agenda": r"\b(?:on|up|due|free|busy|any\w+|plans|happen|cal|agenda|diary|sched|appoint|meeting|events|remind)",
-    "?list": r"list|\b(?:left|still|remain|outstanding|pending|need|to.?(?:do|buy|get|pack)|tasks|chores|jobs|errands)",
+    "?agenda": r"\b(?:coming|due|calend|agenda|diary|sched|appoint|meeting|events|remind|alarm|(?:have|got) (?:\w+ )?on)",
+    "?list": r"list|\b(?:left|remain|outstanding|pending|to.?(?:do|buy|get|pack)|tasks|chores|jobs|errands)",
     "?sum": r"\bhow (?:much|many|far|long)|total|\b(?:altogether|all in|sum|add|spen[dt]|cost|saved|earn|tally)",
 }
 _SERIES = ("item", "todo", *AMOUNTS)  # Two of these may stand side by side, with no comma.
@@ -77,9 +77,11 @@ def _read_as_one(text: str, after: str) -> Said:
     likeliest = max((ORDERS, QUESTIONS), key=lambda kind: sum(found.intents[intent] for intent in kind))
     is_asked = sum(found.intents[intent] for intent in likeliest) >= _ASKED_FROM
     intent = max(likeliest, key=found.intents.__getitem__) if is_asked else "."
-    if not (after or found.intents[intent] > _BEYOND_DOUBT or re.search(_CUES.get(intent, ""), text, re.I)):
+    tags = {mark.tag for mark in found.marks}
+    is_clear = (tags and (after or found.intents[intent] > _BEYOND_DOUBT)) or (intent, tags) == ("?agenda", {"when"})
+    if not (is_clear or re.search(_CUES.get(intent, ""), text, re.I)):
         intent = "."
-    if intent == "!" and found.marks and all(mark.tag == "topic" for mark in found.marks):  # "Remind me when it is."
+    if intent == "!" and tags == {"topic"}:  # "Remind me when it is."
         intent = "?next"
     bar = 0 if intent in ORDERS else _SURE_IN_PASSING
     whole = list(_completed(text, _joined(text, found.marks)))

@@ -8,6 +8,7 @@ from heapq import nsmallest
 
 from msgspec.structs import replace
 
+from assistant.errors import FiresideError
 from assistant.inference.classifiers.plan_labels import AFTER, QUESTIONS
 from assistant.inference.protocol import Stopped
 from assistant.memory.backlog import studied_record
@@ -30,6 +31,7 @@ from assistant.vault.access import RecordWriter
 _MESSAGES_A_STEP = 32
 _MESSAGES_BEFORE_A_TURN = 6
 _JUST_RUNG = timedelta(hours=1)
+_TOO_FAR = "That is past the end of the calendar, so nothing was changed."
 _INCOGNITO = "This chat is incognito, so nothing was saved or changed. Say it in another chat."
 
 
@@ -63,7 +65,10 @@ class Tracker:
         self.catch_up()
         ledger = Ledger.of(self._store, {m.id for m in self._store.messages(chat.id) if m.position >= message.position})
         passing = bool(message.learn) and chat.teaches and not self._store.is_unsaved(chat.id)
-        outcome = self._exchange(ledger, message, chat, before, said, passing=passing, rings=True)
+        try:
+            outcome = self._exchange(ledger, message, chat, before, said, passing=passing, rings=True)
+        except OverflowError:
+            return Outcome(reply=_TOO_FAR * said.is_order)
         if outcome.reply and not said.is_order and (unread := self.unread()):
             return changed(outcome, reply=f"{outcome.reply}\n\nI haven't yet read {counted(unread, 'older message')}.")
         return outcome
@@ -109,7 +114,9 @@ class Tracker:
             said = reading.read(_own_words(message, before), after)
             said = changed(said, intent=".") if said.intent in QUESTIONS else said
             return self._exchange(ledger, message, chat, before, said, passing=not studied.ignored, rings=False).entries
-        except (OverflowError, ValueError):  # A date at the very end of the calendar.
+        except FiresideError:
+            raise
+        except Exception:  # A message that trips up our code must hold up no other.
             return ()
 
     def _exchange(

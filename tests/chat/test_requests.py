@@ -52,7 +52,7 @@ def test_a_request_after_remember_is_answered_and_the_exchange_is_stored(session
     ],
 )
 def test_what_only_goes_on_telling_is_one_fact(session, model, what):
-    assert say(session, f"Remember {what}").endswith(what[6:])
+    assert say(session, f"Remember {what}").partition("\n\n")[0].endswith(what[6:])
     assert (len(known(session)), model.prompts, len(session.messages("now"))) == (1, [], 2)
     with pytest.raises(BadInput):
         regenerated(session, "now")

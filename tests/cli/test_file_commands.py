@@ -29,7 +29,7 @@ def test_docs_add_list_ask_and_remove(fireside, tmp_path):
     assert [document["name"] for document in fireside("docs", "list", "--json").json] == ["lease.md"]
     assert "Source: lease.md, Tenancy agreement › Deposit" in fireside("ask", "When is the deposit returned?").err
     assert fireside("docs", "remove", "LEASE.md", stdin="n\n").code == 1
-    assert fireside("docs", "remove", "LEASE.md", "--yes").out == "Erased 1 document.\n"
+    assert fireside("docs", "remove", "LEASE.md", "--yes").out == "Erased 1 document, 1 message.\n"
     assert fireside("docs", "list", "--json").json == []
 
 

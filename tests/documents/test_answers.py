@@ -56,7 +56,9 @@ def test_the_users_own_words_come_before_a_file(session, ask):
 
 
 def test_a_figure_shows_where_an_answer_was_read_when_recall_is_unsure(encoders):
-    source = Source("p", "d", "statement.pdf", "page 2", "01 Sep Council tax 138.00\n26 Sep Credit ORLA LTD 2,846.41")
+    source = Source(
+        "p", "d", "statement.pdf", "page 2", "01 Sep Council tax 138.00\n26 Sep Credit ORLA LTD 2,846.41", 0
+    )
     findings = Findings(sources=(source,), quotations=(Quotation(source, "01 Sep Council tax 138.00"),))
     check = DocumentCheck("what was my pay", findings, is_small=False)
     assert check.judge("Your employer paid you 2,846.41.") == ""

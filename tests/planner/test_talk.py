@@ -181,7 +181,14 @@ def test_forgetting_a_message_takes_its_item_and_the_replies_that_showed_it(talk
 
 
 def test_work_for_the_chat_model_is_left_to_it(talk, model):
-    for text in ("add a conclusion to this essay", "remove the second paragraph", "list the planets in order", "undo"):
+    chatter = ("Still there?", "what's up", "anything new?")
+    for text in (
+        "add a conclusion to this essay",
+        "remove the second paragraph",
+        "list the planets in order",
+        "undo",
+        *chatter,
+    ):
         model.replies.append("Here it is.")
         assert talk(text) == "Here it is."
     assert (talk.lists(), talk.agenda()) == ({}, [])

@@ -74,7 +74,7 @@ def test_what_is_typed_is_what_is_stored(vault, tmp_path):
         terminal.sees("not UTF-8")
         terminal.sees("Noted")
 
-        terminal.type(f"/rename\r{UNSEEN}\r/settings\r{DOWN * 3}\r{DOWN}\r0.25\r{DOWN}\r0.5\r{ESCAPE}a draft, ж")
+        terminal.type(f"/rename\r{UNSEEN}\r/settings\r{DOWN * 3}\r{DOWN * 3}\r0.25\r{DOWN}\r0.5\r{ESCAPE}a draft, ж")
         terminal.sees("ж")
 
         terminal.type("\x1b[1076;5u")
