@@ -23,6 +23,7 @@ from assistant.records import Message
 from assistant.views.memories import Recalled
 
 _MOST_FOR_A_SMALL_MODEL = 3
+_CONFIRMATIONS = ("item", "event", "remind", "amount", "undo")
 _REFUSALS = NOT_KNOWN, NOT_SURE, NOT_RECALLED, NOT_SEEN_FROM_A_PROJECT, NOT_IN_THE_DOCUMENTS, NOT_SURE_OF_THE_DOCUMENTS
 
 
@@ -48,6 +49,10 @@ class Policy:
 
 
 def _as_shown(message: Message) -> Message:
+    if (
+        message.role == "assistant" and message.planner in _CONFIRMATIONS
+    ):  # It would go on to confirm in the same words.
+        return replace(message, text="All right.")
     """A model that sees the app's citations makes up its own."""
     if message.cited:
         return replace(message, text=without_citations(message.text))

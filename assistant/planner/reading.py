@@ -21,7 +21,8 @@ _LOOSE_END = re.compile(r"(?: (?:an?|the|my|our|some|at|for|to|of|with|and))+$",
 _OBJECT = re.compile(r" (?:an?|the|my|our|some)(?: (?!(?:and|but|so|because|soon|too)\b)[\w'’-]+){1,5}", re.I)
 # A question about the user's life can look much like one for the planner, whose answer would hide memory's.
 _CUES = {
-    "?agenda": r"\b(?:coming|due|calend|agenda|diary|sched|appoint|meeting|events|remind|alarm|(?:have|got) (?:\w+ )?on)",
+    "?agenda": r"\b(?:coming|due|calend|agenda|diary|sched|appoint|meeting|events|remind|alarm)"
+    r"|\b(?:have|got) (?:\w+ )?on\b",
     "?list": r"list|\b(?:left|remain|outstanding|pending|to.?(?:do|buy|get|pack)|tasks|chores|jobs|errands)",
     "?sum": r"\bhow (?:much|many|far|long)|total|\b(?:altogether|all in|sum|add|spen[dt]|cost|saved|earn|tally)",
 }

@@ -200,6 +200,14 @@ def test_a_request_with_a_question_gets_both_answers(talk, model):
     assert reply == "Added to the shopping list: eggs.\n\nAbout ten minutes."
 
 
+def test_the_model_is_not_shown_confirmations_to_imitate(talk, model):
+    talk("add eggs to the shopping list")
+    talk("what's on my shopping list?")
+    talk("tell me a joke about that")
+    assert "Added to" not in model.prompts[-1]
+    assert "add eggs to the shopping list" in model.prompts[-1] and "1. eggs" in model.prompts[-1]
+
+
 def test_what_was_only_mentioned_lapses_and_what_was_asked_for_does_not(talk):
     talk("ugh, I still have to clean the gutters. Anyway, tell me a joke")
     talk("put renew passport on my to do list")
