@@ -18,13 +18,15 @@ from assistant.planner.mentions import Mention, mentions_in
 from assistant.planner.outlook import Outlook
 from assistant.planner.reading import Said
 from assistant.planner.reminders import SNOOZE, due
-from assistant.planner.repeats import days_of
+from assistant.planner.repeats import days_of, series_moved
 from assistant.planner.timing import understand
 from assistant.records import Act, Entry, Message, Timing
 from assistant.text.secrets import MASK
 from assistant.text.words import fold, stems
 
 _ACTS: dict[str, Act] = {"event": "event", "yearly": "event", "remind": "reminder", "todo": "task", "item": "item"}
+_STRUCK = re.compile(r"\b(?:cross|tick|strike) (?:(?! off\b| add\b)[^][])*\[[^]]*](?:(?! add\b)[^][])* off\b", re.I)
+_FOR_GOOD = re.compile(r"\b(?:from (?:now|next|then)|in future|permanently|for good|going forward)\b", re.I)
 _MOVED_AFTERWARDS = timedelta(days=14)  # A missed appointment is often rebooked.
 _LONG_AGO = re.compile(r"\bago\b|\byears?\b|\d{4}|\bback\b|\bwhen\b|\blast\b")
 
@@ -64,6 +66,7 @@ class Changes:
             mentions = [changed(whole, tag=tag)]
         if said.intent == "!" and not mentions and name_stems(whole.listed):
             self._add("list", listed=whole.listed)
+        mentions = [changed(m, tag="did") if m.tag in _ACTS and _STRUCK.search(m.sentence) else m for m in mentions]
         # What is ticked off shows which list the rest is for, and "got milk but need more" leaves it open.
         for mention in sorted(mentions, key=lambda mention: mention.tag in _ACTS):
             if mention.tag in _ACTS:
@@ -99,7 +102,7 @@ class Changes:
             when = None if when.vague else Timing(when.on, rule="FREQ=YEARLY")
         if when and not when.rule and (when.until or when.on) < self._calendar.today:
             when = None
-        if act == "event" and not (when or is_order):
+        if act == "event" and not (when or (is_order and mention.tag != "yearly")):
             return
         listed, beside = self._list_for(mention, act) if act in ("task", "item") else ("", None)
         same = self._said_before(
@@ -154,8 +157,8 @@ class Changes:
         if not (when := self._when(mention, before, rings=thing.kind == "reminder")):
             return self.notes.append(f"To when should “{thing.words}” move? It stays as it was for now.")
         if before and before.rule and not when.rule:
-            if before.rule == "FREQ=YEARLY":
-                when = replace(when, rule=before.rule)
+            if before.rule == "FREQ=YEARLY" or _FOR_GOOD.search(mention.sentence):
+                when = series_moved(before, when)
             elif day := self._day_of(thing, mention.old):  # Only that one time moves.
                 self._add("drop", target=thing.id, when=Timing(day))
                 return self._add("move", words=mention.words, beside=thing.id, when=when, rings=self._rings)

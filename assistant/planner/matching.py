@@ -21,10 +21,7 @@ def things_meant(mention: Mention, things: Sequence[Thing], *, is_asked: bool) -
     said = stems(mention.words)
     if same := [thing for thing in things if said and stems(thing.words) == said and not mention.amount]:
         return same
-    shared = {
-        thing: len(stems(thing.words) & said) + len(stems(thing.words) & stems(mention.sentence)) / 4
-        for thing in things
-    }
+    shared = {thing: _in_common(thing, mention) for thing in things}
     judged = sorted(
         (thing for thing in reversed(things) if shared[thing] or is_asked), key=lambda thing: -shared[thing]
     )
@@ -37,6 +34,14 @@ def things_meant(mention: Mention, things: Sequence[Thing], *, is_asked: bool) -
         return sharing if len(sharing) == 1 else []
     best = max((shared[thing] // 1 + own for thing, own in fit.items()), default=0)
     return [thing for thing in things if thing in fit and shared[thing] // 1 + fit[thing] >= best - _AS_GOOD]
+
+
+def _in_common(thing: Thing, mention: Mention) -> float:
+    """In words. All of a thing's count as two, and an event is often named by someone elsewhere in the sentence."""
+    own, said = stems(thing.words), stems(mention.words)
+    nearby = len(own & stems(mention.sentence)) / 4
+    is_news = mention.tag in ("cancel", "moved") and thing.kind == "event" and nearby
+    return max(len(own & said), 2 * (bool(own) and own <= said and not mention.amount), bool(is_news)) + nearby
 
 
 def row_number(said: str) -> int | None:

@@ -1,6 +1,5 @@
 """The user's own view of the agenda, reminders and lists, across projects, and their changes to it by hand."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace as changed
 from datetime import UTC, date, datetime, timedelta
@@ -14,6 +13,7 @@ from assistant.planner.days import Calendar
 from assistant.planner.ledger import Ledger, Thing
 from assistant.planner.list_names import SHOPPING, known_list
 from assistant.planner.outlook import Outlook
+from assistant.planner.repeats import series_moved
 from assistant.planner.timing import understand
 from assistant.planner.wording import a_change
 from assistant.recall.walls import Sight
@@ -112,10 +112,8 @@ class Planner:
     def move(self, thing_id: str, when: str, now: datetime) -> PlanChange:
         thing = self._thing(thing_id, now)
         timing = self._timing(when, thing.when, now, rings=thing.kind == "reminder")
-        if thing.when and thing.when.rule and not timing.rule:  # The whole series moves, and goes on from that day.
-            is_same_day = timing.on == thing.when.on
-            rule = thing.when.rule if is_same_day else re.sub(";BY.*", "", thing.when.rule)
-            timing = replace(timing, rule=rule, until=thing.when.until, vague=False)
+        if thing.when and thing.when.rule and not timing.rule:
+            timing = series_moved(thing.when, timing)
         return self._put(Entry(act="move", at=now, target=thing.id, when=timing, asked_for=True, rings=True))
 
     def finish(self, thing_id: str, now: datetime, *, done: bool, on: date | None = None) -> PlanChange:

@@ -21,6 +21,8 @@ from assistant.text.words import fold, stems
 from assistant.views.planner import AgendaItem
 
 _SO_FAR = re.compile(r"\b(?:so far|to date|ever|in total|altogether|all time)\b")
+_ASKS_WHAT_IS_DONE = re.compile(r"\b(?:already|(?:been|i|i've|ive) done|(?:tick|check|cross)ed|completed)\b", re.I)
+_ASKS_WHAT_IS_LEFT = re.compile(r"\b(?:left|still|remain\w*|not|yet|(?:have|has)n.?t|already on)\b", re.I)
 _MOST_COMING = 20
 _SERIES_SHOWN_ONCE_FROM = 4  # Times.
 
@@ -117,6 +119,8 @@ def lists(outlook: Outlook, question: Question) -> Computed | None:
             return None
         known = f" Your lists are: {', '.join(names)}." if names else ""
         return Computed(f"I have no list called “{question.listed}”.{known}")
+    if _ASKS_WHAT_IS_DONE.search(question.text) and not _ASKS_WHAT_IS_LEFT.search(question.text):
+        return _ticked_off(outlook, name)
     filled = [one for one in names if outlook.on_list(one) or outlook.on_list(one, lapsed=True)]
     if not (chosen := [name] if name else filled):
         return Computed('Your lists are empty. Say "add milk to the shopping list" to start one.')
@@ -133,6 +137,18 @@ def lists(outlook: Outlook, question: Question) -> Computed | None:
     if name and not shown and (others := [one for one in filled if one != name]):
         parts.append(f"You have things on other lists: {', '.join(others)}.")
     return Computed("\n\n".join(parts), [thing.entries[0] for thing in shown])
+
+
+def _ticked_off(outlook: Outlook, name: str | None) -> Computed:
+    closed = (thing for thing in outlook.ledger.things.values() if thing.closed and outlook.sees(thing.entries[0]))
+    done = [
+        thing for thing in closed if thing.listed == (name or thing.listed) != "" and thing.entries[-1].act == "did"
+    ]
+    done = sorted(done, key=lambda thing: thing.entries[-1].at)[-_MOST_COMING:]
+    where = f"the {name} list" if name else "your lists"
+    lines = "\n".join(f"- {thing.words}" for thing in done)
+    text = f"Most lately ticked off {where}:\n\n{lines}" if done else f"Nothing has been ticked off {where}."
+    return Computed(text, [thing.entries[0] for thing in done])
 
 
 def _dated(item: AgendaItem, today: date, *, with_day: bool = True) -> str:

@@ -74,6 +74,12 @@ def first_day(rule: str, earliest: date) -> date:
     return next(days_of(Timing(earliest, rule=re.sub(r";INTERVAL=\d+", "", rule)), earliest, date.max), earliest)
 
 
+def series_moved(series: Timing, to: Timing) -> Timing:
+    """It goes on from that day, as often as before."""
+    rule = series.rule if to.on == series.on else re.sub(";BY.*", "", series.rule)
+    return Timing(to.on, to.at, series.until, rule, to.zone)
+
+
 def in_words(rule: str) -> str:
     parts = dict(part.split("=") for part in rule.split(";"))
     unit, interval = _UNITS[parts["FREQ"]], int(parts.get("INTERVAL", 1))

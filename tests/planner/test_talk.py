@@ -72,6 +72,7 @@ def test_a_list_is_kept_by_request_and_in_passing(talk):
     assert talk.lists()["shopping"] == ["eggs", "lemons"]
     talk("undo that")
     assert talk.lists()["shopping"] == ["eggs", "bin bags", "lemons"]
+    assert talk("what have I already ticked off the shopping list?").endswith(":\n\n- milk")
 
 
 def test_a_long_list_is_taken_line_by_line(talk):
