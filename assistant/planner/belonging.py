@@ -17,7 +17,7 @@ from assistant.text.words import stems
 
 _BELONGS_FROM, _MAY_BELONG_FROM = 0.5, 0.12
 _NAMED_NEARBY = 0.3  # What a message adds that names the topic outside the entry's own words.
-_MOST_JUDGED = 48  # Each takes some milliseconds.
+_MOST_JUDGED = 32  # Each takes some milliseconds.
 _SAYS_NOTHING = stems("put got get managed went made spent took logged clocked hit")
 _NO_TOPIC = stems("money spending spent spend cost costs expenses total amount everything altogether reading readings")
 

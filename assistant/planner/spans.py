@@ -15,7 +15,7 @@ from assistant.records import Entry
 from assistant.text.display import counted
 from assistant.text.words import fold, stems, words
 
-_MESSAGES_SOUGHT = 6
+_MESSAGES_SOUGHT, _MOST_JUDGED = 6, 12
 _IS_IT_FROM, _SURELY_FROM, _AS_LIKELY = 0.5, 0.9, 0.2
 _THE_EARLIEST = frozenset({"first", "start", "started", "starting"})
 
@@ -54,6 +54,9 @@ def _past(recall: Recall, outlook: Outlook, topic: str, asked: str) -> _Point | 
     found = {hit.message_id: hit.score for hit in recall.search(topic, _MESSAGES_SOUGHT, outlook.now, outlook.sight)}
     wanted = stems(topic)
     near = [e for e in outlook.log() if e.words and (e.message_id in found or wanted & stems(e.words))]
+    named = [entry for entry in near if wanted <= stems(entry.words)]  # These need no judging.
+    likeliest = sorted(near, key=lambda e: (e.message_id in found, len(wanted & stems(e.words)), e.at))[-_MOST_JUDGED:]
+    near = list(dict.fromkeys([*named, *likeliest]))
     scores = {
         entry: own
         * (0.4 + found.get(entry.message_id or "", 0) + len(wanted & stems(entry.words)) / max(1, len(wanted)))
