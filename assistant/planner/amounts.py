@@ -69,6 +69,11 @@ def unit_key(unit: str) -> str:
     return " ".join(map(stem, unit.split()))
 
 
+def asked_in(amount: Amount) -> str:
+    """The key of the unit that a question would name. A lap time is asked for in minutes."""
+    return unit_key(amount.unit.replace(LAP, SECONDS))
+
+
 def written(numbers: Sequence[Decimal], unit: str, *, is_money: bool) -> str:
     number = numbers[0]
     if is_money:

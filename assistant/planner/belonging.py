@@ -7,7 +7,7 @@ from datetime import date
 
 from assistant.inference.classifiers.plan_labels import GROUPS, MONEY
 from assistant.inference.classifiers.plans import as_pair, fitting
-from assistant.planner.amounts import LAP, SECONDS, unit_key, unit_named
+from assistant.planner.amounts import SECONDS, asked_in, unit_key, unit_named
 from assistant.planner.clock import on_the_wall
 from assistant.planner.mentions import bracketed
 from assistant.planner.outlook import Outlook
@@ -94,7 +94,7 @@ def _of_its_sort(log: Sequence[Entry], question: Question) -> tuple[list[Entry],
             entry for entry in amounts if sort == "saved" and named and named <= stems(f"{entry.listed} {entry.words}")
         ]
         return [entry for entry, amount in amounts.items() if amount.sort == sort or entry in pot], topic, False
-    units = {e: unit_key(a.unit.replace(LAP, SECONDS)) for e, a in amounts.items() if a.sort == "measure"}
+    units = {e: asked_in(a) for e, a in amounts.items() if a.sort == "measure"}
     for named_unit in question.topics:
         if own := [entry for entry, unit in units.items() if unit and unit == unit_key(unit_named(named_unit))]:
             return own, " ".join(other for other in question.topics if other != named_unit), True

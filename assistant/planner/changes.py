@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import replace as changed
-from datetime import UTC, date, timedelta
+from datetime import date, timedelta
 from typing import Any, cast
 
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from assistant.planner.outlook import Outlook
 from assistant.planner.reading import Said
 from assistant.planner.reminders import SNOOZE, due
 from assistant.planner.repeats import days_of, series_moved
-from assistant.planner.timing import understand
+from assistant.planner.timing import after_a_wait, understand
 from assistant.records import Act, Entry, Message, Timing
 from assistant.text.secrets import MASK
 from assistant.text.words import fold, stems
@@ -219,8 +219,7 @@ class Changes:
             self._add("drop", target=thing.id)
 
     def _snooze(self, mention: Mention) -> None:
-        later = self._calendar.now.astimezone(UTC) + SNOOZE
-        when = self._when(mention, rings=True) or Timing(later.date(), later.time().replace(microsecond=0), zone="UTC")
+        when = self._when(mention, rings=True) or after_a_wait(self._calendar.now, SNOOZE)
         if thing := self._just_rung() or self._spoken_of(self._open()):
             self._add("snooze", target=thing.id, when=when)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace as changed
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from assistant.planner.ledger import Ledger, Thing
 from assistant.planner.list_names import SHOPPING, known_list
 from assistant.planner.outlook import Outlook
 from assistant.planner.repeats import series_moved
-from assistant.planner.timing import understand
+from assistant.planner.timing import after_a_wait, understand
 from assistant.planner.wording import a_change
 from assistant.recall.walls import Sight
 from assistant.records import Act, Conversation, Entry, Message, Record, Timing
@@ -122,9 +122,8 @@ class Planner:
         when = Timing(self.outlook(now).day_settled(thing, on)) if on and thing.when and thing.when.rule else None
         return self._put(Entry(act="did" if done else "drop", at=now, target=thing.id, when=when, asked_for=True))
 
-    def snooze(self, thing_id: str, now: datetime, wait: timedelta = reminders.SNOOZE) -> PlanChange:
-        later = now.astimezone(UTC) + wait
-        when = Timing(later.date(), later.time().replace(microsecond=0), zone="UTC")
+    def snooze(self, thing_id: str, now: datetime) -> PlanChange:
+        when = after_a_wait(now, reminders.SNOOZE)
         return self._put(Entry(act="snooze", at=now, target=self._thing(thing_id, now).id, when=when, asked_for=True))
 
     def undo(self, change_id: str, now: datetime, *, undone: bool = True) -> PlanChange:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from msgspec.structs import replace
 
@@ -39,8 +39,7 @@ def understand(
     """`before` is the timing that these words change, and keeps whatever they leave unsaid."""
     words, around, now = " ".join(fold(said).split()), fold(around), calendar.now
     if _A_WAIT.search(words) and "every" not in words and (wait := find_wait(words)):
-        due = now.astimezone(UTC) + wait
-        return Understood(Timing(due.date(), due.time().replace(microsecond=0), zone="UTC"))
+        return Understood(after_a_wait(now, wait))
     clock, zone = find_clock(words, around), find_zone(f"{words} {around}")
     rest = clock.rest if clock else words
     at = clock.at if clock else part_of_the_day(words) if rings else None
@@ -69,6 +68,12 @@ def understand(
     if clock and clock.either and when.at and 6 <= when.at.hour % 12 <= 9:
         assumed.append(f"I took that for the {'morning' if when.at.hour < 12 else 'evening'}.")
     return Understood(when, tuple(assumed))
+
+
+def after_a_wait(now: datetime, wait: timedelta) -> Timing:
+    """In UTC, so that it is as long when the clocks change."""
+    due = now.astimezone(UTC) + wait
+    return Timing(due.date(), due.time().replace(microsecond=0), zone="UTC")
 
 
 def _both(at: time) -> list[time]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from assistant.planner.amounts import LAP, SECONDS, shown, unit_key, unit_named, written
+from assistant.planner.amounts import LAP, SECONDS, asked_in, shown, unit_key, unit_named, written
 from assistant.planner.belonging import chosen_for, day_of
 from assistant.planner.days import Calendar
 from assistant.planner.outlook import Outlook
@@ -22,7 +22,7 @@ _NAMES = {"?sum": "in all", "?average": "on average", "?most": "at the most", "?
 def total(outlook: Outlook, calendar: Calendar, question: Question) -> Computed | None:
     """With nothing in the log that could belong, memory may still hold the answer."""
     today, days = outlook.today, calendar.asked(question.when, ahead=False) if question.when else None
-    units = {unit_key(entry.amount.unit.replace(LAP, SECONDS)) for entry in outlook.log() if entry.amount}
+    units = {asked_in(entry.amount) for entry in outlook.log() if entry.amount}
     thing = re.search(r"\bhow many (\w+)", question.text, re.I)
     named = {unit_key(unit_named(words)) for words in (*question.topics, thing[1])} if thing else units
     if question.intent == "?sum" and thing and units.isdisjoint(named) and not question.scope:  # "How many runs?"
