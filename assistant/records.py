@@ -584,7 +584,33 @@ class RetentionRule(Record, frozen=True, kw_only=True):
     lapsed: Lapsed | None = None
 
 
+class Token(Record, frozen=True, kw_only=True):
+    """Lets another app on this computer use the memory. Its id is a keyed hash of the secret, which is not kept."""
+
+    name: str
+    at: datetime
+    writes: bool = False
+    project: str | None = None  # Its id, so that this goes with it.
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.project,) if self.project else ()
+
+
+class TokenUse(Record, frozen=True, kw_only=True):
+    """One request by an app. Ids, not words, so that erasing a memory leaves nothing of it here."""
+
+    token: str
+    at: datetime
+    tool: str
+    given: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.token,)
+
+
 _Library = Document | Passage | WatchedFolder | SeenFile | Held
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
 _Chat = Project | Conversation | Message | Title | Draft | Verdict | TurnLog
-AnyRecord = _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule
+AnyRecord = _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule | Token | TokenUse
