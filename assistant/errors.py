@@ -35,6 +35,15 @@ class WrongPassphrase(FiresideError):
     exit_code = 12
 
 
+class BadToken(FiresideError):
+    def __init__(self, message: str = "This token is wrong, or was revoked. `fireside tokens add` makes one.") -> None:
+        super().__init__(message)
+
+
+class NotAllowed(FiresideError):
+    """A token does not give leave for this."""
+
+
 class VaultDamaged(FiresideError):
     """The vault needs `fireside vault repair`."""
 

@@ -591,6 +591,8 @@ class Token(Record, frozen=True, kw_only=True):
     at: datetime
     writes: bool = False
     project: str | None = None  # Its id, so that this goes with it.
+    used_at: datetime | None = None
+    calls: int = 0
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -598,16 +600,17 @@ class Token(Record, frozen=True, kw_only=True):
 
 
 class TokenUse(Record, frozen=True, kw_only=True):
-    """One request by an app. Ids, not words, so that erasing a memory leaves nothing of it here."""
+    """An app was given a message, fact or plan, or wrote a fact. It holds no words, and goes with that memory."""
 
     token: str
-    at: datetime
+    memory: str
     tool: str
-    given: tuple[str, ...] = ()
+    at: datetime  # The last time.
+    times: int = 1
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return (self.token,)
+        return (self.token, self.memory)
 
 
 _Library = Document | Passage | WatchedFolder | SeenFile | Held

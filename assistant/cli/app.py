@@ -21,6 +21,7 @@ from assistant.cli import (
     reports,
     setup,
     sharing,
+    tokens,
     vault,
 )
 
@@ -45,6 +46,8 @@ app.add_typer(vault.app, name="vault")
 app.add_typer(setup.app, name="profiles")
 app.command()(sharing.serve)
 app.command()(sharing.lock)
+app.add_typer(tokens.app, name="tokens")
+app.command()(tokens.mcp)
 app.command()(reports.stats)
 app.command()(reports.doctor)
 

@@ -72,18 +72,18 @@ class Pipeline:
             )
         # An incognito chat's messages are in no index.
         unsaved = [m for m in history if m.role == "user" and self._store.is_unsaved(m.id) and m not in in_view]
-        chosen = self._portrait(query, allowed) or self._choose(query, allowed, unsaved[-_UNSAVED_SCORED:])
+        chosen = self.portrait(query, allowed, self.choose) or self.choose(query, allowed, unsaved[-_UNSAVED_SCORED:])
         with self._store.lock:
             # The topic's opening may have left the model's window.
             openers = (m for m in query.topic[:1] if m not in in_view and not self.silence.covers(m))
             chosen.shown += [Candidate(m) for m in openers if not query.for_others]
             return self.presenter.recollection(found, query, chosen)
 
-    def _choose(self, query: Query, allowed: Mask, unsaved: Sequence[Message] = ()) -> Selection:
+    def choose(self, query: Query, allowed: Mask, unsaved: Sequence[Message] = ()) -> Selection:
         shortlist = [*self.shortlist(query, allowed), *(Candidate(message, _AS_IF_GATHERED) for message in unsaved)]
         return select(query, [one for one in self.scorer.score(query, shortlist) if self._is_discreet(query, one)])
 
-    def _portrait(self, query: Query, allowed: Mask) -> Selection | None:
+    def portrait(self, query: Query, allowed: Mask, choose: Callable[[Query, Mask], Selection]) -> Selection | None:
         if query.reading.asks["about"] < 0.5:
             return None
         with self._store.lock:
@@ -91,7 +91,7 @@ class Pipeline:
             facts = [record for row in rows if isinstance(record := self._index.records[row], Fact)]
         if not wants_a_portrait(query, facts):
             return None
-        parts = (self._choose(self.understand(question, query.now), allowed) for question in WHO_SOMEONE_IS)
+        parts = (choose(self.understand(question, query.now), allowed) for question in WHO_SOMEONE_IS)
         shown = [one for part in parts for one in part.answers[:1] if one.odds > 0.5]
         shown += [Candidate(fact, facts=[fact]) for fact in other_traits(query, facts) if not self.silence.covers(fact)]
         return Selection(shown, shown, is_a_list=True) if shown else None

@@ -11,6 +11,7 @@ from assistant.errors import BadInput, StorageError
 from assistant.inference.classifiers import answers
 from assistant.inference.classifiers.question import REMINDERS
 from assistant.inference.encoders import Encoder, Floats
+from assistant.recall.disclosure import Disclosure
 from assistant.recall.discretion import unnamed_confidences
 from assistant.recall.documents import DocumentRecall, Findings
 from assistant.recall.embedder import Embedder
@@ -40,6 +41,7 @@ class Recall:
         self.documents = DocumentRecall(store, self._encoder)
         self.pipeline = Pipeline(store, self._index, date_order)
         self._presenter, self._silence = self.pipeline.presenter, self.pipeline.silence
+        self.disclosure = Disclosure(store, self._index, self.pipeline, self._embedder)
 
     def load_models(self) -> None:
         self.read_ahead("")
@@ -145,6 +147,8 @@ class Recall:
         self.pipeline.scorer.read.cache_clear()
         self.documents.ranker.read.cache_clear()
         self._embedder.drop_words()
+        with self._store.lock:
+            self.disclosure.confidences.clear()
 
     def close(self) -> None:
         with self._store.lock:

@@ -12,14 +12,15 @@ if TYPE_CHECKING:
     from assistant.chat.models import ModelChoice
     from assistant.chat.stream import Stream
 
-# A program uses the Python API, and a keeper is `fireside serve`.
-Kind = Literal["program", "command", "window", "keeper"]
+# A program uses the Python API, a keeper is `fireside serve`, and an app has only a token.
+Kind = Literal["program", "command", "window", "keeper", "app"]
 
 
 @dataclass(eq=False)
 class Client:
     kind: Kind
     model: "ModelChoice" = None
+    token: str = ""  # The id of an app's.
     replies: "dict[str, Stream]" = field(default_factory=dict)
     incognito: set[str] = field(default_factory=set)
     awaiting_yes: "dict[str, Awaiting]" = field(default_factory=dict)

@@ -11,7 +11,7 @@ from assistant.errors import NotServed, VaultInUse, VaultLocked, WrongPassphrase
 from assistant.service.calls.base import Link, LocalLink
 from assistant.service.clients import Kind
 from assistant.service.credentials import Credential
-from assistant.service.sharing import remote_link
+from assistant.service.sharing import remote_link, wire
 from assistant.service.sharing.address import read_address
 from assistant.settings import Settings, load_settings
 
@@ -57,7 +57,7 @@ def join(folder: Path, credential: Credential, kind: Kind, model: "ModelChoice")
         if (secret := keyring_secret(folder.expanduser())) is None:
             raise WrongPassphrase(_NOT_IN_THE_KEYRING)
         credential = Credential("keyring", secret.hex())
-    return remote_link.RemoteLink(address, credential, kind, _as_named_anywhere(model))
+    return remote_link.RemoteLink(address, wire.Join(credential, kind, _as_named_anywhere(model)))
 
 
 def join_or_unlock(folder: Path, credential: Credential, kind: Kind, model: "ModelChoice") -> Link:

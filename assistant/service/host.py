@@ -16,6 +16,8 @@ from assistant.service.core import Core
 from assistant.service.lock_timer import LockTimer
 from assistant.service.news import NewsFeed, caller
 from assistant.service.scheduler import Scheduler
+from assistant.service.tokens.registry import Tokens
+from assistant.service.tokens.visits import Visits
 from assistant.settings import Settings, load_settings, settings_stamp
 from assistant.vault.vault import Vault
 from assistant.views.events import Dismissed
@@ -29,6 +31,8 @@ class Host:
         """Its first client is the process that unlocked the vault."""
         self.news = NewsFeed()
         self.core = Core(vault, settings, self.news)
+        self.tokens = Tokens(self.core.store)
+        self.visits = Visits(self.core, self.tokens)
         self.scheduler = Scheduler(self.core, self.news)
         self.lock_timer = LockTimer(lambda: self.core.settings.lock_after_minutes, self._time_is_up)
         self.before_closing: list[Callable[[], None]] = []
@@ -40,15 +44,15 @@ class Host:
         self._failure: FiresideError | None = None
         self.owner = self.admit(kind, model)
 
-    def admit(self, kind: Kind, model: ModelChoice) -> Client:
+    def admit(self, kind: Kind, model: ModelChoice, token: str = "") -> Client:
         with self._roster:
             if not self._admitting:
                 raise VaultLocked("The vault is being locked. Open it again in a moment.")
-            self._clients.add(client := Client(kind, model))
+            self._clients.add(client := Client(kind, model, token))
             if client.stays:
                 self.news.subscribe(client)
                 self.scheduler.enable(True)
-            if kind != "command":
+            if kind not in ("command", "app"):
                 self.core.folders.follow()
             return client
 
@@ -72,8 +76,8 @@ class Host:
 
     @contextmanager
     def serving(self, client: Client) -> Iterator[None]:
-        """Around each call. A window's calls are not use, as it makes them whenever anything changes."""
-        with client.calling(), nullcontext() if client.stays else self.lock_timer.in_use():
+        """Around each call. An app's are not use, nor are a window's, as it makes them whenever anything changes."""
+        with client.calling(), self.lock_timer.in_use() if client.kind in ("program", "command") else nullcontext():
             token = caller.set(client)
             try:
                 if client.gone:

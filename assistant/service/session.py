@@ -15,6 +15,7 @@ from assistant.service.calls.memory import MemoryCalls
 from assistant.service.calls.places import JournalCalls, ProjectCalls
 from assistant.service.calls.planner import PlannerCalls
 from assistant.service.calls.settings import SettingsCalls
+from assistant.service.calls.tokens import TokenCalls
 from assistant.service.calls.turns import TurnCalls
 from assistant.service.calls.vault import VaultCalls
 from assistant.service.calls.window import WindowCalls
@@ -34,7 +35,7 @@ class Session(Assistant):
         self.files, self.erasure = FileCalls(link), ErasureCalls(link)
         self.idle, self.vault = IdleCalls(link), VaultCalls(link)
         self.settings, self.window = SettingsCalls(link), WindowCalls(link)
-        self.planner = PlannerCalls(link)
+        self.planner, self.tokens = PlannerCalls(link), TokenCalls(link)
 
     @classmethod
     def enter(cls, folder: Path, credential: Credential, kind: Kind, model: "ModelChoice" = None) -> Self:

@@ -71,6 +71,7 @@ CHAT = (
     Command("backup", "", "Back up everything to an encrypted file", words="save copy move new computer"),
     Command("restore", "", "Restore a backup", words="recover load back up"),
     Command("profiles", "", "Switch to another profile, or make one", words="account user person change"),
+    Command("tokens", "", "Let other apps use your memory, and see what they read", words="mcp api access revoke"),
     Command("passphrase", "", "Change the passphrase", words="password security"),
     Command("recovery", "", "Replace the recovery key", words="lost code"),
     Command("retention", "", "Set how long chats are kept", words="expire automatically delete old days"),
@@ -138,6 +139,10 @@ MODELS = (
     Command("add_model", "a", "Add a GGUF file, a folder of models or a server", "Add"),
     Command("remove_model", "d", "Remove the model", "Remove"),
 )
+TOKENS = (
+    Command("add_token", "a", "Make a token for an app", "Add"),
+    Command("revoke_token", "d", "Revoke the token", "Revoke"),
+)
 SLASH = (*CHAT, *ANYWHERE)
 GROUPS = {
     "In a chat": SLASH,
@@ -146,6 +151,7 @@ GROUPS = {
     "On the memory screen": MEMORY,
     "On the agenda and lists": AGENDA,
     "In the list of models": MODELS,
+    "In the list of tokens": TOKENS,
 }
 BY_NAME = {command.name: command for group in GROUPS.values() for command in group}
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import msgspec
 
-from assistant.errors import BadInput, FiresideError
+from assistant.errors import BadInput, FiresideError, NotAllowed
 
 # A program that has the vault open has imported only the calls of the public API.
 from assistant.service.calls import chats, erasure, files, memory, places, planner, settings, vault, window  # noqa: F401
 from assistant.service.calls.base import BODIES, Calls, LocalLink
+from assistant.service.calls.tokens import VisitorCalls
 from assistant.service.sharing import wire
 from assistant.service.sharing.wire import Connection
 from assistant.views.files import Watcher
@@ -27,6 +28,8 @@ def answer_calls(connection: Connection, link: LocalLink) -> None:
 
 
 def _run(call: wire.Call, connection: Connection, link: LocalLink) -> Any:
+    if link.client.kind == "app" and call.name.partition(".")[0] != VisitorCalls.__qualname__:
+        raise NotAllowed("A token can only recall, search, read the agenda and, with leave, remember.")
     body = BODIES.get(call.name)
     if body is None or call.arguments.keys() - (types := wire.types_of(body)).keys():
         raise FiresideError(wire.OTHER_VERSION)

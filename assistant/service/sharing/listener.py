@@ -22,6 +22,8 @@ from assistant.service.sharing.admission import Admission
 from assistant.service.sharing.dispatch import answer_calls
 from assistant.service.sharing.wire import Connection
 
+_Greeting = wire.Join | wire.Visit | wire.Attach | wire.Lock
+
 _SECONDS_BETWEEN_LOOKS = 1.0
 MOST_STRANGERS = 64  # Connections that have yet to say who they are. Past this, the oldest is cut off.
 
@@ -63,7 +65,7 @@ class _Listener(Thread):
         self._lock = Lock()
         self._strangers: dict[Connection, None] = {}
         self._known: set[Connection] = set()
-        self._by_token: dict[str, Client] = {}
+        self._by_ticket: dict[str, Client] = {}
         self._stopping = False
 
     def run(self) -> None:
@@ -113,12 +115,14 @@ class _Listener(Thread):
 
     def _greet(self, connection: Connection) -> None:
         try:
-            match wire.receive(connection, wire.Join | wire.Attach | wire.Lock, wire.MOST_BYTES_OF_A_GREETING):
+            match wire.receive(connection, _Greeting, wire.MOST_BYTES_OF_A_GREETING):
                 case wire.Join() as join:
                     self._admission.check(join.credential)
                     self._keep_company(connection, self._host.admit(join.kind, join.model))
-                case wire.Attach(token):
-                    if (client := self._by_token.get(token)) is None:
+                case wire.Visit(secret):
+                    self._keep_company(connection, self._host.admit("app", None, self._host.tokens.admit(secret)))
+                case wire.Attach(ticket):
+                    if (client := self._by_ticket.get(ticket)) is None:
                         raise VaultLocked
                     self._recognise(connection)
                     wire.send(connection, wire.Result())
@@ -133,14 +137,14 @@ class _Listener(Thread):
 
     def _keep_company(self, connection: Connection, client: Client) -> None:
         """Until the client leaves, or its process ends."""
-        self._by_token[token := token_hex(16)] = client
+        self._by_ticket[ticket := token_hex(16)] = client
         try:
             self._recognise(connection)
             self._host.follow_settings()
-            wire.send(connection, wire.Result(wire.encode(token)))
+            wire.send(connection, wire.Result(wire.encode(ticket)))
             wire.receive(connection, wire.Leave, wire.MOST_BYTES_OF_A_GREETING)
         finally:
-            del self._by_token[token]
+            del self._by_ticket[ticket]
             self._host.drop(client)
         if client.has_erased:  # As when it closes a vault of its own.
             self._host.core.vault.purge()

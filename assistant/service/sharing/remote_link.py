@@ -9,8 +9,6 @@ import msgspec
 
 from assistant.errors import BadInput, FiresideError, NotServed, VaultInUse, VaultLocked
 from assistant.service.calls.base import Body, Calls
-from assistant.service.clients import Kind
-from assistant.service.credentials import Credential
 from assistant.service.sharing import wire
 from assistant.service.sharing.address import ServiceAddress
 from assistant.service.sharing.wire import Connection
@@ -25,11 +23,11 @@ _GONE = "The vault was locked, or the Fireside that had it open has ended. Open 
 
 
 class RemoteLink:
-    def __init__(self, address: ServiceAddress, credential: Credential, kind: Kind, model: str | None) -> None:
+    def __init__(self, address: ServiceAddress, greeting: wire.Join | wire.Visit) -> None:
         forbid_core_dumps()
         self._address = address
-        self._presence, token = _open(address, wire.Join(credential, kind, model))
-        self._token = wire.decode(token, str)
+        self._presence, ticket = _open(address, greeting)
+        self._ticket = wire.decode(ticket, str)
         self._lock = Lock()
         self._spare: list[Connection] = []
         self._busy: set[Connection] = set()
@@ -89,7 +87,7 @@ class RemoteLink:
             if self._spare:
                 return self._spare.pop()
         try:
-            return _open(self._address, wire.Attach(self._token))[0]
+            return _open(self._address, wire.Attach(self._ticket))[0]
         except NotServed:
             raise VaultLocked(_GONE) from None
 
@@ -131,7 +129,7 @@ def _connect(address: ServiceAddress) -> Connection:
     return connection
 
 
-def _open(address: ServiceAddress, greeting: wire.Join | wire.Attach) -> tuple[Connection, msgspec.Raw]:
+def _open(address: ServiceAddress, greeting: wire.Join | wire.Visit | wire.Attach) -> tuple[Connection, msgspec.Raw]:
     frame, connection = wire.encode(greeting), _connect(address)
     try:
         if isinstance(answer := _exchange(connection, frame, UNWATCHED), wire.Failure):

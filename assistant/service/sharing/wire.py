@@ -37,17 +37,23 @@ class _Frame(Struct, frozen=True, tag=True):
 
 
 class Join(_Frame, frozen=True):
-    """Answered with a token. The client is there for as long as this connection is."""
+    """Answered with a ticket. The client is there for as long as this connection is."""
 
     credential: Credential
     kind: Kind
     model: str | None
 
 
+class Visit(_Frame, frozen=True):
+    """As Join, for an app with one of the vault's tokens."""
+
+    secret: str
+
+
 class Attach(_Frame, frozen=True):
     """Opens a connection for a client's calls, one at a time."""
 
-    token: str
+    ticket: str
 
 
 class Lock(_Frame, frozen=True):

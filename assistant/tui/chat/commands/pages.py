@@ -15,6 +15,7 @@ from assistant.tui.pages.memory import MemoryPage, remember_dialog
 from assistant.tui.pages.models import choose_model
 from assistant.tui.pages.settings import SettingsPage
 from assistant.tui.pages.statistics import StatisticsPage
+from assistant.tui.pages.tokens import TokensPage
 
 
 class PageCommands(CommandGroup):
@@ -76,6 +77,11 @@ class PageCommands(CommandGroup):
     async def action_settings(self) -> None:
         if await self.app.push_screen_wait(SettingsPage(self.session)):
             await self.pane.start_afresh()
+        await self.after_changes()
+
+    @task
+    async def action_tokens(self) -> None:
+        await self.app.push_screen_wait(TokensPage(self.session))
         await self.after_changes()
 
     @task

@@ -1,0 +1,97 @@
+"""Recall and search for another app, within one project and without what is withheld."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from assistant.inference.encoders import Encoder
+from assistant.recall.confidences import Confidences
+from assistant.recall.embedder import Embedder
+from assistant.recall.excerpts import MEMORY_CHARACTERS
+from assistant.recall.gathering import gather
+from assistant.recall.index import Index, Indexed, Kind, Mask
+from assistant.recall.memories import Recollection
+from assistant.recall.pipeline import Pipeline
+from assistant.recall.query import Query
+from assistant.recall.scoring import SCORED, Candidate, candidates_of
+from assistant.recall.selection import BEST_WANTED, Selection
+from assistant.recall.walls import Sight
+from assistant.records import Conversation, Fact, Message, Record
+from assistant.text.words import stem, stems
+from assistant.vault.access import RecordReader
+from assistant.views.memories import Recalled
+
+MOST_FOUND = SCORED
+_MOST_SIFTINGS = 6
+
+
+class Disclosure:
+    def __init__(self, store: RecordReader, index: Index, pipeline: Pipeline, embedder: Embedder) -> None:
+        self._store = store
+        self._index = index
+        self._pipeline = pipeline
+        self._embedder = embedder
+        self.confidences = Confidences(store, index, pipeline.silence)
+
+    def recall(self, text: str, project: str, now: datetime) -> list[Recalled]:
+        def choose(query: Query, allowed: Mask) -> Selection:
+            return self._pipeline.choose(query, self._sifted(query, allowed, project))
+
+        query, allowed = self._begin(text, project, now)
+        if query.reading.share("general", "social", "telling") > 0.5:  # An app may ask with a bare word or two.
+            query = query.as_a_search()
+        chosen = self._pipeline.portrait(query, allowed, choose) or choose(query, allowed)
+        with self._store.lock:
+            chosen.shown = [one for one in chosen.shown if self._may_show(one, project)]
+            return list(self._pipeline.presenter.recollection(Recollection(), query, chosen).memories)
+
+    def search(self, text: str, limit: int, project: str, now: datetime) -> list[Recalled]:
+        """Only what has a word of the query or may answer it, so that a search for nothing gives nothing."""
+        query, allowed = self._begin(text, project, now)
+        query, asked = query.as_a_search(), set(map(stem, query.words))
+        with self._store.lock:
+            pool = candidates_of(gather(self._index, query, self._sifted(query, allowed, project)))
+        scored = self._pipeline.scorer.score(query, pool[:SCORED])
+        fitting = (one for one in scored if one.odds > BEST_WANTED or asked & stems(one.record.text))
+        with self._store.lock:
+            shown = [one.record for one in fitting if self._may_show(one, project)][:limit]
+            return [self._pipeline.presenter.present(record, now, query, MEMORY_CHARACTERS) for record in shown]
+
+    def fit_to_give(self, texts: Sequence[str]) -> list[bool]:
+        """For words that are in no index, such as a plan's."""
+        vectors = Encoder().encode(texts)
+        with self._store.lock:
+            return [not self.confidences.tells(text, own[None]) for text, own in zip(texts, vectors, strict=True)]
+
+    def may_give(self, record: Indexed, project: str) -> bool:
+        """Under the store's lock. Unlike a chat, an app gets no pinned fact or name from beyond its project."""
+        if self._store.get(record.id, Record) != record or self.confidences.withholds(record):
+            return False
+        if isinstance(record, Fact) and record.project != project:
+            return False
+        messages = (self._store.get(key, Message) for key in (record.id, *record.sources))
+        return all(self._store.require(m.conversation, Conversation).project == project for m in messages if m)
+
+    def _may_show(self, one: Candidate, project: str) -> bool:
+        """A message may be worded as one of its facts."""
+        return all(self.may_give(record, project) for record in (one.record, *one.facts))
+
+    def _begin(self, text: str, project: str, now: datetime) -> tuple[Query, Mask]:
+        self._store.require_open()
+        self._embedder.catch_up()
+        query = self._pipeline.understand(text, now)
+        with self._store.lock:
+            is_own = (self._index["kind"] == Kind.FACT) | (self._index["by_user"] > 0)
+            return query, is_own & self._index.visible(Sight(project, walled=True))
+
+    def _sifted(self, query: Query, allowed: Mask, project: str) -> Mask:
+        """What is withheld leaves before the search that counts, or it would lift its neighbours and so show itself."""
+        with self._store.lock:
+            allowed = np.pad(allowed, (0, len(self._index) - len(allowed)))
+            for _ in range(_MOST_SIFTINGS):
+                best = gather(self._index, query, allowed).records[: 2 * SCORED]
+                if not (out := [self._index.rows[r.id] for r in best if not self.may_give(r, project)]):
+                    break
+                allowed[out] = False
+            return allowed

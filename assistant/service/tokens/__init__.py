@@ -1,0 +1,1 @@
+"""Other apps: their tokens, and what a token lets them do."""
