@@ -55,6 +55,10 @@ def read_document(path: Path, check_stop: Callable[[], None]) -> tuple[list[Stre
         data = path.read_bytes()
     except OSError as error:
         raise BadInput(f"It can't be read: {error.strerror}. Check the path.") from None
+    return read_contents(path, data, check_stop)
+
+
+def read_contents(path: PurePath, data: bytes, check_stop: Callable[[], None]) -> tuple[list[Stretch], list[str]]:
     reading = _Reading(check_stop)
     pieces = list(islice(split(reading.within_limits(reading.blocks(path, data))), MAX_PASSAGES + 1))
     if len(pieces) > MAX_PASSAGES:

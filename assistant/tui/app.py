@@ -20,6 +20,7 @@ from textual.widgets import Static
 from textual.worker import WorkerFailed
 
 from assistant.errors import FiresideError, VaultLocked
+from assistant.service.entrance import Entrance, Leaving
 from assistant.tui import keys
 from assistant.tui.common.boxes import LineBox, TextBox, for_a_box
 from assistant.tui.common.form import Form
@@ -27,7 +28,6 @@ from assistant.tui.common.shell import SECONDS_BETWEEN_TOUCHES, Shell
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.keyboard import as_latin
 from assistant.tui.typeahead import Stroke, Typeahead
-from assistant.tui.unlock.entrance import Entrance, Leaving
 from assistant.tui.unlock.screens import Create, Door, RecoveryKey, Unlock
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class Fireside(Shell, inherit_bindings=False):
         super().__init__(profile)
         self.animation_level = "none"
         self.chat: ChatScreen | None = None
-        self._entrance = Entrance(profile, passphrase, model, rang=lambda: self.post_message(self.Rang()))
+        self._entrance = Entrance(
+            profile, passphrase, model, lambda: self.post_message(self.Rang()), "assistant.tui.chat.screen"
+        )
         self._last_chat: str | None = None
         self._notices_told: set[str] = set()
         self._touched_at = 0.0

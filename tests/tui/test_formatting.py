@@ -9,8 +9,9 @@ import pytest
 from rich.cells import cell_len
 
 from assistant.text.display import printable
+from assistant.text.markdown import code_blocks
 from assistant.tui.chat import markdown
-from assistant.tui.chat.markdown import Typesetter, code_blocks
+from assistant.tui.chat.markdown import Typesetter
 from assistant.tui.theme import PALETTES
 
 

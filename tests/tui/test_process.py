@@ -12,7 +12,7 @@ from tests.tui.terminal import Terminal
 
 CRASHING = """
 from assistant.cli import main
-from assistant.tui.unlock.entrance import Entrance
+from assistant.service.entrance import Entrance
 
 def create(self, passphrase, again):
     raise RuntimeError(passphrase)

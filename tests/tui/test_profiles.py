@@ -2,9 +2,9 @@ import pytest
 
 from assistant.errors import StorageError
 from assistant.service import profiles
+from assistant.service.outgoing import Unsent
 from assistant.service.session import Session
 from assistant.settings import profile_folder, profiles_folder
-from assistant.tui.chat.outgoing import Unsent
 from tests.conftest import PASSPHRASE
 from tests.tui.driving import running
 

@@ -19,7 +19,7 @@ from assistant.errors import FiresideError
 from assistant.service import scheduler
 from assistant.tui import typeahead
 from assistant.tui.app import Fireside
-from assistant.tui.unlock.entrance import Entrance
+from assistant.service.entrance import Entrance
 from assistant.views.replies import Piece
 from tests.scripted import ScriptedModel
 

@@ -7,8 +7,8 @@ from textual.events import Click
 from textual.message import Message
 from textual.widgets import Static
 
+from assistant.service.transcript import Shown
 from assistant.tui import keys
-from assistant.tui.chat.entries import Shown
 from assistant.tui.chat.plans import today_lines
 from assistant.tui.common.shell import shell
 from assistant.tui.common.words import one_line, plain

@@ -4,8 +4,8 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from assistant.service.transcript import Cited, Entry, Learned, More, Notice, Recollected, Retired, Said, Tracked
 from assistant.text.display import counted, printable
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Notice, Recollected, Retired, Said, Tracked
 from assistant.tui.chat.markdown import Line, Typesetter
 from assistant.tui.common.words import day_and_time, one_line, recent_day
 

@@ -3,7 +3,6 @@
 A block is shown as it was written if the parser lost part of it, or if its layout would cut a number.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -15,8 +14,8 @@ from rich.style import Style
 from rich.text import Text
 
 from assistant.text.display import printable
-from assistant.tui.chat.formulas import readable
-from assistant.tui.chat.markdown_rules import is_whole, parse
+from assistant.text.formulas import readable
+from assistant.text.markdown import in_cell, is_whole, list_marks, parse, top_level
 from assistant.tui.chat.tables import table_lines
 from assistant.tui.chat.wrapping import TooNarrowError, wrapped
 from assistant.tui.theme import Palette
@@ -24,12 +23,6 @@ from assistant.tui.theme import Palette
 Line = list[Segment]
 
 _NARROWEST = 6
-_BEGINS_AS_PROSE = re.compile(r"(?![*_\s]*[-+.$€£(]*\d).*[^\W\d_]{2}")
-
-
-def code_blocks(text: str) -> list[tuple[str, str]]:
-    """Each as its language and its code."""
-    return [(token.info, token.content.rstrip("\n")) for token in parse(text) if token.type in ("fence", "code_block")]
 
 
 class Typesetter:
@@ -64,7 +57,7 @@ class Typesetter:
         lines = list(self._settled_lines)
         before = self._settled_text
         source = text[len(before) :].split("\n")
-        blocks = list(_top_level(parse("\n".join(source))))
+        blocks = list(top_level(parse("\n".join(source))))
         starts = [tokens[0].map[0] if tokens[0].map else 0 for tokens in blocks]
         for tokens, start, end in zip(blocks, starts, [*starts[1:], None], strict=False):
             # A block may yet turn out to continue the last, until its first line ends, or a table's second.
@@ -115,10 +108,7 @@ class Typesetter:
         return lines
 
     def _list(self, node: SyntaxTreeNode, width: int) -> Iterator[Text]:
-        marks = [item.info + item.markup for item in node.children]
-        # Before a number or a lone letter, a dash or star may be arithmetic.
-        if node.markup in "-*" and all(_BEGINS_AS_PROSE.match(_first_words(item)) for item in node.children):
-            marks = ["•"] * len(marks)
+        marks = list_marks(node)
         indent = max(map(len, marks)) + 2
         for mark, item in zip(marks, node.children, strict=True):
             for number, line in enumerate(self._blocks(item, width - indent) or [Text()]):
@@ -164,7 +154,7 @@ class Typesetter:
             elif token.type == "formula":
                 text.append(readable(token.content))
             else:
-                words = _in_cell(token) if parent.type in ("th", "td") else token.content
+                words = in_cell(token) if parent.type in ("th", "td") else token.content
                 text.append(words, self._inline_styles.get(token.type))
         return text
 
@@ -172,20 +162,3 @@ class Typesetter:
 def _styled(text: Text, style: str | Style) -> Text:
     text.stylize_before(style)
     return text
-
-
-def _in_cell(token: Token) -> str:
-    words = token.content.replace("\\|", "|").replace("\t", " ")
-    return re.sub(r"(?i) *<br ?/?> *", "\n", words) if token.type == "text" else words
-
-
-def _first_words(item: SyntaxTreeNode) -> str:
-    return next((node.content for node in item.walk() if node.type == "inline"), "")
-
-
-def _top_level(tokens: list[Token]) -> Iterator[list[Token]]:
-    start = 0
-    for end, token in enumerate(tokens, 1):
-        if token.level == 0 and token.nesting <= 0:
-            yield tokens[start:end]
-            start = end

@@ -6,7 +6,7 @@ from contextlib import suppress
 from textual.widget import Widget
 
 from assistant.errors import FiresideError, VaultLocked
-from assistant.tui.chat.outgoing import Outgoing, joined
+from assistant.service.outgoing import Outgoing, joined
 from assistant.tui.chat.pane import ChatPane
 from assistant.tui.common.shell import SECONDS_BETWEEN_TOUCHES, shell
 from assistant.tui.common.tasks import off_thread, task

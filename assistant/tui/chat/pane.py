@@ -13,11 +13,11 @@ from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from assistant.records import new_id
+from assistant.service.outgoing import Outgoing, Unsent
 from assistant.service.session import Session
+from assistant.service.transcript import Entry, Shown, read_chat
 from assistant.tui.chat.bars import StatusLine, Welcome
 from assistant.tui.chat.composer import Completions, Composer
-from assistant.tui.chat.entries import Entry, Shown, read_chat
-from assistant.tui.chat.outgoing import Outgoing, Unsent
 from assistant.tui.chat.plans import today_lines
 from assistant.tui.chat.transcript import Transcript
 from assistant.tui.common.dialogs import Confirm

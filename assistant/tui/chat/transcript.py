@@ -15,9 +15,9 @@ from textual.message import Message
 from textual.selection import Selection
 from textual.strip import Strip
 
+from assistant.service.transcript import Entry, Said, commands_for
 from assistant.tui import keys
 from assistant.tui.chat.drawing import COMMAND, draw
-from assistant.tui.chat.entries import Entry, Said, commands_for
 from assistant.tui.chat.markdown import Typesetter
 from assistant.tui.common.lines import Lines
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from textual.widget import Widget
 
 from assistant.errors import BadInput
+from assistant.service.entrance import typed_twice
 from assistant.service.session import Session
 from assistant.text.display import counted
 from assistant.tui.common.dialogs import Ask, Confirm
 from assistant.tui.common.form import NEW_PASSPHRASE, Field, typed_path
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread
-from assistant.tui.unlock.entrance import typed_twice
 from assistant.tui.unlock.restoring import restore_from_a_vault
 from assistant.tui.unlock.screens import RecoveryKey
 from assistant.views.erasure import ErasurePlan

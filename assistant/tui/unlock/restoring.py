@@ -8,6 +8,7 @@ from textual.dom import DOMNode
 from textual.widgets import Button
 
 from assistant.service import profiles
+from assistant.service.entrance import typed_twice
 from assistant.settings import profile_folder
 from assistant.text.display import counted
 from assistant.tui.common.dialogs import Ask, Confirm, Pick, cancel_button
@@ -15,7 +16,6 @@ from assistant.tui.common.form import NEW_PASSPHRASE, Field, Form, typed_path
 from assistant.tui.common.rows import Row
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread
-from assistant.tui.unlock.entrance import typed_twice
 from assistant.tui.unlock.switching import name_a_profile
 from assistant.views.vaults import Restored
 

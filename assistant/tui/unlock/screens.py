@@ -11,12 +11,12 @@ from textual.screen import Screen
 from textual.widgets import Button, Static
 
 from assistant.errors import FiresideError
+from assistant.service.entrance import Entrance
 from assistant.tui.common.dialogs import Ask
 from assistant.tui.common.form import NEW_PASSPHRASE, Field, Form
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread, task
 from assistant.tui.common.words import plain
-from assistant.tui.unlock.entrance import Entrance
 
 
 class CardScreen(Screen[None]):

@@ -1,9 +1,9 @@
 """What can be done with one message or memory."""
 
+from assistant.service.transcript import Cited, Entry, Learned, More, Recollected, Retired, Said, Tracked, commands_for
 from assistant.text.display import counted, printable
+from assistant.text.markdown import code_blocks
 from assistant.tui.chat.commands.group import STILL_ANSWERING, CommandGroup
-from assistant.tui.chat.entries import Cited, Entry, Learned, More, Recollected, Retired, Said, Tracked, commands_for
-from assistant.tui.chat.markdown import code_blocks
 from assistant.tui.common.dialogs import Dialog, Pick
 from assistant.tui.common.erasure import erase_if_confirmed
 from assistant.tui.common.rows import Row

@@ -34,14 +34,17 @@ def typed_twice(passphrase: str, again: str) -> str:
 
 
 class Entrance:
-    def __init__(self, profile: str, passphrase: str | None, model: "ModelChoice", rang: Callable[[], object]) -> None:
+    def __init__(
+        self, profile: str, passphrase: str | None, model: "ModelChoice", rang: Callable[[], object], front_end: str
+    ) -> None:
+        """`front_end` names the module to import while the passphrase is being typed."""
         self.session: Session | None = None
         self.has_passphrase = passphrase is not None
         self.keyring_enabled = False  # As of the last `leave`.
         self._folder = profile_folder(profile)
         self.alarm = Alarm(self._folder, rang)
         self._passphrase = passphrase
-        self._model, self._rang = model, rang
+        self._model, self._rang, self._front_end = model, rang, front_end
         self._guests_credential: Credential | None = None
         # What could not be stored waits here, for the next chance in the same vault.
         self._unsent: defaultdict[Path, list[KeepUnsent]] = defaultdict(list)
@@ -49,7 +52,7 @@ class Entrance:
 
     def to(self, profile: str, passphrase: str | None) -> "Entrance":
         """It has none of this one's secrets."""
-        other = Entrance(profile, passphrase, self._model, self._rang)
+        other = Entrance(profile, passphrase, self._model, self._rang, self._front_end)
         other._unsent = self._unsent
         return other
 
@@ -76,7 +79,7 @@ class Entrance:
         from assistant.service import entry
 
         with self._lock, uncollected():
-            import_module("assistant.tui.chat.screen")
+            import_module(self._front_end)
             entry.warm_up(self._folder)
 
     def enter_unasked(self) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from assistant.records import Role
 from assistant.service.session import Session
-from assistant.tui.chat.markdown import code_blocks
+from assistant.text.markdown import code_blocks
 from assistant.views.chats import ChatSummary, ShownMessage, Status
 from assistant.views.memories import Recalled
 from assistant.views.planner import AgendaItem, PlanChange

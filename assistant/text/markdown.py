@@ -8,10 +8,12 @@ from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
-from assistant.tui.chat.formulas import formula_at
+from assistant.text.formulas import formula_at
 
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+_BEGINS_AS_PROSE = re.compile(r"(?![*_\s]*[-+.$€£(]*\d).*[^\W\d_]{2}")
 _QUOTE = re.compile(r">+$|> (?!\s*[-+=$€£]?\d)|> \d+[.)] |>> |>[^\W\d]{2}")
 
 
@@ -19,11 +21,41 @@ def parse(text: str) -> list[Token]:
     return _PARSER.parse(text)
 
 
+def top_level(tokens: list[Token]) -> Iterator[list[Token]]:
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        if token.level == 0 and token.nesting <= 0:
+            yield tokens[start:end]
+            start = end
+
+
+def code_blocks(text: str) -> list[tuple[str, str]]:
+    """Each as its language and its code."""
+    return [(token.info, token.content.rstrip("\n")) for token in parse(text) if token.type in ("fence", "code_block")]
+
+
+def list_marks(node: SyntaxTreeNode) -> list[str]:
+    marks = [item.info + item.markup for item in node.children]
+    # Before a number or a lone letter, a dash or star may be arithmetic.
+    if node.markup in "-*" and all(_BEGINS_AS_PROSE.match(_first_words(item)) for item in node.children):
+        marks = ["•"] * len(marks)
+    return marks
+
+
+def in_cell(token: Token) -> str:
+    words = token.content.replace("\\|", "|").replace("\t", " ")
+    return re.sub(r"(?i) *<br ?/?> *", "\n", words) if token.type == "text" else words
+
+
 def is_whole(tokens: list[Token], source: str) -> bool:
     """Whether the tokens still spell the source, so that the parser has dropped and changed nothing."""
     if any(token.meta.get("has_extra_cells") for token in tokens):
         return False
     return _comparable("".join(_spelling(tokens))) == _comparable(source)
+
+
+def _first_words(item: SyntaxTreeNode) -> str:
+    return next((node.content for node in item.walk() if node.type == "inline"), "")
 
 
 def _comparable(text: str) -> str:

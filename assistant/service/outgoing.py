@@ -10,7 +10,7 @@ from assistant.errors import Cancelled, FiresideError, explain
 from assistant.records import Message, new_id
 from assistant.service.calls.turns import Reply
 from assistant.service.session import Session
-from assistant.tui.chat.entries import Entry, Notice, Said
+from assistant.service.transcript import Entry, Notice, Said
 from assistant.views.files import Watcher
 from assistant.views.replies import Action, TurnRequest
 
