@@ -112,6 +112,10 @@ class ChatCalls(Calls):
             self._core.chats.choose(message_id)
 
     @call
+    def draft(self, key: str) -> str:
+        return self._core.chats.draft(key)
+
+    @call
     def keep_draft(self, key: str, text: str, instead_of: str = "") -> None:
         """A stored draft other than `instead_of` stays, after this one."""
         self._core.chats.keep_draft(key, text, instead_of)

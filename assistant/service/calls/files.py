@@ -82,6 +82,15 @@ class FileCalls(Calls):
         return intake.add(paths, conversation, core.projects.enter(project))
 
     @call
+    def add_upload(self, name: str, data: bytes, project: str = "", watcher: Watcher = UNWATCHED) -> AddReport:
+        """A document that is in no file here, and is never put in one."""
+        from assistant.documents.uploads import add_upload
+
+        core, watcher = self._core, self._watched(watcher, "Stopped.")
+        project = core.projects.enter(project)
+        return add_upload(core.store, core.recall.documents, name, data, project, watcher, aware(None))
+
+    @call
     def attach_all(self, paths: list[Path], conversation: str, watcher: Watcher = UNWATCHED) -> AddReport:
         """For a message that needs every one of them: if any can't be read, none stays."""
         was_there = self._core.chats.exists(conversation)

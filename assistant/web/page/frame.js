@@ -1,0 +1,66 @@
+// What stands around every view: the sidebar, reminders and notices. It also passes news on to the view.
+
+import { about } from "./about.js";
+import { agenda, dueRow } from "./agenda.js";
+import { chat } from "./chat.js";
+import { documents, takeDroppedFiles } from "./documents.js";
+import { action, announcer, button, h, icon, merged, patch, toast, toasts } from "./dom.js";
+import { models } from "./models.js";
+import { here, lookAround, stage, views, visit } from "./place.js";
+import { search } from "./search.js";
+import { call, hear } from "./service.js";
+import { sidebar } from "./sidebar.js";
+
+const BETWEEN_READINGS = 300; // Milliseconds. An import brings news many times a second.
+
+const banners = h("div", { class: "banners", role: "status" });
+const dismissed = new Set();
+const menu = button(icon("menu"), () => toggleMenu(), { class: "quiet", "aria-label": "Menu", "aria-controls": "sidebar" });
+
+function toggleMenu() {
+  menu.ariaExpanded = String(document.body.classList.toggle("choosing"));
+}
+
+function drawBanners() {
+  const notice = (words) =>
+    h("div", { class: "row" }, h("div", { class: "words" }, words), action("Dismiss", () => (dismissed.add(words), drawBanners())));
+  const shown = [...here.notices.filter((words) => !dismissed.has(words)), ...here.due];
+  patch(banners, shown, (item) => (typeof item === "string" ? notice(item) : dueRow(item)));
+  menu.ariaExpanded = String(document.body.classList.contains("choosing"));
+}
+
+const refresh = merged(async () => {
+  await Promise.all([lookAround(), here.view.refresh()]);
+  await new Promise((resolve) => setTimeout(resolve, BETWEEN_READINGS));
+});
+
+function onKey(event) {
+  if (document.querySelector("dialog") || event.isComposing) return;
+  if (event.key === "Escape") return document.body.classList.contains("choosing") ? toggleMenu() : chat.escape();
+  const keys = { KeyO: () => chat.open({ project: here.project }), KeyF: () => visit("search"), KeyL: () => call("lock") };
+  if ((event.ctrlKey || event.metaKey) && event.shiftKey && keys[event.code]) {
+    event.preventDefault();
+    keys[event.code]();
+  }
+}
+
+export async function begin() {
+  Object.assign(views, { chat, search, about, agenda, documents, models });
+  here.view = chat;
+  const { profile, ready } = await call("setting");
+  document.body.replaceChildren(
+    button("Skip to the main part", () => (here.view.focus ?? (() => stage.querySelector("h1").focus()))(), { class: "skip" }),
+    h("header", { class: "narrow" }, menu, h("span", { class: "brand" }, "Fireside")),
+    sidebar(profile),
+    h("main", {}, banners, stage, toasts, announcer),
+  );
+  addEventListener("keydown", onKey);
+  takeDroppedFiles();
+  hear("moved", drawBanners);
+  hear("IdleWorkFailed", (reason) => here.view === models || toast(reason));
+  hear("ChatsChanged MemoryChanged PlansChanged NoticesChanged SettingsChanged WordsErased resumed", () => chat.isAnswering || refresh());
+  hear("PlansChanged", () => chat.isAnswering && lookAround());
+  hear("WordsErased", () => (toasts.replaceChildren(), announcer.replaceChildren()));
+  await Promise.all([chat.open({}), lookAround()]);
+  if (!ready) await visit("models");
+}
