@@ -15,7 +15,7 @@ from assistant.recall.memories import Recollection
 from assistant.recall.pipeline import Pipeline
 from assistant.recall.query import Query
 from assistant.recall.scoring import SCORED, Candidate, candidates_of
-from assistant.recall.selection import BEST_WANTED, Selection
+from assistant.recall.selection import ANSWERS, Selection
 from assistant.recall.walls import Sight
 from assistant.records import Conversation, Fact, Message, Record
 from assistant.text.words import stem, stems
@@ -53,7 +53,7 @@ class Disclosure:
         with self._store.lock:
             pool = candidates_of(gather(self._index, query, self._sifted(query, allowed, project)))
         scored = self._pipeline.scorer.score(query, pool[:SCORED])
-        fitting = (one for one in scored if one.odds > BEST_WANTED or asked & stems(one.record.text))
+        fitting = (one for one in scored if one.odds > ANSWERS or asked & stems(one.record.text))
         with self._store.lock:
             shown = [one.record for one in fitting if self._may_show(one, project)][:limit]
             return [self._pipeline.presenter.present(record, now, query, MEMORY_CHARACTERS) for record in shown]
