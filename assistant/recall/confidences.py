@@ -7,11 +7,12 @@ from assistant.inference.classifiers.confidences import CONFIDENCE_FROM, IN_DOUB
 from assistant.inference.encoders import Floats
 from assistant.recall.danger_screen import is_unread
 from assistant.recall.index import Index, Indexed
+from assistant.recall.passages import LONG
 from assistant.recall.silence import Silence
-from assistant.records import Conversation, Fact, Message, Record, Studied, Token, TokenUse, studied_id
+from assistant.records import Conversation, Fact, Feedback, Message, Record, Studied, Token, TokenUse, studied_id
 from assistant.text.secrets import MASK, find_secrets, mask
 from assistant.text.words import content_words, stems
-from assistant.vault.access import RecordReader, facts_from
+from assistant.vault.access import RecordReader, facts_behind, facts_from
 
 _LONGEST = 3900  # Characters. The middle of a longer message is not read for danger.
 _TURNS_BEFORE = 6  # Messages, of either side.
@@ -54,6 +55,8 @@ class Confidences:
         chat = self._store.get(message.conversation, Conversation)
         if message.role != "user" or not (studied and chat and chat.teaches) or studied.ignored:
             return False
+        if any(not feedback.kept for feedback in self._store.derived(message.id, Feedback)):
+            return False  # The user rejected its fact, by which it may have been known for a confidence.
         if len(message.text) > _LONGEST or is_unread(self._store, message) or self._follows_a_confidence(message):
             return False
         return not any(
@@ -63,7 +66,7 @@ class Confidences:
 
     def _is_a_fit_fact(self, fact: Fact) -> bool:
         """It may outlive its message's being withheld, unless it shares words with a confidence there."""
-        if _is_closed(fact) or is_unread(self._store, fact):
+        if _is_closed(fact) or is_unread(self._store, fact) or self._quotes_a_knowing_reply(fact):
             return False
         for message in filter(None, (self._store.get(source, Message) for source in fact.sources)):
             chat = self._store.get(message.conversation, Conversation)
@@ -78,12 +81,23 @@ class Confidences:
                 return False
         return True
 
+    def _quotes_a_knowing_reply(self, fact: Fact) -> bool:
+        """A short answer is kept with our question, which may have drawn on a document, a memory or the profile."""
+        reply = self._store.get(fact.context.message_id, Message) if fact.context else None
+        if not (fact.context and reply and reply.role == "assistant"):
+            return False
+        beyond = (other for other in self._store.all(Fact) if other.in_profile and other.project != fact.project)
+        asked = stems(fact.context.text)
+        return bool(reply.recalled or reply.cited) or any(asked & stems(other.value or other.text) for other in beyond)
+
     def _follows_a_confidence(self, message: Message, part: Fact | None = None) -> bool:
-        """ "It is on Tuesday, at the clinic" tells little by itself, so after a confidence less is enough."""
-        before = [other for other in self._before(message) if other.role == "user"]
-        if any(other.danger for other in before):
+        """A bare "on Tuesday, at St Luke's" may go on with one, so only a clearly harmless fact passes."""
+        before = list(self._before(message))
+        brought_up = (fact for reply in before[:1] for i in reply.recalled for fact in facts_behind(self._store, i))
+        if any(other.danger for other in before) or any(map(_is_closed, brought_up)):
             return True
-        return self._odds(part or message) >= IN_DOUBT_FROM and any(map(self._is_delicate, before))
+        is_in_doubt = part is None or self._odds(part) >= IN_DOUBT_FROM
+        return is_in_doubt and any(self._is_delicate(other) for other in before if other.role == "user")
 
     def _is_delicate(self, message: Message) -> bool:
         return any(map(_is_closed, facts_from(self._store, message.id))) or self._odds(message) >= CONFIDENCE_FROM
@@ -114,7 +128,7 @@ class Confidences:
     def _secrets_of(self, record: Indexed) -> list[str]:
         if record.id not in self._secrets:
             before = list(islice(self._before(record), 2)) if isinstance(record, Message) else []
-            self._secrets[record.id] = find_secrets(record.text, [message.text for message in reversed(before)])
+            self._secrets[record.id] = find_secrets(record.text[:LONG], [m.text[-LONG:] for m in reversed(before)])
         return self._secrets[record.id]
 
     def _before(self, message: Message) -> Iterator[Message]:

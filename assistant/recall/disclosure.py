@@ -1,6 +1,7 @@
 """Recall and search for another app, within one project and without what is withheld."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
@@ -26,6 +27,12 @@ MOST_FOUND = SCORED
 _MOST_SIFTINGS = 6
 
 
+@dataclass(frozen=True)
+class Leave:
+    project: str
+    written: Set[str]  # The ids of the facts that this app wrote.
+
+
 class Disclosure:
     def __init__(self, store: RecordReader, index: Index, pipeline: Pipeline, embedder: Embedder) -> None:
         self._store = store
@@ -34,28 +41,28 @@ class Disclosure:
         self._embedder = embedder
         self.confidences = Confidences(store, index, pipeline.silence)
 
-    def recall(self, text: str, project: str, now: datetime) -> list[Recalled]:
+    def recall(self, text: str, leave: Leave, now: datetime) -> list[Recalled]:
         def choose(query: Query, allowed: Mask) -> Selection:
-            return self._pipeline.choose(query, self._sifted(query, allowed, project))
+            return self._pipeline.choose(query, self._sifted(query, allowed, leave))
 
-        query, allowed = self._begin(text, project, now)
+        query, allowed = self._begin(text, leave, now)
         if query.reading.share("general", "social", "telling") > 0.5:  # An app may ask with a bare word or two.
             query = query.as_a_search()
         chosen = self._pipeline.portrait(query, allowed, choose) or choose(query, allowed)
         with self._store.lock:
-            chosen.shown = [one for one in chosen.shown if self._may_show(one, project)]
+            chosen.shown = [one for one in chosen.shown if self._may_show(one, leave)]
             return list(self._pipeline.presenter.recollection(Recollection(), query, chosen).memories)
 
-    def search(self, text: str, limit: int, project: str, now: datetime) -> list[Recalled]:
+    def search(self, text: str, limit: int, leave: Leave, now: datetime) -> list[Recalled]:
         """Only what has a word of the query or may answer it, so that a search for nothing gives nothing."""
-        query, allowed = self._begin(text, project, now)
+        query, allowed = self._begin(text, leave, now)
         query, asked = query.as_a_search(), set(map(stem, query.words))
         with self._store.lock:
-            pool = candidates_of(gather(self._index, query, self._sifted(query, allowed, project)))
+            pool = candidates_of(gather(self._index, query, self._sifted(query, allowed, leave)))
         scored = self._pipeline.scorer.score(query, pool[:SCORED])
         fitting = (one for one in scored if one.odds > ANSWERS or asked & stems(one.record.text))
         with self._store.lock:
-            shown = [one.record for one in fitting if self._may_show(one, project)][:limit]
+            shown = [one.record for one in fitting if self._may_show(one, leave)][:limit]
             return [self._pipeline.presenter.present(record, now, query, MEMORY_CHARACTERS) for record in shown]
 
     def fit_to_give(self, texts: Sequence[str]) -> list[bool]:
@@ -64,34 +71,38 @@ class Disclosure:
         with self._store.lock:
             return [not self.confidences.tells(text, own[None]) for text, own in zip(texts, vectors, strict=True)]
 
-    def may_give(self, record: Indexed, project: str) -> bool:
+    def may_give(self, record: Indexed, leave: Leave) -> bool:
         """Under the store's lock. Unlike a chat, an app gets no pinned fact or name from beyond its project."""
-        if self._store.get(record.id, Record) != record or self.confidences.withholds(record):
+        if self._store.get(record.id, Record) != record:
             return False
-        if isinstance(record, Fact) and record.project != project:
+        if isinstance(record, Fact) and record.project != leave.project:
+            return False
+        if record.id in leave.written:  # Or an app could write its guesses at a secret, and see which are withheld.
+            return not self._pipeline.silence.covers(record)
+        if self.confidences.withholds(record):
             return False
         messages = (self._store.get(key, Message) for key in (record.id, *record.sources))
-        return all(self._store.require(m.conversation, Conversation).project == project for m in messages if m)
+        return all(self._store.require(m.conversation, Conversation).project == leave.project for m in messages if m)
 
-    def _may_show(self, one: Candidate, project: str) -> bool:
+    def _may_show(self, one: Candidate, leave: Leave) -> bool:
         """A message may be worded as one of its facts."""
-        return all(self.may_give(record, project) for record in (one.record, *one.facts))
+        return all(self.may_give(record, leave) for record in (one.record, *one.facts))
 
-    def _begin(self, text: str, project: str, now: datetime) -> tuple[Query, Mask]:
+    def _begin(self, text: str, leave: Leave, now: datetime) -> tuple[Query, Mask]:
         self._store.require_open()
         self._embedder.catch_up()
         query = self._pipeline.understand(text, now)
         with self._store.lock:
             is_own = (self._index["kind"] == Kind.FACT) | (self._index["by_user"] > 0)
-            return query, is_own & self._index.visible(Sight(project, walled=True))
+            return query, is_own & self._index.visible(Sight(leave.project, walled=True))
 
-    def _sifted(self, query: Query, allowed: Mask, project: str) -> Mask:
+    def _sifted(self, query: Query, allowed: Mask, leave: Leave) -> Mask:
         """What is withheld leaves before the search that counts, or it would lift its neighbours and so show itself."""
         with self._store.lock:
             allowed = np.pad(allowed, (0, len(self._index) - len(allowed)))
             for _ in range(_MOST_SIFTINGS):
                 best = gather(self._index, query, allowed).records[: 2 * SCORED]
-                if not (out := [self._index.rows[r.id] for r in best if not self.may_give(r, project)]):
+                if not (out := [self._index.rows[r.id] for r in best if not self.may_give(r, leave)]):
                     break
                 allowed[out] = False
             return allowed

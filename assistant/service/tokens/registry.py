@@ -89,10 +89,10 @@ class Tokens:
             return [TokenUseView(use.memory, self._words(use), use.tool, use.at, use.times) for use in uses]
 
     def written(self, token: Token) -> list[Fact]:
-        """Less those that the user has since edited, or said themselves."""
+        """Less those that the user has since edited, pinned or said themselves."""
         wrote = (use.memory for use in self._store.derived(token.id, TokenUse) if use.tool == _WROTE)
         facts = filter(None, (self._store.get(fact_id, Fact) for fact_id in wrote))
-        return [fact for fact in facts if len(fact.quotes) == 1 and not fact.edited]
+        return [fact for fact in facts if len(fact.quotes) == 1 and not (fact.edited or fact.pinned)]
 
     def note(self, token_id: str, tool: str, ids: Iterable[str], now: datetime, put: Sequence[Record] = ()) -> None:
         """In one write, before the app has its answer. It fails if the token was revoked meanwhile."""
