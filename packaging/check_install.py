@@ -1,4 +1,5 @@
-"""Checks that Fireside works away from the checkout: tell it a fact, and have a new process recall it.
+"""Checks that Fireside works away from the checkout: tell it a fact, and have a new process recall it, and fetch
+its page.
 
 With no argument it installs a wheel; with --git, the last commit, by URL; with --app, it tries a built app.
 """
@@ -12,6 +13,7 @@ import sysconfig
 import tempfile
 import venv
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from environment import PYTHON, ROOT, VENV
 from wheels import PIP, build_wheel
@@ -33,8 +35,8 @@ def main() -> None:
             fireside = arguments.app.resolve()
         else:
             fireside = install(f"git+{ROOT.as_uri()}" if arguments.git else str(build_wheel(scratch)), scratch / "venv")
-        tell_and_recall(fireside, scratch)
-    print("The installed Fireside recalls what it was told.")
+        try_out(fireside, scratch)
+    print("The installed Fireside recalls what it was told, and serves its page.")
 
 
 def install(source: str, folder: Path) -> Path:
@@ -52,7 +54,7 @@ def install(source: str, folder: Path) -> Path:
     return python.with_stem("fireside")
 
 
-def tell_and_recall(fireside: Path, scratch: Path) -> None:
+def try_out(fireside: Path, scratch: Path) -> None:
     (scratch / "passphrase").write_text("a passphrase for this check", "utf-8")
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {
         "FIRESIDE_HOME": str(scratch / "home"),
@@ -68,6 +70,23 @@ def tell_and_recall(fireside: Path, scratch: Path) -> None:
     answer = json.loads(run("ask", "--temperature=0", "--json", "Where does my sister live?"))
     if not answer["text"] or "Porto" not in json.dumps(answer["memories"]):
         sys.exit(f"The fact was not recalled: {answer}")
+    run("mcp")  # With no input, it ends once its library has loaded.
+    del variables["FIRESIDE_PASSPHRASE_FILE"]  # Or it would load the models again.
+    with subprocess.Popen(
+        [fireside, "serve", "--port=0"], cwd=scratch, env=variables, stdout=subprocess.PIPE
+    ) as server:
+        try:
+            check_page(server.stdout.readline().decode().strip())
+        finally:
+            server.terminate()
+
+
+def check_page(url: str) -> None:
+    direct = build_opener(ProxyHandler({}))
+    for file in (ROOT / "assistant" / "web" / "page").iterdir():
+        with direct.open(f"{url}/{file.name}".removesuffix("index.html")) as served:
+            if not served.read():
+                sys.exit(f"The page's {file.name} is empty.")
 
 
 def _is_shipped(file: Path) -> bool:

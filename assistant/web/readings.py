@@ -91,7 +91,7 @@ def models(tab: Tab) -> Reading:
         | {name: getattr(offer, name) for name in ("installed", "chosen", "recommended")}
         for offer in store.offers()
     ]
-    return {"offers": offers, "encoders": sum(entry.size for entry in store.missing(None))}
+    return {"offers": offers, "encoders": sum(entry.size for entry in store.missing(None)), "ready": store.is_ready()}
 
 
 def preview(tab: Tab, ids: tuple[str, ...] = (), shown: ErasurePlan | None = None, toggled: Place = 0) -> Reading:

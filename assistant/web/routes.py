@@ -63,13 +63,18 @@ class PageRoutes:
         posts |= {f"/page/{name}": self._for_a_tab(name, answer) for name, answer in answers.items()}
         return [*_assets(), *(Route(path, endpoint, methods=["POST"]) for path, endpoint in posts.items())]
 
+    async def _at_the_door(self, request: Request) -> bytearray:
+        if self.quitting.is_set():
+            raise Refusal(503, "Fireside is stopping. Start it again.")
+        return await body_of(request, _MOST_AT_THE_DOOR)
+
     async def _door(self, request: Request) -> Response:
-        await body_of(request, _MOST_AT_THE_DOOR)
+        await self._at_the_door(request)
         self._window.note_a_page()
         return as_json({"has_vault": await run_in_threadpool(self._window.entrance.exists)})
 
     async def _enter(self, request: Request) -> Response:
-        body, feed = await body_of(request, _MOST_AT_THE_DOOR), Feed(asyncio.get_running_loop())
+        body, feed = await self._at_the_door(request), Feed(asyncio.get_running_loop())
 
         def admit(window: Window, passphrase: str, again: str | None = None, recovery_key: str | None = None) -> Tab:
             return window.admit(feed, passphrase, again, recovery_key)
@@ -81,6 +86,8 @@ class PageRoutes:
             result = answer(tab, body)
             if name in _TOLD_TO_ALL:  # To the service our pages are one client, which needs no news of itself.
                 self._window.tell("WordsErased" if name == "erasure.carry_out" else "ChatsChanged")
+            if isinstance(result, dict) and result.get("may_have_erased"):
+                self._window.tell("WordsErased", but=tab)  # It still has to show what the reply left unstored.
             return as_json(result)
 
         async def endpoint(request: Request) -> Response:

@@ -71,6 +71,7 @@ class Server:
         try:
             yield
         finally:
+            self.quitting.set()
             server.should_exit = True
             self.window.leave("close")
             thread.join()

@@ -47,10 +47,12 @@ class Tab:
         with self._switching:
             if key != self.key:
                 key = key or session.chats.start(project, incognito=incognito)
-                if self.is_incognito and self.turn and self.turn.key == self.key:
-                    self.turn.stop()
+                turn = self.turn if self.turn and self.turn.key == self.key else None
+                if self.is_incognito and turn:
+                    turn.text = None  # It must not be kept as a draft.
+                    turn.stop()
                 self._keep_draft()
-                if self.is_incognito or not (self.turn and self.turn.key == self.key):
+                if self.is_incognito or not turn:
                     session.chats.leave(self.key)
                 self.key, self.is_incognito = key, incognito
                 self._draft = self._stored_draft = session.chats.draft(key)
@@ -78,32 +80,32 @@ class Tab:
 
     def send(self, key: str, action: Action, text: str | None = None, instead_of: str = "") -> dict[str, Any]:
         """Returns when the reply has ended. Meanwhile the feed carries it."""
-        session, next_frame = self.session, 0.0
-        chat = session.chats.summary(key)
+        session = self.session
         with self._switching:
+            chat = session.chats.summary(key)
             if self.turn:
                 raise BadInput("A reply is still being written. Wait for it, or stop it.")
+            if key != self.key or (self.is_incognito and chat is None):  # An incognito one would come back stored.
+                raise BadInput("That chat is no longer open. Start another.")
             self.turn = turn = Outgoing(key, action, text, instead_of, is_an_entry=bool(chat and chat.day))
-            if (action, key) == ("send", self.key):
-                self._draft = ""
+            self._draft = "" if action == "send" else self._draft
 
         def changed() -> None:
-            nonlocal next_frame
-            if monotonic() >= next_frame:
-                next_frame = monotonic() + _SECONDS_BETWEEN_FRAMES * bool(turn.answer.strip() or turn.thinking)
-                self.feed.tell("reply", lambda: entries.being_written(turn))
+            rest = _SECONDS_BETWEEN_FRAMES * bool(turn.answer.strip() or turn.thinking)
+            self.feed.tell("reply", lambda: entries.being_written(turn), rest)
 
         try:
             turn.run(session, changed)
             with self._switching, suppress(FiresideError):  # At worst, a draft that was sent shows again.
-                if turn.accepted and text and key == self.key and self._stored_draft:
+                if turn.accepted and key == self.key and self._stored_draft:
                     self._keep_draft()
-                elif not turn.accepted and text and key != self.key:
-                    session.chats.keep_draft(key, text)
+                elif not turn.accepted and turn.text and key != self.key:
+                    session.chats.keep_draft(key, turn.text)
                 session.idle.typed(self._draft, self.key)
         finally:
             self.turn = None
-        return {"accepted": turn.accepted, "leftovers": list(map(entries.for_the_page, turn.leftovers()))}
+        leftovers = list(map(entries.for_the_page, turn.leftovers()))
+        return {"accepted": turn.accepted, "may_have_erased": turn.about_memory, "leftovers": leftovers}
 
     def stop(self) -> None:
         if turn := self.turn:

@@ -49,9 +49,10 @@ class Window:
     def tab_with(self, secret: str) -> Tab | None:
         return next((tab for tab in self.tabs if compare_digest(tab.secret.encode(), secret.encode())), None)
 
-    def tell(self, kind: str, news: object = True) -> None:
+    def tell(self, kind: str, news: object = True, but: Tab | None = None) -> None:
         for tab in self.tabs:
-            tab.feed.tell(kind, news)
+            if tab is not but:
+                tab.feed.tell(kind, news)
 
     def admit(self, feed: Feed, passphrase: str, again: str | None, recovery_key: str | None) -> Tab:
         """With `again` it is a new passphrase: for a new vault or, with the recovery key, for the one that there is."""

@@ -41,7 +41,16 @@ async function explain({ id: fact_id, text, current, pinned, muted }) {
       doing(pinned ? "Unpin" : "Pin for every chat", () => call("memory.pin", { fact_id, pinned: !pinned })),
       doing(muted ? "Unmute" : "Never bring it up", () => call("memory.mute", { fact_id, muted: !muted })),
     ];
-    return [h("p", { dir: "auto" }, text), ...quotes.map(quote), h("div", { class: "buttons" }, button("Close", () => close()), choices)];
+    return [
+      h("p", { dir: "auto" }, text),
+      ...quotes.map(quote),
+      h(
+        "div",
+        { class: "buttons" },
+        button("Close", () => close()),
+        choices,
+      ),
+    ];
   });
 }
 
@@ -51,11 +60,20 @@ function factRow(fact) {
   const actions = [
     state === "review" && action("Keep", () => call("memory.keep", { fact_id }), text),
     state === "review" && action("Reject", () => call("memory.reject", { fact_id }), text),
-    fact.current || state === "review" ? action("Edit", () => edit(fact), text) : action("Restore", () => call("memory.restore", { fact_id }), text),
+    fact.current || state === "review"
+      ? action("Edit", () => edit(fact), text)
+      : action("Restore", () => call("memory.restore", { fact_id }), text),
     action("Why", () => explain(fact), text),
     action("Forget…", () => forget("Forget this?", [fact_id]), text),
   ];
-  const remark = joined(fact.attribute && capital(fact.attribute), when, fact.project, fact.pinned && "pinned", fact.muted && "muted", fact.confidential && "a confidence");
+  const remark = joined(
+    fact.attribute && capital(fact.attribute),
+    when,
+    fact.project,
+    fact.pinned && "pinned",
+    fact.muted && "muted",
+    fact.confidential && "a confidence",
+  );
   return row({ words: text, remark, actions, faint: fact.muted || (!fact.current && state !== "review") });
 }
 
@@ -63,7 +81,10 @@ const reflectionRow = ({ id: reflection_id, text }) =>
   row({
     words: text,
     remark: "Noticed across your chats",
-    actions: [action("Keep", () => call("memory.approve", { reflection_id }), text), action("Reject", () => call("memory.dismiss", { reflection_id }), text)],
+    actions: [
+      action("Keep", () => call("memory.approve", { reflection_id }), text),
+      action("Reject", () => call("memory.dismiss", { reflection_id }), text),
+    ],
   });
 
 function drawLine(line) {
@@ -74,7 +95,10 @@ function drawLine(line) {
 
 function drawPerson({ id, name, relation, facts }) {
   const label = id === "you" ? "Me" : relation && relation !== name ? `${name} (${relation})` : name;
-  return button(label, () => ((who = id === "you" ? "" : id), refresh()), { "data-id": id, title: counted(facts, "fact") });
+  return button(label, () => ((who = id === "you" ? "" : id), refresh()), {
+    "data-id": id,
+    title: counted(facts, "fact"),
+  });
 }
 
 const refresh = merged(async () => {
@@ -87,9 +111,21 @@ const refresh = merged(async () => {
   const groups = Map.groupBy(page.timelines, (timeline) => timeline.heading);
   const lines = [
     ...(review.length ? ["To review: not used until you keep them", ...review] : []),
-    ...[...groups].flatMap(([heading, timelines]) => [heading || "Other", ...timelines.flatMap(({ current, history }) => [...current, ...history])]),
+    ...[...groups].flatMap(([heading, timelines]) => [
+      heading || "Other",
+      ...timelines.flatMap(({ current, history }) => [...current, ...history]),
+    ]),
   ];
-  patch(list, lines.length ? lines : [{ empty: "Nothing yet. What you tell Fireside about yourself and your people is laid out here." }], drawLine);
+  patch(
+    list,
+    lines.length
+      ? lines
+      : [{ empty: "Nothing yet. What you tell Fireside about yourself and your people is laid out here." }],
+    drawLine,
+  );
 });
 
-export const about = { element: page("About me", h("div", { class: "buttons" }, button("Add a fact", remember)), people, list), refresh };
+export const about = {
+  element: page("About me", h("div", { class: "buttons" }, button("Add a fact", remember)), people, list),
+  refresh,
+};

@@ -50,7 +50,10 @@ const remove = (item) =>
     : finish(item, false);
 
 const tickOff = (item) => button("", () => finish(item, true), { class: "tick", "aria-label": `Done: ${item.text}` });
-const choices = (item) => [action("Move", () => move(item), item.text), action("Remove", () => remove(item), item.text)];
+const choices = (item) => [
+  action("Move", () => move(item), item.text),
+  action("Remove", () => remove(item), item.text),
+];
 
 export const dueRow = (item) =>
   row({
@@ -63,17 +66,33 @@ export const dueRow = (item) =>
   });
 
 function drawDay(line) {
-  if (!line) return empty("Nothing is on in these days. Mention a plan in a chat, as in “dentist on Friday at 3”, or add one here.");
+  if (!line)
+    return empty(
+      "Nothing is on in these days. Mention a plan in a chat, as in “dentist on Friday at 3”, or add one here.",
+    );
   if (typeof line === "string") return h("h3", {}, nearDay(line), h("small", {}, day(line)));
   const until = line.until && `${line.vague ? "by" : "until"} ${day(line.until)}`;
-  const remark = joined(line.at && clock(line.at), line.kind !== "event" && line.kind, until, line.repeats, line.project);
+  const remark = joined(
+    line.at && clock(line.at),
+    line.kind !== "event" && line.kind,
+    until,
+    line.repeats,
+    line.project,
+  );
   return row({ lead: tickOff(line), words: line.text, remark, actions: choices(line) });
 }
 
 function drawList(line) {
-  if (!line) return empty("There are no lists yet. Say “add milk to the shopping list” in a chat, or add something here.");
-  if (line.name) return h("h3", {}, capital(line.name), !line.project && action("Add", () => addTo(line.name), `to ${line.name}`));
-  return row({ lead: tickOff(line), words: line.text, remark: line.due && `due ${day(line.due)}`, actions: choices(line) });
+  if (!line)
+    return empty("There are no lists yet. Say “add milk to the shopping list” in a chat, or add something here.");
+  if (line.name)
+    return h("h3", {}, capital(line.name), !line.project && action("Add", () => addTo(line.name), `to ${line.name}`));
+  return row({
+    lead: tickOff(line),
+    words: line.text,
+    remark: line.due && `due ${day(line.due)}`,
+    actions: choices(line),
+  });
 }
 
 const refresh = merged(async () => {
@@ -85,13 +104,19 @@ const refresh = merged(async () => {
   patch(lists, listed.length ? listed : [null], drawList);
 });
 
-const turn = (sign, label, step) => button(sign, () => ((steps += step), refresh()), { class: "quiet", "aria-label": label });
+const turn = (sign, label, step) =>
+  button(sign, () => ((steps += step), refresh()), { class: "quiet", "aria-label": label });
 
 export const agenda = {
   refresh,
   element: page(
     "Agenda and lists",
-    h("div", { class: "buttons" }, button("Add a plan", schedule), button("Add to a list", () => addTo("to do"))),
+    h(
+      "div",
+      { class: "buttons" },
+      button("Add a plan", schedule),
+      button("Add to a list", () => addTo("to do")),
+    ),
     h("h2", {}, "Agenda", h("span", { class: "paging" }, turn("‹", "Earlier", -1), stretch, turn("›", "Later", 1))),
     days,
     h("h2", {}, "Lists"),

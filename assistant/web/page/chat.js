@@ -5,8 +5,8 @@ import { action, announcer, button, h, merged, patch, toast } from "./dom.js";
 import { drawEntry, fill } from "./entries.js";
 import { ask } from "./forms.js";
 import { chatOptions } from "./options.js";
-import { here, lookAround, visit } from "./place.js";
-import { call, hear } from "./service.js";
+import { here, moved, visit } from "./place.js";
+import { call, hear, tell } from "./service.js";
 import { drawWelcome } from "./welcome.js";
 import { joined } from "./words.js";
 
@@ -21,11 +21,15 @@ let [isFollowing, switching] = [true, Promise.resolve()];
 const title = h("h1", { dir: "auto", tabindex: "-1" });
 const place = h("small");
 const options = action("Options", () => chatOptions(shown.summary), "this chat");
-const [list, live] = [h("div", { class: "entries" }), h("div")];
+const [list, live] = [h("div"), h("div")];
 const column = h("div", { class: "column" }, list, live);
-const onscroll = () => (isFollowing = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < NEAR_THE_END && !shown?.stop);
+const onscroll = () =>
+  (isFollowing = scroll.scrollHeight - scroll.scrollTop - scroll.clientHeight < NEAR_THE_END && !shown?.stop);
 const scroll = h("section", { class: "scroll", "aria-label": "Messages", tabindex: "0", onscroll }, column);
-const box = composer({ send: (text, instead_of) => answer(instead_of ? "edit" : "send", text, instead_of), stop: () => call("stop") });
+const box = composer({
+  send: (text, instead_of) => answer(instead_of ? "edit" : "send", text, instead_of),
+  stop: () => call("stop"),
+});
 const element = h("div", { class: "chat" }, h("div", { class: "bar" }, place, title, options), scroll, box.element);
 
 const follow = () => isFollowing && (scroll.scrollTop = scroll.scrollHeight);
@@ -36,11 +40,16 @@ function draw() {
   const project = summary?.project ?? "";
   const isLive = turn?.key === here.key;
   title.textContent = incognito ? "Incognito" : (summary?.title ?? "New chat");
-  place.textContent = joined(project, summary?.archived && "archived", incognito && "Nothing here is stored or learned");
+  place.textContent = joined(
+    project,
+    summary?.archived && "archived",
+    incognito && "Nothing here is stored or learned",
+  );
   options.hidden = incognito || !summary;
   element.classList.toggle("incognito", incognito);
   const hasBegun = entries.length > 0;
-  const welcome = !isLive && (!hasBegun || today.length) && { incognito, project, walled, today, hasBegun, isFirst: !here.chats.length };
+  const welcome = !isLive &&
+    (!hasBegun || today.length) && { incognito, project, walled, today, hasBegun, isFirst: here.chats?.length === 0 };
   const items = [welcome, first && { step: -1 }, ...entries, stop ? { step: 1 } : null, ...leftovers].filter(Boolean);
   patch(list, items, (item) => (item.kind ? drawEntry(item) : item.step ? more(item.step) : drawWelcome(item)));
   live.replaceChildren(...(isLive ? [turn.element] : []));
@@ -49,7 +58,11 @@ function draw() {
 }
 
 const more = (step) =>
-  h("div", { class: "more" }, button(step < 0 ? "Show earlier messages" : "Show later messages", () => widen(step)));
+  h(
+    "div",
+    { class: "more" },
+    button(step < 0 ? "Show earlier messages" : "Show later messages", () => widen(step)),
+  );
 
 async function widen(step) {
   const { first, stop } = shown;
@@ -70,10 +83,11 @@ const read = merged(async () => {
   draw();
 });
 
-async function go(where, around) {
+// False if the user would rather stay.
+async function go(where, around = "") {
   if (where.key !== here.key) {
     const question = { text: "This chat was never stored, so it is gone once you leave.", verb: "Leave" };
-    if (shown?.incognito && shown.entries.length && !(await ask("Leave incognito?", question))) return;
+    if (shown?.incognito && shown.entries.length && !(await ask("Leave incognito?", question))) return false;
     box.stopEditing();
     const before = box.text;
     await box.settled();
@@ -83,45 +97,49 @@ async function go(where, around) {
   }
   [stretch, isFollowing] = [{ around }, !around];
   await read();
-  here.project = shown.summary?.project ?? "";
-  visit("chat", { isFresh: true });
+  [here.project, here.isIncognito] = [shown.summary?.project ?? "", shown.incognito];
   box.showStatus();
-  const sought = [...list.children].find((entry) => around && entry.dataset.id === around);
-  sought?.focus();
-  sought?.scrollIntoView({ block: "center" });
-  sought?.classList.add("sought");
+  return true;
 }
 
-function open(where, around = "") {
-  const going = switching.then(() => go(where, around));
-  switching = going.catch(() => {});
+function inTurn(work) {
+  const going = switching.then(work);
+  switching = going.catch(() => {}).then(moved);
   return going;
 }
 
+const open = (where, around) =>
+  inTurn(async () => {
+    if (!(await go(where, around))) return;
+    visit("chat", { isFresh: true });
+    const sought = [...list.children].find((entry) => around && entry.dataset.id === around);
+    sought?.focus();
+    sought?.scrollIntoView({ block: "center" });
+    sought?.classList.add("sought");
+  });
+
 async function answer(kind, text = null, instead_of = "") {
   if (turn) return toast("A reply is still being written.");
-  const own = text && drawEntry({ kind: "Said", role: "user", text });
-  const mine = (turn = { kind, element: h("div", { class: "entries" }, own) });
+  turn = { kind, element: h("div", {}, text && drawEntry({ kind: "Said", role: "user", text })) };
   box.setAnswering(true);
-  let result = { accepted: false, leftovers: [] };
-  try {
-    await Promise.all([switching, box.settled()]);
-    [mine.key, leftovers, isFollowing] = [here.key, [], true];
-    if (shown.stop) await ((stretch = {}), read());
-    draw();
-    announcer.textContent = "Fireside is writing…";
-    result = await call("send", { key: mine.key, action: kind, text, instead_of });
-  } finally {
-    if (mine.key === here.key) {
-      leftovers = result.leftovers;
-      if (text && !result.accepted) instead_of ? box.edit(instead_of, text) : box.put([text, box.text].filter(Boolean).join("\n"));
-    } else if (result.leftovers[0]?.failure) toast(`In another chat: ${result.leftovers[0].text}`);
-    turn = null;
-    box.setAnswering(false);
-  }
-  await Promise.all([read(), lookAround(), box.showStatus()]);
+  await Promise.all([switching, box.settled()]);
+  const key = (turn.key = here.key);
+  [leftovers, isFollowing, announcer.textContent] = [[], true, "Fireside is writing…"];
+  if (shown.stop) ((stretch = {}), read());
+  draw();
+  const result = await call("send", { key, action: kind, text, instead_of }).catch((error) => ({
+    leftovers: [{ kind: "Notice", text: error.message, failure: true }],
+    isLost: true,
+  }));
+  if (result.may_have_erased) tell("WordsErased");
+  if (text && !result.accepted && (key === here.key || result.isLost)) box.handBack(text, instead_of);
+  if (key === here.key) leftovers = result.leftovers;
+  else if (result.leftovers[0]?.failure) toast(`In another chat: ${result.leftovers[0].text}`);
+  turn = null;
+  box.setAnswering(false);
+  await Promise.all([read(), box.showStatus()]);
   const said = [...list.querySelectorAll(".assistant:last-of-type > div, .failure")].at(-1);
-  announcer.textContent = (mine.key === here.key && said?.innerText) || "";
+  announcer.textContent = (key === here.key && said?.innerText) || "";
 }
 
 hear("reply", (entry) => {
@@ -134,33 +152,30 @@ hear("reply", (entry) => {
   follow();
 });
 
-hear("WordsErased", async () => {
-  box.stopEditing();
-  await box.settled();
-  const [before, left] = [box.text, await call("draft_after_erasure")];
-  if (left !== before && box.text === before) box.put(left);
-  if (!turn) leftovers = [];
-});
+hear("WordsErased", () => ((leftovers = []), read()));
+hear("moved", () => shown?.entries.length === 0 && draw());
 
-hear("resumed", () => shown?.incognito && chat.startAfresh(here.project));
+hear("resumed", async () => {
+  if (!here.isIncognito) return;
+  await chat.startAfresh(here.project, true);
+  toast("The Fireside that had the vault open has closed, which ended this incognito chat.");
+});
 
 export const chat = {
   element,
   open,
-  refresh: read,
+  enterProject: (project) => inTurn(async () => (await go({ project })) && here.view.refresh()),
+  refresh: async () => turn?.key === here.key || read(), // A turn's end reads all.
   focus: box.focus,
   edit: ({ id, text }) => box.edit(id, text),
   redo: (kind) => (box.focus(), answer(kind)),
   unfold: (reply) => (unfolded.push(reply), read()),
   escape: () => (turn ? call("stop") : box.isEditing && box.stopEditing()),
   // The open chat is no more, and its draft goes with it.
-  startAfresh(project) {
+  startAfresh(project, incognito = false) {
     shown = null;
     box.stopEditing();
     box.put("");
-    return open({ project });
-  },
-  get isAnswering() {
-    return turn !== null;
+    return open({ project, incognito });
   },
 };

@@ -7,10 +7,17 @@ import { joined } from "./words.js";
 
 export function composer({ send, stop }) {
   let editing = null; // The message that gets a new version, and the draft that made way for it.
-  let hint = "";
   const box = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message", oninput: changed, onkeydown });
-  const [sending, stopping] = [h("button", { class: "primary" }, "Send"), button("Stop", stop, { hidden: true })];
-  const banner = h("p", { class: "editing", hidden: true }, "Editing: this sends a new version.", action("Cancel", stopEditing));
+  const [sending, stopping] = [
+    h("button", { class: "primary" }, "Send"),
+    button("Stop", stop, { hidden: true, title: "Esc" }),
+  ];
+  const banner = h(
+    "p",
+    { class: "editing", hidden: true },
+    "Editing: this sends a new version.",
+    action("Cancel", stopEditing),
+  );
   const status = h("p", { class: "status" });
   let told = Promise.resolve();
   const tell = merged(() => call("typed", { key: here.key, text: editing ? editing.draft : box.value }));
@@ -50,12 +57,25 @@ export function composer({ send, stop }) {
 
   const showStatus = merged(async () => {
     const { model, activity } = await call("status");
-    status.textContent = joined(model, activity, hint);
+    status.textContent = joined(model, activity);
   });
   hear("ActivityChanged SettingsChanged", showStatus);
 
+  hear("WordsErased", async () => {
+    stopEditing();
+    await told.catch(() => {});
+    const [before, left] = [box.value, await call("draft_after_erasure")];
+    if (left !== before && box.value === before && before) put(left);
+  });
+
   return {
-    element: h("form", { class: "composer column", onsubmit }, banner, h("div", { class: "box" }, box, sending, stopping), status),
+    element: h(
+      "form",
+      { class: "composer column", onsubmit },
+      banner,
+      h("div", { class: "box" }, box, sending, stopping),
+      status,
+    ),
     focus: () => box.focus(),
     // Once Fireside knows all that was typed.
     settled: () => told.catch(() => {}),
@@ -76,13 +96,16 @@ export function composer({ send, stop }) {
       put(text);
       box.focus();
     },
+    handBack(text, instead_of) {
+      instead_of ? this.edit(instead_of, text) : this.put([text, box.value].filter(Boolean).join("\n"));
+    },
     describe({ awaiting_yes, summary }) {
       const usual = summary?.day ? "Write an entry" : "Write a message";
       box.placeholder = awaiting_yes ? "“yes” erases it, “no” keeps it, a number ticks or unticks" : usual;
     },
     setAnswering(is) {
       if (document.activeElement === stopping) box.focus();
-      [sending.hidden, stopping.hidden, hint] = [is, !is, is ? "Esc stops" : ""];
+      [sending.hidden, stopping.hidden] = [is, !is];
     },
   };
 }

@@ -4,7 +4,7 @@ import { action, button, h, merged, patch } from "./dom.js";
 import { forget } from "./forget.js";
 import { empty, here, page, row, visit } from "./place.js";
 import { progress } from "./progress.js";
-import { call } from "./service.js";
+import { call, hear } from "./service.js";
 import { counted, day, joined, size } from "./words.js";
 
 const MOST_BYTES = 100e6;
@@ -20,7 +20,8 @@ const inBase64 = (file) =>
   });
 
 async function upload(file, project) {
-  if (file.size > MOST_BYTES) throw new Error(`It is over ${size(MOST_BYTES)}, the limit here. Add it with “fireside docs add”.`);
+  if (file.size > MOST_BYTES)
+    throw new Error(`It is over ${size(MOST_BYTES)}, the limit here. Add it with “fireside docs add”.`);
   return call("add_document", { name: file.name, data: file.size ? await inBase64(file) : "", project });
 }
 
@@ -29,7 +30,10 @@ const add = (files, project = here.project) =>
     report.replaceChildren();
     for (const file of files) {
       if (isStopped()) break;
-      const [words, kind] = await upload(file, project).then((told) => [told, "muted"], (error) => [error.message, "problem"]);
+      const [words, kind] = await upload(file, project).then(
+        (told) => [told, "muted"],
+        (error) => [error.message, "problem"],
+      );
       report.append(h("p", { class: `verbatim ${kind}` }, `${file.name}: ${words}`));
     }
   });
@@ -52,11 +56,16 @@ export function takeDroppedFiles() {
   });
 }
 
-function drawDocument(document) {
-  if (!document) return empty("No documents yet.");
-  const { id, name, at, passages, conversation, project, folder } = document;
-  const remark = joined(day(at), counted(passages, "passage"), conversation ? "in one chat" : project, folder && "in a watched folder");
-  return row({ words: name, remark, actions: action("Forget…", async () => (await forget("Forget this document?", [id])) && report.replaceChildren(), name) });
+function drawDocument(one) {
+  if (!one) return empty("No documents yet.");
+  const { id, name, at, passages, conversation, project, folder } = one;
+  const remark = joined(
+    day(at),
+    counted(passages, "passage"),
+    conversation ? "in one chat" : project,
+    folder && "in a watched folder",
+  );
+  return row({ words: name, remark, actions: action("Forget…", () => forget("Forget this document?", [id]), name) });
 }
 
 const refresh = merged(async () => {
@@ -65,12 +74,19 @@ const refresh = merged(async () => {
   patch(list, all.length ? all : [null], drawDocument);
 });
 
+hear("WordsErased", () => report.replaceChildren());
+
 export const documents = {
   refresh,
   element: page(
     "Documents",
     h("div", { class: "buttons" }, button("Add documents", choose)),
-    h("p", { class: "muted" }, "Choose files, or drop them here: PDF, Word, Markdown, text, pictures and more. Answers draw on them, and name the page.", where),
+    h(
+      "p",
+      { class: "muted" },
+      "Choose files, or drop them here: PDF, Word, Markdown, text, pictures and more. Answers draw on them, and name the page.",
+      where,
+    ),
     bar.element,
     report,
     list,

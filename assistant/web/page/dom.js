@@ -1,4 +1,4 @@
-// Elements are built here and nowhere else. Words only ever become text nodes.
+// Building elements. Words only ever become text nodes.
 
 // A browser would otherwise save what is typed, to suggest or restore it, or send it off to be checked.
 const UNREMEMBERED = { autocomplete: "off", spellcheck: "false", autocorrect: "off", "data-gramm": "false" };
@@ -7,7 +7,8 @@ const ICONS = {
   about: "M12 12a4 4 0 1 0 0-8 4 4 0 0 0 0 8zM4 21c0-4 3.5-6 8-6s8 2 8 6",
   agenda: "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4",
   documents: "M6 3h8l5 5v13H6zM13 3v6h6",
-  incognito: "M3 11h18M6 11l2-7h8l2 7M7 20a2.5 2.5 0 1 1 0-5 2.5 2.5 0 0 1 0 5zM17 20a2.5 2.5 0 1 1 0-5 2.5 2.5 0 0 1 0 5zM10 17h4",
+  incognito:
+    "M3 11h18M6 11l2-7h8l2 7M7 20a2.5 2.5 0 1 1 0-5 2.5 2.5 0 0 1 0 5zM17 20a2.5 2.5 0 1 1 0-5 2.5 2.5 0 0 1 0 5zM10 17h4",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 7h16M4 12h16M4 17h16",
   plus: "M12 5v14M5 12h14",
@@ -35,7 +36,8 @@ export function icon(name) {
   return svg;
 }
 
-export const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
+export const button = (label, onclick, attributes = {}) =>
+  h("button", { type: "button", onclick, ...attributes }, label);
 
 // A small button in a row. A screen reader also hears what it acts on.
 export const action = (label, onclick, subject) =>
@@ -60,7 +62,9 @@ export function patch(parent, items, draw) {
     else parent.insertBefore(element, next);
   }
   if (place >= 0 && !parent.contains(document.activeElement)) {
-    const heirs = [...wanted.slice(place), ...wanted.slice(0, place).reverse()].map((one) => one.querySelector("button"));
+    const heirs = [...wanted.slice(place), ...wanted.slice(0, place).reverse()].map((one) =>
+      one.querySelector("button"),
+    );
     (heirs.find(Boolean) ?? document.querySelector("h1"))?.focus({ preventScroll: true });
   }
 }

@@ -16,7 +16,10 @@ export function card(heading, text, ...contents) {
 }
 
 export const stopped = () =>
-  card("Fireside has stopped.", "You can close this tab. To come back, open Fireside from the menu, or run “fireside serve --open”.");
+  card(
+    "Fireside has stopped.",
+    "You can close this tab. To come back, open Fireside from the menu, or run “fireside serve --open”.",
+  );
 
 export const knock = async () => (await post("door")).json();
 
@@ -38,7 +41,11 @@ function askForPassphrase(prove) {
     prove({ passphrase }).catch((error) => {
       throw error.status === 401 ? new Error("Wrong passphrase. Try again.") : error;
     });
-  card("Welcome back.", "This page is locked.", form({ fields: [PASSPHRASE], verb: "Unlock", busy: "Unlocking…", submit, others }));
+  card(
+    "Welcome back.",
+    "This page is locked.",
+    form({ fields: [PASSPHRASE], verb: "Unlock", busy: "Unlocking…", submit, others }),
+  );
 }
 
 function askForNewVault(prove) {

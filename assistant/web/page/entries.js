@@ -9,7 +9,13 @@ import { call } from "./service.js";
 import { day, dayAndTime, joined } from "./words.js";
 
 const note = (lead, words, actions = [], kind = "") =>
-  h("div", { class: `note ${kind}` }, h("span", { class: "lead" }, lead), h("span", { class: "words", dir: "auto" }, words), actions);
+  h(
+    "div",
+    { class: `note ${kind}` },
+    h("span", { class: "lead" }, lead),
+    h("span", { class: "words", dir: "auto" }, words),
+    actions,
+  );
 
 function versions({ id, versions: all }) {
   const place = all.indexOf(id);
@@ -37,7 +43,10 @@ function actions(entry) {
 // Also for a reply that is growing, of which only what has changed is drawn anew.
 export function fill(article, entry) {
   const [header, thinking, body] = article.children;
-  header.querySelector(".remark").textContent = joined(entry.role === "user" && entry.at && dayAndTime(entry.at), entry.remark);
+  header.querySelector(".remark").textContent = joined(
+    entry.role === "user" && entry.at && dayAndTime(entry.at),
+    entry.remark,
+  );
   thinking.hidden = !entry.thinking;
   thinking.lastChild.textContent = entry.thinking?.trim() ?? "";
   if (entry.blocks) patch(body, entry.blocks, draw);
@@ -51,7 +60,14 @@ const DRAWERS = {
     const article = h(
       "article",
       { class: entry.role, "data-id": entry.id, tabindex: "-1" },
-      h("header", {}, h("h2", {}, name), h("small", { class: "remark" }), entry.versions?.length > 1 && versions(entry), actions(entry)),
+      h(
+        "header",
+        {},
+        h("h2", {}, name),
+        h("small", { class: "remark" }),
+        entry.versions?.length > 1 && versions(entry),
+        actions(entry),
+      ),
       h("details", {}, h("summary", {}, "Thinking"), h("p", { class: "verbatim" })),
       h("div", { class: entry.blocks ? "prose" : "verbatim", dir: "auto" }),
     );
@@ -62,13 +78,20 @@ const DRAWERS = {
     const which = { reply_id: reply, memory_id: memory.id };
     const markAs = async (wrong) => {
       await call("memory.mark", { ...which, wrong });
-      toast(`It won't be recalled ${wrong ? "until you keep or correct it under About me" : "for messages like this"}.`);
+      toast(
+        `It won't be recalled ${wrong ? "until you keep or correct it under About me" : "for messages like this"}.`,
+      );
     };
     const [source] = memory.message_ids;
     const when = source ? button(day(memory.at), () => goToMessage(source), { class: "link" }) : day(memory.at);
     const choices = mark
       ? [h("small", {}, `marked ${mark}`), action("Undo", () => call("memory.unmark", which), memory.text)]
-      : h("span", { class: "actions" }, action("Wrong", () => markAs(true), memory.text), action("Irrelevant", () => markAs(false), memory.text));
+      : h(
+          "span",
+          { class: "actions" },
+          action("Wrong", () => markAs(true), memory.text),
+          action("Irrelevant", () => markAs(false), memory.text),
+        );
     return note(["↳ recalled from ", when, memory.outdated && " (outdated)"], memory.text, choices);
   },
 
@@ -84,7 +107,11 @@ const DRAWERS = {
   },
 
   Retired: ({ fact_id, text, is_done }) =>
-    note(is_done ? "✓ done" : "✗ no longer true", text, action("Undo", () => call("memory.restore", { fact_id }), text)),
+    note(
+      is_done ? "✓ done" : "✗ no longer true",
+      text,
+      action("Undo", () => call("memory.restore", { fact_id }), text),
+    ),
 
   Tracked({ change: { id, text, undone } }) {
     const turn = action(undone ? "Redo" : "Undo", () => call("planner.undo", { change_id: id, undone: !undone }), text);

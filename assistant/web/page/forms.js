@@ -49,4 +49,11 @@ export const ask = (title, { text, submit = () => {}, others = () => [], ...rest
   ]);
 
 export const show = (title, ...contents) =>
-  dialog(title, (close) => [...contents, h("div", { class: "buttons" }, button("Close", () => close()))]);
+  dialog(title, (close) => [
+    ...contents,
+    h(
+      "div",
+      { class: "buttons" },
+      button("Close", () => close()),
+    ),
+  ]);

@@ -11,11 +11,16 @@ import { search } from "./search.js";
 import { call, hear } from "./service.js";
 import { sidebar } from "./sidebar.js";
 
-const BETWEEN_READINGS = 300; // Milliseconds. An import brings news many times a second.
+const [SHORTEST_REST, LONGEST_REST] = [100, 2000]; // Milliseconds.
+const CHANGES = "ChatsChanged MemoryChanged PlansChanged NoticesChanged SettingsChanged WordsErased resumed";
 
 const banners = h("div", { class: "banners", role: "status" });
 const dismissed = new Set();
-const menu = button(icon("menu"), () => toggleMenu(), { class: "quiet", "aria-label": "Menu", "aria-controls": "sidebar" });
+const menu = button(icon("menu"), () => toggleMenu(), {
+  class: "quiet",
+  "aria-label": "Menu",
+  "aria-controls": "sidebar",
+});
 
 function toggleMenu() {
   menu.ariaExpanded = String(document.body.classList.toggle("choosing"));
@@ -23,21 +28,37 @@ function toggleMenu() {
 
 function drawBanners() {
   const notice = (words) =>
-    h("div", { class: "row" }, h("div", { class: "words" }, words), action("Dismiss", () => (dismissed.add(words), drawBanners())));
+    h(
+      "div",
+      { class: "row" },
+      h("div", { class: "words" }, words),
+      action("Dismiss", () => (dismissed.add(words), drawBanners())),
+    );
   const shown = [...here.notices.filter((words) => !dismissed.has(words)), ...here.due];
   patch(banners, shown, (item) => (typeof item === "string" ? notice(item) : dueRow(item)));
   menu.ariaExpanded = String(document.body.classList.contains("choosing"));
 }
 
-const refresh = merged(async () => {
-  await Promise.all([lookAround(), here.view.refresh()]);
-  await new Promise((resolve) => setTimeout(resolve, BETWEEN_READINGS));
-});
+// An import brings news many times a second, and reading must leave it time to work.
+const paced = (work) =>
+  merged(async () => {
+    const started = performance.now();
+    await work();
+    const rest = Math.min(SHORTEST_REST + 2 * (performance.now() - started), LONGEST_REST);
+    await new Promise((resolve) => setTimeout(resolve, rest));
+  });
 
 function onKey(event) {
   if (document.querySelector("dialog") || event.isComposing) return;
-  if (event.key === "Escape") return document.body.classList.contains("choosing") ? toggleMenu() : chat.escape();
-  const keys = { KeyO: () => chat.open({ project: here.project }), KeyF: () => visit("search"), KeyL: () => call("lock") };
+  if (event.key === "Escape") {
+    if (document.body.classList.contains("choosing")) toggleMenu();
+    else here.view === chat ? chat.escape() : visit("chat");
+  }
+  const keys = {
+    KeyO: () => chat.open({ project: here.project }),
+    KeyF: () => visit("search"),
+    KeyL: () => call("lock"),
+  };
   if ((event.ctrlKey || event.metaKey) && event.shiftKey && keys[event.code]) {
     event.preventDefault();
     keys[event.code]();
@@ -49,7 +70,9 @@ export async function begin() {
   here.view = chat;
   const { profile, ready } = await call("setting");
   document.body.replaceChildren(
-    button("Skip to the main part", () => (here.view.focus ?? (() => stage.querySelector("h1").focus()))(), { class: "skip" }),
+    button("Skip to the main part", () => (here.view.focus ?? (() => stage.querySelector("h1").focus()))(), {
+      class: "skip",
+    }),
     h("header", { class: "narrow" }, menu, h("span", { class: "brand" }, "Fireside")),
     sidebar(profile),
     h("main", {}, banners, stage, toasts, announcer),
@@ -58,9 +81,16 @@ export async function begin() {
   takeDroppedFiles();
   hear("moved", drawBanners);
   hear("IdleWorkFailed", (reason) => here.view === models || toast(reason));
-  hear("ChatsChanged MemoryChanged PlansChanged NoticesChanged SettingsChanged WordsErased resumed", () => chat.isAnswering || refresh());
-  hear("PlansChanged", () => chat.isAnswering && lookAround());
-  hear("WordsErased", () => (toasts.replaceChildren(), announcer.replaceChildren()));
-  await Promise.all([chat.open({}), lookAround()]);
-  if (!ready) await visit("models");
+  hear(CHANGES, paced(lookAround));
+  hear(
+    CHANGES,
+    paced(() => here.view.refresh()),
+  );
+  hear("WordsErased", () => {
+    announcer.replaceChildren();
+    toasts.querySelector("p:has(button)")?.remove(); // One that can be undone quotes what it is about.
+    for (const view of [about, agenda, documents]) if (view !== here.view) view.refresh();
+  });
+  lookAround();
+  await (ready ? chat.open({}) : Promise.all([visit("models"), chat.enterProject("")]));
 }

@@ -1,6 +1,6 @@
 // The way in, and the way out.
 
-import { toast } from "./dom.js";
+import { button, h, toast } from "./dom.js";
 import { card, knock, stopped, unlock } from "./door.js";
 import { begin } from "./frame.js";
 import { call, hear, Refusal } from "./service.js";
@@ -19,10 +19,12 @@ addEventListener("pagehide", blank);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 hear("closed", (failure) => {
-  if (failure) return card("Locked, with a problem.", `${failure} Reload this page to unlock it.`);
-  blank();
   // Only a fresh page is sure to hold nothing of the last.
-  knock().then(() => location.reload(), stopped);
+  const startAfresh = () => knock().then(() => location.reload(), stopped);
+  if (failure)
+    return card("Locked, with a problem.", failure, h("div", { class: "buttons" }, button("Go on", startAfresh)));
+  blank();
+  startAfresh();
 });
 
 function keepUnlockedWhileInUse() {

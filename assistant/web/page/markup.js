@@ -30,5 +30,15 @@ function link(address, inside) {
 
 function code(language, inside) {
   const lines = h("pre", { tabindex: "0" }, h("code", {}, inside));
-  return h("figure", {}, h("figcaption", {}, h("span", {}, language), action("Copy", () => copy(lines.textContent), "the code")), lines);
+  return h(
+    "figure",
+    {},
+    h(
+      "figcaption",
+      {},
+      h("span", {}, language),
+      action("Copy", () => copy(lines.textContent), "the code"),
+    ),
+    lines,
+  );
 }

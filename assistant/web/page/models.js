@@ -4,7 +4,7 @@ import { button, h, merged, patch, toast } from "./dom.js";
 import { page, row, visit } from "./place.js";
 import { progress } from "./progress.js";
 import { call } from "./service.js";
-import { joined, size } from "./words.js";
+import { size } from "./words.js";
 
 const [list, problem, bar] = [h("div"), h("p", { class: "problem", role: "alert" }), progress()];
 
@@ -23,19 +23,34 @@ const use = (name) =>
 
 function drawOffer({ name, summary, memory, chosen, recommended, bytes }) {
   const label = bytes ? `Download ${size(bytes)}` : "Use";
-  const choose = button(label, () => use(name), { class: recommended && !chosen && "primary", "aria-label": `${label}: ${name}` });
+  const choose = button(label, () => use(name), {
+    class: recommended && !chosen && "primary",
+    "aria-label": `${label}: ${name}`,
+  });
   return row({
     words: [h("strong", {}, name), recommended && h("span", { class: "badge" }, "best for this computer")],
-    remark: joined(summary, memory && `Needs ${size(memory)} of RAM`),
-    actions: chosen && !bytes ? h("span", { class: "badge" }, "in use") : choose,
+    remark: memory ? `${summary} It needs ${size(memory)} of RAM.` : summary,
+    actions: chosen ? h("span", { class: "badge" }, "in use") : choose,
   });
 }
 
 const refresh = merged(async () => {
-  const { offers, encoders } = await call("models");
-  patch(list, offers.map((offer) => ({ ...offer, bytes: encoders + (offer.installed ? 0 : offer.size) })), drawOffer);
+  const { offers, encoders, ready } = await call("models");
+  patch(
+    list,
+    offers.map((offer) => ({
+      ...offer,
+      chosen: ready && offer.chosen,
+      bytes: encoders + (offer.installed ? 0 : offer.size),
+    })),
+    drawOffer,
+  );
 });
 
-const TEXT = "The model writes the replies, here on this computer. Memory works with any of them, and you can switch at any time. Downloads come from Hugging Face, and are Fireside’s only use of the network.";
+const TEXT =
+  "The model writes the replies, here on this computer. You can switch at any time. Downloads come from Hugging Face.";
 
-export const models = { element: page("Choose a model", h("p", { class: "muted" }, TEXT), bar.element, problem, list), refresh };
+export const models = {
+  element: page("Choose a model", h("p", { class: "muted" }, TEXT), bar.element, problem, list),
+  refresh,
+};

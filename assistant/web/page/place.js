@@ -1,13 +1,23 @@
 // Where the user is, and what is around them. The address bar knows none of it.
 
 import { h, merged } from "./dom.js";
-import { call, news } from "./service.js";
+import { call, tell } from "./service.js";
 
-export const here = { view: null, project: "", key: "", chats: [], projects: [], due: [], to_review: 0, notices: [] };
+export const here = {
+  view: null,
+  project: "",
+  key: "",
+  isIncognito: false,
+  chats: null,
+  projects: [],
+  due: [],
+  to_review: 0,
+  notices: [],
+};
 export const stage = h("div", { class: "stage" });
 export const views = {}; // By name: each has an element and `refresh`, and may have `focus`.
 
-export const moved = () => news.dispatchEvent(new Event("moved"));
+export const moved = () => tell("moved");
 
 export const lookAround = merged(async () => {
   Object.assign(here, await call("surroundings"));

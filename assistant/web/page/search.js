@@ -2,7 +2,7 @@
 
 import { button, h, merged, patch } from "./dom.js";
 import { here, page, views } from "./place.js";
-import { call } from "./service.js";
+import { call, hear } from "./service.js";
 import { counted, day, joined } from "./words.js";
 
 const PAUSE = 400; // Milliseconds.
@@ -11,7 +11,11 @@ const BEFORE_A_MATCH = 60; // Characters.
 let [quick, timer] = [true, 0];
 const results = h("div", { class: "hits" });
 const summary = h("p", { class: "muted", role: "status" });
-const input = h("input", { dir: "auto", "aria-label": "Search your chats", placeholder: "Words, a subject, or a time such as “last March”" });
+const input = h("input", {
+  dir: "auto",
+  "aria-label": "Search your chats",
+  placeholder: "Words, a subject, or a time such as “last March”",
+});
 
 function marked(text, words) {
   const sought = words.match(/[\p{L}\p{N}]{2,}/gu);
@@ -30,8 +34,12 @@ function drawHit({ id, chat, role, at, text, words, title }) {
 const refresh = merged(async () => {
   const [words, isQuick] = [input.value, quick];
   const hits = words.trim() ? await call("search", { words, project: here.project, quick: isQuick }) : [];
-  const titles = new Map(here.chats.map(({ id, title }) => [id, title]));
-  patch(results, hits.map((hit) => ({ ...hit, words, title: titles.get(hit.chat) })), drawHit);
+  const titles = new Map(here.chats?.map(({ id, title }) => [id, title]));
+  patch(
+    results,
+    hits.map((hit) => ({ ...hit, words, title: titles.get(hit.chat) })),
+    drawHit,
+  );
   const found = hits.length ? counted(hits.length, "message") : isQuick ? "Looking…" : "Nothing was found";
   summary.textContent = joined(words.trim() && found, here.project && `Only in ${here.project}`);
 });
@@ -43,4 +51,10 @@ input.addEventListener("input", () => {
   refresh();
 });
 
-export const search = { element: page("Search", h("search", {}, input), summary, results), refresh, focus: () => input.select() || input.focus() };
+hear("WordsErased", () => ((input.value = ""), results.replaceChildren()));
+
+export const search = {
+  element: page("Search", h("search", {}, input), summary, results),
+  refresh,
+  focus: () => (input.focus(), input.select()),
+};

@@ -2,11 +2,11 @@
 
 let secret = "";
 
-export const news = new EventTarget();
+const news = new EventTarget();
 export const hear = (kinds, listener) => {
   for (const kind of kinds.split(" ")) news.addEventListener(kind, (event) => listener(event.detail));
 };
-const tell = (kind, detail) => news.dispatchEvent(new CustomEvent(kind, { detail }));
+export const tell = (kind, detail) => news.dispatchEvent(new CustomEvent(kind, { detail }));
 
 export class Refusal extends Error {
   constructor(message, status) {
@@ -47,7 +47,7 @@ export async function enter(proof) {
 async function listen(reader) {
   let [rest, failure] = ["", ""];
   try {
-    for (let part; !(part = await reader.read()).done; ) {
+    for (let part; !(part = await reader.read()).done;) {
       const lines = (rest + part.value).split("\n");
       rest = lines.pop();
       for (const [kind, detail] of lines.flatMap((line) => Object.entries(JSON.parse(line)))) {

@@ -1,7 +1,7 @@
 // The ways to the other views, the projects, and the list of chats.
 
 import { button, h, icon, patch } from "./dom.js";
-import { here, moved, views, visit } from "./place.js";
+import { here, views, visit } from "./place.js";
 import { newProject, projectOptions } from "./options.js";
 import { call, hear } from "./service.js";
 import { period } from "./words.js";
@@ -15,18 +15,21 @@ const toReview = h("span", { class: "badge" });
 const ways = Object.entries(VIEWS).map(([name, label]) =>
   button([icon(name), label, name === "about" && toReview], () => visit(name), { "data-view": name }),
 );
-// Choosing only lists its chats, so the arrow keys can pass through.
-const projects = h("select", { "aria-label": "Project", onchange: () => ((here.project = projects.value), moved()) });
-const options = button("Edit", () => projectOptions(here.project), { class: "quiet", "aria-label": "Edit this project" });
+const projects = h("select", { "aria-label": "Project", onchange: () => views.chat.enterProject(projects.value) });
+const options = button("Edit", () => projectOptions(here.project), {
+  class: "quiet",
+  "aria-label": "Edit this project",
+});
 
 function lines() {
-  const within = here.chats.filter((chat) => chat.project === here.project);
+  const within = (here.chats ?? []).filter((chat) => chat.project === here.project);
   const chats = within.filter((chat) => chat.archived === inArchive);
   const groups = Map.groupBy(chats.slice(0, most), (chat) => (chat.pinned ? "Pinned" : period(chat.at)));
   const line = ({ id, title }) => ({ id, title });
   return [
+    here.isIncognito && { id: here.key, title: "Incognito" },
     ...[...groups].flatMap(([heading, members]) => [{ heading }, ...members.map(line)]),
-    !chats.length && { note: "Your chats will be listed here." },
+    here.chats && !chats.length && { note: "Your chats will be listed here." },
     chats.length > most && { more: true },
     (inArchive || within.length > chats.length) && { archive: inArchive ? "Back from the archive" : "Archive" },
   ].filter(Boolean);
@@ -41,13 +44,16 @@ function drawLine({ heading, note, more, archive, id, title }) {
 }
 
 function draw() {
-  patch(projects, ["", ...here.projects.map(({ name }) => name)], (name) => h("option", { value: name }, name || "No project"));
+  patch(projects, ["", ...here.projects.map(({ name }) => name)], (name) =>
+    h("option", { value: name }, name || "No project"),
+  );
   projects.value = here.project;
   options.hidden = !here.project;
   toReview.textContent = here.to_review ? `${here.to_review} to review` : "";
   patch(list, lines(), drawLine);
   for (const way of ways) way.ariaCurrent = here.view === views[way.dataset.view] ? "page" : null;
-  for (const line of list.children) line.ariaCurrent = here.view === views.chat && line.dataset.key === here.key ? "page" : null;
+  for (const line of list.children)
+    line.ariaCurrent = here.view === views.chat && line.dataset.key === here.key ? "page" : null;
 }
 
 export function sidebar(profile) {
@@ -56,7 +62,13 @@ export function sidebar(profile) {
   return h(
     "nav",
     { id: "sidebar", "aria-label": "Fireside" },
-    h("p", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "Fireside", profile !== "default" && h("small", {}, profile)),
+    h(
+      "p",
+      { class: "brand" },
+      h("img", { src: "icon.svg", alt: "" }),
+      "Fireside",
+      profile !== "default" && h("small", {}, profile),
+    ),
     h(
       "div",
       { class: "ways" },
@@ -64,7 +76,13 @@ export function sidebar(profile) {
       button([icon("incognito"), "Incognito chat"], () => start(true)),
       ways,
     ),
-    h("div", { class: "projects" }, projects, options, button(icon("plus"), newProject, { class: "quiet", "aria-label": "New project" })),
+    h(
+      "div",
+      { class: "projects" },
+      projects,
+      options,
+      button(icon("plus"), newProject, { class: "quiet", "aria-label": "New project" }),
+    ),
     h("section", { "aria-label": "Chats" }, list),
     h(
       "div",

@@ -6,18 +6,24 @@ import { clock, joined, nearDay } from "./words.js";
 const MOST_PLANS = 5;
 
 function greeting({ incognito, project, walled, isFirst }) {
-  if (incognito) return ["Incognito", "Fireside can use what it already knows, but this chat is gone once you leave it or lock."];
+  if (incognito)
+    return ["Incognito", "Fireside can use what it already knows, but this chat is gone once you leave it or lock."];
   if (project) {
     const outside = walled ? "only your name and standing instructions" : "everything in no project";
     return [project, `What you say here is recalled only in this project. From outside, it sees ${outside}.`];
   }
-  if (isFirst) return ["Make yourself at home.", "Ask anything, or tell Fireside about yourself. What matters is remembered in every later chat."];
+  if (isFirst)
+    return [
+      "Make yourself at home.",
+      "Ask anything, or tell Fireside about yourself. What matters is remembered in every later chat.",
+    ];
   return ["What’s on your mind?", "Earlier chats are recalled when they help."];
 }
 
 export function drawWelcome(setting) {
   const [heading, text] = greeting(setting);
-  const plan = ({ on, at, text }) => h("li", {}, h("span", {}, joined(nearDay(on), at && clock(at))), h("span", { dir: "auto" }, text));
+  const plan = ({ on, at, text }) =>
+    h("li", {}, h("span", {}, joined(nearDay(on), at && clock(at))), h("span", { dir: "auto" }, text));
   return h(
     "div",
     { class: "welcome" },
