@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR, date, datetime, time
+from hashlib import blake2b
 from secrets import token_hex
 from typing import Literal, Self
 
@@ -16,6 +17,7 @@ LEARNER = 2  # Raise it when learning changes, and every vault is relearned.
 
 Role = Literal["user", "assistant"]
 MemoryAction = Literal["remember", "forget", "mute", "reveal", "dispute"]
+How = Literal["replaces", "ends", "reports"]
 DateOrder = Literal["day first", "month first"]
 FactKind = Literal[
     "name",
@@ -34,6 +36,11 @@ FactKind = Literal[
 
 def new_id() -> str:
     return token_hex(8)
+
+
+def derived_id(*parts: object) -> str:
+    """Two computers that derive a record from the same things give it the same id. No part may be the user's words."""
+    return blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
 
 
 def studied_id(message_id: str) -> str:
@@ -192,6 +199,7 @@ class Fact(Record, frozen=True, kw_only=True):
     reworded: str | None = None  # By a chat model, and checked. Empty if its wording was refused.
     screened: bool = False  # Wording that no message holds, from `remember` or an edit, was read for danger.
     added: bool = False  # The user asked for it to be remembered.
+    edit_of: str | None = None  # This is that fact as one computer edited it, before another's edit won.
 
     @property
     def text(self) -> str:
@@ -216,12 +224,12 @@ class Fact(Record, frozen=True, kw_only=True):
 
     @property
     def sources(self) -> tuple[str, ...]:
-        borrowed = (self.context.message_id if self.context else None, self.who_from)
+        borrowed = (self.context.message_id if self.context else None, self.who_from, self.edit_of)
         return tuple(dict.fromkeys((*self.message_ids, *filter(None, borrowed))))
 
     def without(self, erased: Set[str]) -> Self | None:
         quotes = tuple(quote for quote in self.quotes if quote.message_id not in erased)
-        return self.resting_on(quotes).unborrowed(erased) if quotes else None
+        return self.resting_on(quotes).unborrowed(erased) if quotes and self.edit_of not in erased else None
 
     def resting_on(self, quotes: tuple[Quote, ...]) -> Self:
         """With some of its quotes, and no word that only the others had."""
@@ -266,6 +274,10 @@ class Fact(Record, frozen=True, kw_only=True):
         return self.added or len(self.message_ids) < len(self.quotes)
 
     @property
+    def outlasts_retention(self) -> bool:
+        return self.pinned or self.was_asked_for or bool(self.edited)
+
+    @property
     def is_own_name(self) -> bool:
         return (self.kind, self.subject, self.former) == ("name", "user", False)
 
@@ -288,11 +300,17 @@ class Change(Record, frozen=True, kw_only=True):
     """Why a fact became history. The fact's `valid_until` is the time of its earliest Change."""
 
     fact: str
-    how: Literal["replaces", "ends", "reports"]
+    how: How
     by: str  # The newer fact.
     at: datetime
     message_id: str | None = None
     asked_for: bool = False  # The user made it, as a correction.
+
+    @classmethod
+    def of(cls, fact: str, how: How, by: str, at: datetime, message_id: str | None, asked_for: bool = False) -> Self:
+        return cls(
+            id=derived_id(fact, by), fact=fact, how=how, by=by, at=at, message_id=message_id, asked_for=asked_for
+        )
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -456,6 +474,7 @@ class Document(Record, frozen=True, kw_only=True):
     message: str | None = None  # The one that it was pasted into, and goes with.
     day: date | None = None  # The one that a daily note is for.
     project: str = ""
+    edition: bytes = b""  # The marks of its passages' ids, by which those of another reading are told from them.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -576,8 +595,6 @@ class Lapsed(Struct, frozen=True, gc=False):
 
 
 class RetentionRule(Record, frozen=True, kw_only=True):
-    """A vault has at most one."""
-
     days: int
     trusted: datetime  # The latest reading of the clock that is believed.
     doubted: datetime | None = None  # One far from that, which a later reading has yet to bear out.
@@ -613,7 +630,54 @@ class TokenUse(Record, frozen=True, kw_only=True):
         return (self.token, self.memory)
 
 
+# To forget takes a thing's echoes with it, and to erase does not. A wipe erases everything.
+Cause = Literal["discarded", "expired", "erased", "forgotten", "wiped"]
+
+
+class Removal(Record, frozen=True, kw_only=True):
+    """What one change took away, so that no copy brings it back. For each record: a hash of its id, and its life."""
+
+    cause: Cause
+    marks: bytes = b""
+
+
+class Version(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Kept beside a record, to tell which of two copies has the later word on each part."""
+
+    life: int = 0  # It rises when an id is used again after a Removal.
+    stamps: dict[str, int] = {}  # When each part last changed, in microseconds, and later than all that it knew of.
+    edits: tuple[int, ...] = ()  # The stamps of the user's edits of a fact that this one knows of, in order.
+
+
+class Computer(Struct, frozen=True, gc=False):
+    name: str
+    synced: datetime  # By its own clock.
+    files: int  # How many it has written, which tells the later of two reports.
+
+
+class SyncState(Record, frozen=True, kw_only=True):
+    """A vault that syncs has one. It is this computer's own."""
+
+    sent: int | None = None  # The last turn whose changes are in the shared folder.
+    heads: frozenset[bytes] = frozenset()  # The files, read or written, that no other of those follows.
+    masters: frozenset[bytes] = frozenset()  # The master keys that the folder has been sealed with.
+    computers: dict[str, Computer] = {}
+
+
+class Heard(Record, frozen=True, kw_only=True):
+    """The ids of files in the shared folder whose changes this vault has."""
+
+    files: frozenset[bytes]
+
+
+class Joined(Record, frozen=True, kw_only=True):
+    """Its id is a hash of files that another computer left in the vault's folder, and whose changes this vault has."""
+
+
 _Library = Document | Passage | WatchedFolder | SeenFile | Held
+_Syncing = Removal | SyncState | Heard | Joined
 _Learned = Change | Studied | Barred | Feedback | Reflection | Outlined
 _Chat = Project | Conversation | Message | Title | Draft | Verdict | TurnLog
-AnyRecord = _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule | Token | TokenUse
+AnyRecord = (
+    _Chat | Fact | Episode | Embedding | Entry | _Learned | _Library | RetentionRule | Token | TokenUse | _Syncing
+)

@@ -155,7 +155,9 @@ class Chats:
         ]
 
     def draft(self, key: str) -> str:
-        return next((draft.text for draft in self._store.derived(key, Draft)), "")
+        """Each computer may have left one."""
+        drafts = sorted(self._store.derived(key, Draft), key=lambda draft: draft.id)
+        return "\n".join(dict.fromkeys(draft.text for draft in drafts))
 
     def keep_draft(self, key: str, text: str, instead_of: str) -> None:
         """A draft other than `instead_of` is from another window, and stays. A chat that is left empty goes."""

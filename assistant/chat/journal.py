@@ -4,7 +4,7 @@ from datetime import date, datetime, time, timedelta
 
 from assistant.errors import BadInput
 from assistant.memory.date_order import DateOrders
-from assistant.records import Conversation, Message
+from assistant.records import Conversation, Message, derived_id
 from assistant.text.display import spelled
 from assistant.text.periods import find_period
 from assistant.text.words import content_words
@@ -42,7 +42,7 @@ class Journal:
             raise BadInput(f"{spelled(day)} has yet to come. Choose today or an earlier day.")
         with self._store.lock:
             if (chat := next(iter(self._pages(day, day)), None)) is None:
-                self._store.put(chat := Conversation(at=now, day=day))
+                self._store.put(chat := Conversation(id=derived_id("journal", day), at=now, day=day))
             return chat.id
 
     def entries(self, first: date, last: date) -> list[tuple[date, Message]]:

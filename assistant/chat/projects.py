@@ -1,13 +1,12 @@
 """Projects: chats, documents and instructions that are kept apart from the rest of a life."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from assistant.errors import BadInput
-from assistant.recall.walls import project_named
-from assistant.records import Conversation, Document, Entry, Fact, Project, Record, Studied
+from assistant.recall.walls import moved_to, project_named
+from assistant.records import Conversation, Document, Entry, Project
 from assistant.text.limits import check_text
 from assistant.text.words import fold
 from assistant.vault.access import RecordReader, RecordWriter
@@ -59,7 +58,8 @@ class Projects:
             check_text(instructions or "")
             instructions = old.instructions if instructions is None else instructions.strip()
             new = replace(old, name=name, instructions=instructions, walled=old.walled if walled is None else walled)
-            self._store.put(new, *(self._renamed(old.name, name) if name != old.name else ()))
+            twins = (replace(new, id=key) for key in self._twins(old))
+            self._store.put(new, *twins, *(moved_to(self._store, old.name, name) if name != old.name else ()))
             return name
 
     def contents(self, typed: str) -> list[str]:
@@ -67,16 +67,11 @@ class Projects:
         project = self.require(self.enter(self.require(typed).name))
         held: list[Conversation | Document | Entry] = [*self._saved_chats(), *self._store.all(Document)]
         held += self._store.all(Entry)
-        return [project.id, *(record.id for record in held if record.project == project.name)]
+        return [project.id, *self._twins(project), *(record.id for record in held if record.project == project.name)]
 
-    def _renamed(self, old: str, new: str) -> Iterable[Record]:
-        held: list[Conversation | Fact | Document | Entry] = [*self._store.all(Conversation), *self._store.all(Fact)]
-        held += [*self._store.all(Document), *self._store.all(Entry)]
-        yield from (replace(record, project=new) for record in held if record.project == old)
-        for studied in self._store.all(Studied):
-            if any(fact.project == old for fact in studied.set_aside):
-                facts = (replace(fact, project=new) if fact.project == old else fact for fact in studied.set_aside)
-                yield replace(studied, set_aside=tuple(facts))
+    def _twins(self, project: Project) -> list[str]:
+        """The ids of those that other computers made under its name."""
+        return [other.id for other in self._store.all(Project) if other.name == project.name and other.id != project.id]
 
     def _names(self) -> set[str]:
         used = {chat.project for chat in self._saved_chats()} | {entry.project for entry in self._store.all(Entry)}

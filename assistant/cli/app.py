@@ -21,6 +21,7 @@ from assistant.cli import (
     reports,
     setup,
     sharing,
+    sync,
     tokens,
     vault,
 )
@@ -44,6 +45,7 @@ app.command()(files.export)
 app.add_typer(models.app, name="models")
 app.add_typer(vault.app, name="vault")
 app.add_typer(setup.app, name="profiles")
+app.command()(sync.sync)
 app.command()(sharing.serve)
 app.command()(sharing.lock)
 app.add_typer(tokens.app, name="tokens")

@@ -35,6 +35,7 @@ class Options:
 
     profile: str | None = None
     passphrase_file: str | None = None
+    known: str | None = field(default=None, repr=False)  # A passphrase that this command has been given already.
     entered_with: str | None = field(default=None, repr=False)  # The passphrase, if it was not the keyring.
 
 
@@ -65,7 +66,7 @@ def folder() -> Path:
 
 @contextmanager
 def unlocked(model: str | None = None, *, kind: "Kind" = "command", keyring: bool = True) -> Iterator["Session"]:
-    with _enter(model, kind, keyring) as session:
+    with entered(model, kind, keyring) as session:
         if session.vault.damage():
             note("Part of this vault is damaged. `fireside vault verify` tells what, and `vault repair` mends it.")
         told = session.vault.notices()
@@ -98,7 +99,7 @@ def unused_folder() -> Path:
 
 def given_passphrase() -> str | None:
     path = options.passphrase_file or os.environ.get("FIRESIDE_PASSPHRASE_FILE")
-    return first_line(Path(path), "passphrase") if path else None
+    return first_line(Path(path), "passphrase") if path else options.known
 
 
 def passphrase(prompt: str = "Passphrase") -> str:
@@ -200,7 +201,7 @@ def named(session: "Session", typed_id: str, kinds: "list[Named]", noun: str, li
     return resolve(typed_id, session.vault.ids_like(typed_id.strip(), kinds), noun, lister)
 
 
-def _enter(model: str | None, kind: "Kind", keyring: bool) -> "Session":
+def entered(model: str | None = None, kind: "Kind" = "command", keyring: bool = True) -> "Session":
     """By the passphrase file, the keyring or the keyboard, in that order."""
     from assistant.service.credentials import KEYRING, Credential
     from assistant.service.session import Session

@@ -57,6 +57,8 @@ def erase_everything(session: "Session", yes: bool) -> None:
     held = f"{counted(figures.chats, 'chat')}, {counted(figures.messages, 'message')}, {counted(figures.facts, 'fact')}"
     for copy in copies:
         output.note(f"This destroys {copy} too, which a restore, a repair or another computer left.")
+    if warning := session.vault.sync_status().before_a_wipe:
+        output.note(warning)
     context.confirm(f"Erase for good all that the profile {context.profile()} holds ({held}, any documents)?", yes)
     session.erasure.erase_everything()
     session.vault.discard(copies)

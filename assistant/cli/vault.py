@@ -1,5 +1,6 @@
 """`vault`."""
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,6 +44,8 @@ def verify(json: context.Json = False) -> None:
         output.say_json(output.fields(report, "records problems lost"))
     else:
         _describe(report)
+    if report.diverged:
+        raise VaultDamaged("Nothing is lost. Unlocking the vault joins them, and so does `fireside vault repair`.")
     if report.problems:
         raise VaultDamaged("The vault is damaged. Run `fireside vault repair`, which keeps the original.")
 
@@ -60,6 +63,10 @@ def repair(
     passphrase, recovery_key = _secrets(recover, recovery_key_file, new_passphrase_file)
     report = profiles.repair(path, passphrase, recovery_key)
     _describe(report)
+    if report.diverged:
+        context.options.known = None if recovery_key else passphrase
+        with context.unlocked():
+            return
     if not report.problems:
         output.note(
             "Nothing was changed." + " To set a new passphrase, run `fireside vault recover`." * bool(recovery_key)
@@ -84,6 +91,10 @@ def backup(file: _File) -> None:
 def restore(
     file: _File,
     replace: Annotated[bool, typer.Option("--replace", help="Set aside the vault that this profile has.")] = False,
+    merge: Annotated[bool, typer.Option("--merge", help="Merge it into the vault that this profile has.")] = False,
+    backup_passphrase_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --merge: the backup's passphrase, if it is another.")
+    ] = None,
     recover: _Recover = False,
     recovery_key_file: _RecoveryKeyFile = None,
     new_passphrase_file: _NewPassphraseFile = None,
@@ -91,11 +102,16 @@ def restore(
     """Make this profile's vault from a backup."""
     from assistant.service import profiles
 
+    if merge and (replace or recover or recovery_key_file or new_passphrase_file):
+        raise BadInput("--merge keeps this vault and its keys, and needs the backup's passphrase. Give it alone.")
     profiles.check_backup(file)
+    if merge and profiles.exists(context.folder()):
+        _merge(file, backup_passphrase_file)
+        return
     if profiles.exists(path := context.folder()) and not replace:
         raise BadInput(
             f"The profile {context.profile()} already has a vault, and nothing was changed. "
-            "Restore beside it with --profile NAME, or in its place with --replace."
+            "Restore beside it with --profile NAME, in its place with --replace, or into it with --merge."
         )
     passphrase, recovery_key = _secrets(recover, recovery_key_file, new_passphrase_file, "The backup's passphrase")
     restored = profiles.restore(file, path, passphrase, recovery_key, replace=replace)
@@ -179,6 +195,17 @@ def discard(yes: context.Yes = False) -> None:
         output.say("Destroyed. The vault itself is as it was.")
 
 
+def _merge(file: Path, passphrase_file: Path | None) -> None:
+    given = context.first_line(passphrase_file, "backup's passphrase") if passphrase_file else None
+    with context.unlocked() as session:
+        if not given and context.options.entered_with:
+            with suppress(WrongPassphrase):
+                output.say(str(session.vault.merge_backup(file, context.options.entered_with)))
+                return
+        passphrase = given or context.typed("The backup's passphrase", "--backup-passphrase-file")
+        output.say(str(session.vault.merge_backup(file, passphrase)))
+
+
 def _set_retention(session: "Session", days: int, yes: bool) -> None:
     plan = session.erasure.plan_retention(days)
     if days and not yes:
@@ -195,6 +222,8 @@ def _set_retention(session: "Session", days: int, yes: bool) -> None:
 
 
 def _name_copies(session: "Session") -> None:
+    if reach := session.vault.sync_status().after_new_keys:
+        output.note(reach)
     for copy in session.vault.copies():
         output.note(f"The old one may still open {copy}. {_KEPT_UNTIL}")
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from assistant.documents.splitter import Stretch
 from assistant.records import Document, Passage, Record
 from assistant.vault.access import RecordEraser, RecordWriter
+from assistant.vault.versions import mark_of
 from assistant.views.files import AddReport
 
 _SECONDS_A_BATCH = 0.5  # Of reading. Storing it then holds up a chat for far less.
@@ -46,10 +47,11 @@ class Shelving:
 
     def put(self, document: Document, earlier: Document | None, pieces: list[Stretch] | None) -> Document:
         """Without `pieces`, it keeps the words of the earlier one."""
-        document = replace(document, id=earlier.id) if earlier else document
+        document = replace(document, id=earlier.id if earlier else self._id_for(document))
         old = {passage.id: passage for passage in self._store.derived(document.id, Passage)}
         new = old if pieces is None else {passage.id: passage for passage in passages(self._store, document.id, pieces)}
-        if earlier and old == new and replace(earlier, at=document.at) == document:
+        document = replace(document, edition=b"".join(sorted(map(mark_of, new))))
+        if earlier and old == new and replace(earlier, at=document.at, edition=document.edition) == document:
             self._news.unchanged.append(earlier)
             return earlier
         self.records += [document, *(passage for passage in new.values() if old.get(passage.id) != passage)]
@@ -57,6 +59,11 @@ class Shelving:
         self.shelf[document.path, document.conversation, document.project] = document
         (self._news.replaced if earlier else self._news.added).append(document)
         return document
+
+    def _id_for(self, document: Document) -> str:
+        """The same on each computer that adds this file, unless one that has since been moved has it."""
+        key = self._store.keyed_hash(ascii((document.path, document.conversation, document.project)).encode())[:16]
+        return document.id if self._store.get(key, Record) else key
 
     def commit(self, *, erase: bool) -> None:
         """Erasing what is dropped, and not just discarding it, makes a rewrite of the vault due."""

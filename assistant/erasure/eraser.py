@@ -59,8 +59,10 @@ class Eraser:
     def erase_everything(self) -> None:
         with self._queue.held_back(stops=lambda _: True):
             rules = self._store.all(RetentionRule)
-            self._store.erase_everything()
-            self._erased(True)
+            try:
+                self._store.erase_everything()
+            finally:
+                self._erased(True)
             try:
                 self._store.put(*(replace(rule, lapsed=None) for rule in rules))
             except StorageError:
@@ -82,7 +84,8 @@ class Eraser:
                 saved = [record for record in found.gone if not self._store.is_unsaved(record.id)]
                 was_saved = bool(saved) or not all(map(self._store.is_unsaved, found.rewritten))
                 markers = self._memory.markers(saved, found.rewritten) if forgotten else []
-                self._store.erase(found.roots, put=[*found.rewritten.values(), *markers], sparing=found.spared)
+                put = [*found.rewritten.values(), *markers]
+                self._store.erase(found.roots, put, found.spared, "forgotten" if forgotten else "erased")
             self._erased(was_saved)
 
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from assistant.erasure.echoes import Echoes, EchoSearch
 from assistant.records import Document, Draft, Entry, Episode, Fact, Message, Outlined, Project, Record, Studied
 from assistant.text.sentences import split_sentences
-from assistant.vault.access import RecordEraser
-from assistant.views.erasure import Choice, Key
+from assistant.vault.access import RecordEraser, RecordReader
+from assistant.views.erasure import Choice, Key, Part
 
 ERASED = "[erased]"
 
@@ -54,7 +54,7 @@ def reach_of(store: RecordEraser, choice: Choice) -> Reach:
         if key[1] and key in choice.ticked
     }
     cuts = echoes.sentences | cuts
-    roots |= echoes.whole | {key[0] for key, sentences in cuts.items() if _is_all(store, key, sentences)}
+    roots |= echoes.whole | {key[0] for key, sentences in cuts.items() if is_all(store, key, sentences)}
     reached, _ = store.cascade(roots)
 
     spared = {record_id for record_id, part in choice.unticked if not part}
@@ -89,20 +89,24 @@ def _is_imported_reply(reply: Message, message: Message) -> bool:
     return follows and (message.role, reply.role) == ("user", "assistant") and not (reply.speaker or reply.answers)
 
 
-def _is_all(store: RecordEraser, key: Key, sentences: Sequence[str]) -> bool:
+def is_all(store: RecordReader, key: Key, sentences: Sequence[str]) -> bool:
     record = store.get(key[0], Record)
     return (
         key[1] == "text" and isinstance(record, Message | Draft) and set(split_sentences(record.text)) <= set(sentences)
     )
 
 
-def _cut(store: RecordEraser, reach: Reach, key: Key, sentences: Sequence[str]) -> None:
-    record_id, part = key
-    record = reach.rewritten.get(record_id) or store.require(record_id, Record)
+def cut(record: Record, part: Part, sentences: Iterable[str]) -> Record:
     text: str = "" if part == "name" else getattr(record, part)
     for sentence in sorted(set(sentences), key=len, reverse=True):
         text = text.replace(sentence, ERASED if isinstance(record, Message) else "")
-    reach.rewritten[record_id] = replace(record, **{part: text.strip()})
+    return replace(record, **{part: text.strip()})
+
+
+def _cut(store: RecordEraser, reach: Reach, key: Key, sentences: Sequence[str]) -> None:
+    record_id, part = key
+    record = reach.rewritten.get(record_id) or store.require(record_id, Record)
+    reach.rewritten[record_id] = cut(record, part, sentences)
     if isinstance(record, Message):  # It is erased and put back, so that all that was made from it is made afresh.
         if record.role == "user":
             reach.rewritten[record_id] = replace(reach.rewritten[record_id], planner="")

@@ -35,7 +35,8 @@ class Retention:
 
     @property
     def rule(self) -> RetentionRule | None:
-        return next(iter(self._store.all(RetentionRule)), None)
+        """If two computers each set one, that which erases less."""
+        return max(self._store.all(RetentionRule), key=lambda rule: (rule.days, rule.id), default=None)
 
     def state(self, now: datetime) -> RetentionState:
         with self._store.lock:
@@ -81,7 +82,7 @@ class Retention:
                 return self._sweep(rule.days, believed)
             reach, _ = self._reach(due, rule.days, believed)
             rule = replace(rule, lapsed=_added(rule.lapsed, reach.gone, now))
-            self._store.erase(reach.roots, put=[*reach.rewritten.values(), rule], sparing=reach.spared)
+            self._store.erase(reach.roots, [*reach.rewritten.values(), rule], reach.spared, "expired")
             return True
 
     def notices(self) -> list[str]:
@@ -114,7 +115,7 @@ class Retention:
         if self._swept == (now.date(), days):
             return False
         if spent := Lasting(self._store, days, now).spent():
-            self._store.erase(spent)
+            self._store.erase(spent, cause="expired")
         self._swept = now.date(), days
         return bool(spent)
 
@@ -132,7 +133,7 @@ class Retention:
             return due
         going = set(due)
         staying = [message.at for message in self._store.all(Message) if message.conversation not in going]
-        staying += [fact.quotes[0].at for fact in self._store.all(Fact) if _stands(fact)]
+        staying += [fact.quotes[0].at for fact in self._store.all(Fact) if fact.outlasts_retention]
         limit = max(first, min(staying)) if staying else None
         return [key for key in due if limit is None or self._last_used[key] < limit]
 
@@ -142,7 +143,7 @@ class Retention:
         facts = (fact for message_id in messages for fact in self._store.derived(message_id, Fact))
         things = Lasting(self._store, days, now).outlasting(messages)
         loose = {entry.id: entry for thing in things for entry in cut_loose(self._store, thing, messages)}
-        reach = plain_reach(self._store, keys, (*loose, *(fact.id for fact in facts if _stands(fact))))
+        reach = plain_reach(self._store, keys, (*loose, *(fact.id for fact in facts if fact.outlasts_retention)))
         reach.rewritten.update(loose)
         return reach, things
 
@@ -152,11 +153,6 @@ class Retention:
                 self._changed.add(record.id)
             elif isinstance(record, Message | Draft | Document) and record.conversation:
                 self._changed.add(record.conversation)
-
-
-def _stands(fact: Fact) -> bool:
-    """By the user's own decision."""
-    return fact.pinned or fact.added or bool(fact.edited) or len(fact.message_ids) < len(fact.quotes)
 
 
 def _check(days: int) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace as changed
 from datetime import date, datetime
 from itertools import count
 from pathlib import Path
@@ -18,11 +19,12 @@ from assistant.history.formats.items import ImportItem
 from assistant.history.markers import Marker
 from assistant.planner.ledger import Ledger
 from assistant.planner.outlook import Outlook
-from assistant.records import Conversation, Document, Entry, Fact, Message, Passage, Project, Record, Studied
+from assistant.records import Conversation, Document, Entry, Fact, Message, Passage, Project, Record, Removal, Studied
 from assistant.text.display import printable
 from assistant.vault import outgoing
-from assistant.vault.access import RecordWriter, is_blank
+from assistant.vault.access import RecordMerger, is_blank
 from assistant.vault.files import for_owner_only, storage_errors
+from assistant.vault.versions import FIRST, packed
 from assistant.views.files import ExportFormat, ExportReport, Watcher
 
 SUFFIXES: dict[ExportFormat, str] = {"markdown": ".md", "json": ".json"}
@@ -37,7 +39,7 @@ _T = TypeVar("_T")
 class Exporter:
     def __init__(
         self,
-        store: RecordWriter,
+        store: RecordMerger,
         title_of: Callable[[str], str],
         labels_for: Callable[[Message], list[str]],
         watcher: Watcher,
@@ -52,6 +54,8 @@ class Exporter:
     def export(self, path: Path, format: ExportFormat, keys: Sequence[str] | None, overwrite: bool) -> ExportReport:
         with self._store.lock:
             items = list(self._items(self._chats(keys), everything=keys is None))
+            if format == "json":
+                items = [*map(self._versioned, items), *(self._removals() if keys is None else ())]
             chats = [item for item in items if item.chat]
             titles = {item.chat.id: self._title_of(item.chat.id) for item in chats if item.chat}
             agenda = self._agenda() if keys is None and format == "markdown" else []
@@ -135,13 +139,28 @@ class Exporter:
                 passages = self._store.derived(record.id, Passage) if isinstance(record, Document) else []
                 yield ImportItem(owner=record, derived=sorted(passages, key=lambda passage: passage.position))
 
+    def _versioned(self, item: ImportItem) -> ImportItem:
+        """A record that was trimmed to fit the export has no claim to be the later one."""
+        copies = ((record, self._store.copy(record.id)) for record in item.records)
+        versions = {r.id: copy.version for r, copy in copies if copy and copy.record == r and copy.version != FIRST}
+        return changed(item, versions=versions)
+
+    def _removals(self) -> Iterator[ImportItem]:
+        """One vault's retention, or its wipe, is no reason for another to lose anything."""
+        tombs = self._store.tombs.by_mark.items()
+        for cause in ("discarded", "erased", "forgotten"):
+            if lives := sorted((mark, tomb.life) for mark, tomb in tombs if tomb.cause == cause):
+                yield ImportItem(owner=replace(packed(cause, lives), id=f"removal-{cause}"))
+
     def _mark(self, items: Iterable[ImportItem]) -> None:
         """So that importing this file later does not bring back what is erased meanwhile."""
         with self._store.lock, suppress(StorageError):  # A full or read-only vault can still be exported.
             markers = [
                 held
                 for item in items
-                if (record := item.chat or item.owner) and not self._store.is_unsaved(record.id)
+                if (record := item.chat or item.owner)
+                and not self._store.is_unsaved(record.id)
+                and not isinstance(record, Removal)
                 for held in Marker(self._store, record.id).covering(message.id for message in item.messages)
             ]
             self._store.put(*markers)

@@ -9,9 +9,23 @@ from assistant.errors import BadInput
 from assistant.history.formats.items import Attachment, ImportItem, SavedNote
 from assistant.history.markers import Marker
 from assistant.history.merging import kept_out, merged
-from assistant.records import Conversation, Document, Entry, Fact, Message, Passage, Project, Record, studied_id
-from assistant.vault.access import RecordWriter
+from assistant.history.updates import updates_in
+from assistant.records import (
+    Conversation,
+    Document,
+    Entry,
+    Fact,
+    Message,
+    Passage,
+    Project,
+    Record,
+    Removal,
+    studied_id,
+)
+from assistant.vault.access import RecordMerger
+from assistant.vault.versions import Copy
 from assistant.views.files import ImportReport
+from assistant.views.sync import Merged
 
 # Each batch is one commit: what an interruption can lose, and how long a turn may have to wait.
 _CHARACTERS_A_BATCH = 1_000_000
@@ -21,7 +35,8 @@ _CHARACTERS_A_RECORD = 500
 class Importer:
     def __init__(
         self,
-        store: RecordWriter,
+        store: RecordMerger,
+        merge: Callable[[Sequence[Copy]], Merged],
         propose: Callable[[str, datetime], object],
         passages_of: Callable[[str, str], Iterable[Passage]],
         report: ImportReport,
@@ -29,6 +44,7 @@ class Importer:
         learn: bool,
     ) -> None:
         self._store = store
+        self._merge = merge
         self._propose = propose
         self._passages_of = passages_of
         self._report = report
@@ -39,6 +55,7 @@ class Importer:
         self._twins: dict[str | None, str] = {}  # Our own entries, by the ids that the file has for them.
 
     def run(self, items: Iterable[ImportItem]) -> None:
+        updates: list[Copy] = []
         for batch in _batches(items):
             with self._store.lock:
                 self._pending = {}
@@ -47,13 +64,17 @@ class Importer:
                         self._add_chat(item.chat, item)
                     elif isinstance(item.owner, Entry):
                         self._add_entry(item.owner)
-                    elif item.owner:
+                    elif item.owner and not isinstance(item.owner, Removal):
                         self._add_owner(item.owner, item.derived)
                 self._store.put(*map(self._stamped, self._pending.values()))
+                updates += (copy for item in batch for copy in updates_in(item, self._store, self._grounded))
             # What a chat had the vendor save stays out with the chat.
             wanted = (item for item in batch if not item.chat or self._store.get(item.chat.id, Conversation))
             for note in (note for item in wanted for note in item.notes):
                 self._add_note(note)
+        if updates:
+            merged = self._merge(updates)
+            self._report.changed, self._report.removed = merged.changes, merged.erased
 
     def _stamped(self, record: Record) -> Record:
         if not isinstance(record, Message) or record.role != "user" or self._store.get(record.id, Record):
@@ -63,14 +84,14 @@ class Importer:
 
     def _add_chat(self, chat: Conversation, item: ImportItem) -> None:
         marker, stored = Marker(self._store, chat.id), self._find(chat.id)
-        if stored is None and marker.exists and not self._include_erased:
+        if stored is None and self._stays_out(chat.id, marker.exists):
             self._report.erased += 1
             return
         if stored is not None and not isinstance(stored, Conversation):
             self._report.skipped["its id belongs to something else"] += 1
             return
         absent = {message.id for message in item.messages if self._find(message.id) is None}
-        erased = set() if self._include_erased else kept_out(item.messages, absent, set(filter(marker.covers, absent)))
+        erased = kept_out(item.messages, absent, {key for key in absent if self._stays_out(key, marker.covers(key))})
         new = absent - erased
         self._report.erased += len(erased)
         self._report.messages += len(new)
@@ -93,7 +114,7 @@ class Importer:
         marker = Marker(self._store, document.id)
         if self._find(document.id):
             return False
-        if (marker.exists and not self._include_erased) or self._grounded(document) is None:
+        if self._stays_out(document.id, marker.exists) or self._grounded(document) is None:
             self._report.erased += 1
             return False
         self._hold([document, *self._passages_of(document.id, attachment.text), *marker.covering()])
@@ -103,7 +124,7 @@ class Importer:
         marker = Marker(self._store, record.id)
         if self._find(record.id) or self._is_here_already(record):
             self._hold(marker.covering())
-        elif (marker.exists and not self._include_erased) or (rest := self._grounded(record)) is None:
+        elif self._stays_out(record.id, marker.exists) or (rest := self._grounded(record)) is None:
             self._report.erased += isinstance(record, Fact | Document | Entry)
         else:
             self._hold([rest, *marker.covering()])
@@ -137,6 +158,10 @@ class Importer:
             except BadInput:
                 self._report.skipped["a saved note can't be kept as a fact"] += 1
             self._store.put(*marker.covering())
+
+    def _stays_out(self, record_id: str, is_marked: bool) -> bool:
+        tomb = self._store.tombs.of(record_id)
+        return not self._include_erased and (is_marked or bool(tomb and tomb.cause in ("erased", "forgotten")))
 
     def _is_here_already(self, record: Record) -> bool:
         """Under another id: an earlier import may have brought a message, in which this vault found the same fact."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -15,10 +14,8 @@ from assistant.memory.rivals import News, Rival, Rivals, is_plan
 from assistant.memory.statements import KEPT_FROM
 from assistant.memory.succession import after_an_ending, merged, repeats, successor, with_switches
 from assistant.memory.timelines import Timelines
-from assistant.records import Change, DateOrder, Fact, Feedback, Message, Record, new_id
+from assistant.records import Change, DateOrder, Fact, Feedback, How, Message, Record, derived_id
 from assistant.vault.access import RecordWriter
-
-How = Literal["replaces", "ends", "reports"]
 
 BY_A_DOUBTFUL_FACT = 0.9
 _HOW: tuple[How, ...] = ("replaces", "ends", "reports")
@@ -181,17 +178,22 @@ class Revision:
         return max(possible, key=relation.__getitem__)
 
     def _retire(self, fact: Fact, how: How, by: Fact, *, asked_for: bool = False) -> Fact:
-        source = by.quotes[0].message_id
-        change = Change(fact=fact.id, how=how, by=by.id, at=by.since, message_id=source, asked_for=asked_for)
-        self._changes[change.id] = change
+        self._add(Change.of(fact.id, how, by.id, by.since, by.quotes[0].message_id, asked_for))
         return replace(fact, valid_until=min(by.since, fact.valid_until or by.since))
+
+    def _add(self, change: Change) -> None:
+        """One that the user asked for stays so."""
+        known = self._changes.get(change.id) or self._store.get(change.id, Change)
+        self._changes[change.id] = known if known and known.asked_for else change
+        self._discarded.pop(change.id, None)
 
     def _parted(self, fact: Fact, between: Fact) -> tuple[Fact, Fact]:
         """What was said of it before something else held, and what after."""
         before = tuple(quote for quote in fact.quotes if quote.at <= between.since)
-        again = replace(fact.resting_on(fact.quotes[len(before) :]), id=new_id())
+        again = replace(fact.resting_on(fact.quotes[len(before) :]), id=derived_id(fact.id, "after", between.id))
         for change in self._changes_to(fact.id):
-            self._changes[change.id] = replace(change, fact=again.id)
+            self._discarded[change.id] = None
+            self._add(Change.of(again.id, change.how, change.by, change.at, change.message_id, change.asked_for))
         return replace(fact, quotes=before, valid_until=None), self.write(again)
 
 

@@ -14,7 +14,7 @@ from assistant.memory.titles import EDITION, title_for
 from assistant.memory.words import masked
 from assistant.recall.danger_screen import DangerScreen
 from assistant.recall.recall import Recall
-from assistant.records import Change, Conversation, Episode, Fact, Message, Outlined, Record, Title
+from assistant.records import Change, Conversation, Episode, Fact, Message, Outlined, Record, Title, derived_id
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import stems
 from assistant.vault.access import RecordReader, facts_from
@@ -128,6 +128,7 @@ class Episodes:
 
     def _episode(self, stretch: Sequence[Message]) -> Episode:
         return Episode(
+            id=derived_id("episode", stretch[0].id),
             conversation=stretch[0].conversation,
             message_ids=tuple(message.id for message in stretch),
             title=_heading(stretch),

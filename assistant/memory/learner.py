@@ -25,7 +25,7 @@ from assistant.memory.standing_facts import StandingFacts
 from assistant.memory.statements import KEPT_FROM, REVIEWED_FROM, Statement
 from assistant.memory.timelines import Timelines
 from assistant.recall.danger_screen import DangerScreen
-from assistant.records import LEARNER, Conversation, Fact, Message, Record, Someone, Studied, studied_id
+from assistant.records import LEARNER, Conversation, Fact, Message, Record, Someone, Studied, derived_id, studied_id
 from assistant.text.dates import order_shown
 from assistant.text.secrets import MASK
 from assistant.text.words import stems, words
@@ -152,6 +152,9 @@ class Learner:
         earlier = [fact for m in setting.before if statements for fact in revision.facts_from(m.id)]
         for statement in statements:
             fact = statement.fact(message.at, message.id, revision.order)
+            key = derived_id(message.id, statement.reading.value)
+            if not self._store.get(key, Record) and all(key != other.id for other in earlier):
+                fact = replace(fact, id=key)
             if MASK in fact.text and (MASK.strip("[]") in fact.value or len(stems(fact.text)) <= 4):
                 continue
             if self._needs_its_question(statement, setting):

@@ -12,7 +12,7 @@ from assistant.records import Conversation, Fact, Message, Quote, Reflection
 from assistant.text.dates_words import MONTHS, WEEKDAYS
 from assistant.text.sentences import shorten, split_sentences
 from assistant.text.words import FUNCTION_WORDS, fold
-from assistant.vault.access import RecordReader
+from assistant.vault.access import RecordReader, RecordWriter
 
 _MESSAGES_READ = 600
 _MOST_WAITING = 5
@@ -42,7 +42,7 @@ _NO_TOPIC = FUNCTION_WORDS | MONTHS.keys() | WEEKDAYS.keys() | {"secret"}
 _Found = tuple[Message, str]
 
 
-def new_reflections(store: RecordReader) -> list[Reflection]:
+def new_reflections(store: RecordWriter) -> list[Reflection]:
     known = store.all(Reflection)
     room = _MOST_WAITING - sum(reflection.status == "proposed" for reflection in known)
     if room <= 0:
@@ -64,7 +64,9 @@ def new_reflections(store: RecordReader) -> list[Reflection]:
             text = {"topic": f"You often talk about “{name}”.", "value": f"You seem to care about {name}."}.get(
                 sort, f"You have felt {sort} about “{name}”."
             )
-            reflections.append(Reflection(key=f"{sort} {name}", text=text, evidence=evidence))
+            topic = f"{sort} {name}"
+            agreed_id = store.keyed_hash(f"reflection {topic}".encode())[:16]
+            reflections.append(Reflection(id=agreed_id, key=topic, text=text, evidence=evidence))
     return reflections
 
 

@@ -36,7 +36,7 @@ def _outcome(store: RecordReader, lost: Change, gone: Set[str]) -> Change | date
             continue
         if by.id not in gone:
             quote = next((q for q in by.quotes if q.message_id not in gone), replace(by.quotes[0], message_id=None))
-            return Change(fact=lost.fact, how=change.how, by=by.id, at=quote.at, message_id=quote.message_id)
+            return Change.of(lost.fact, change.how, by.id, quote.at, quote.message_id)
         later = changes_to(store, by.id)
         if by.valid_until and not later:  # What ended it has gone with retention.
             return by.valid_until

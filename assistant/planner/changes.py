@@ -20,7 +20,7 @@ from assistant.planner.reading import Said
 from assistant.planner.reminders import SNOOZE, due
 from assistant.planner.repeats import days_of, series_moved
 from assistant.planner.timing import after_a_wait, understand
-from assistant.records import Act, Entry, Message, Timing
+from assistant.records import Act, Entry, Message, Timing, derived_id
 from assistant.text.secrets import MASK
 from assistant.text.words import fold, stems
 
@@ -82,7 +82,13 @@ class Changes:
     def _add(self, act: Act, **fields: Any) -> None:
         message, place = self._message, len(self.entries)
         entry = Entry(
-            act=act, at=message.at, place=place, message_id=message.id, asked_for=self._said.is_order, **fields
+            id=derived_id("entry", message.id, place),
+            act=act,
+            at=message.at,
+            place=place,
+            message_id=message.id,
+            asked_for=self._said.is_order,
+            **fields,
         )
         self.entries.append(entry)
         self._outlook.play(entry)

@@ -22,7 +22,7 @@ from assistant.planner.spans import span
 from assistant.planner.totals import total
 from assistant.planner.wording import a_change
 from assistant.recall.recall import Recall
-from assistant.records import Entry, Message
+from assistant.records import Entry, Message, derived_id
 from assistant.text.words import fold, stems
 
 NOTHING = "-"
@@ -156,6 +156,7 @@ class Exchange:
             targets += [(mark.tag, entry) for entry in rows]
         for tag, target in targets:
             recount = Entry(
+                id=derived_id("entry", message.id, len(entries)),
                 act="count" if tag == "count" else "uncount",
                 at=message.at,
                 place=len(entries),

@@ -1,8 +1,11 @@
 """The one rule for what a chat may see. Recall, the profile, openings, tools and documents all ask it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assistant.records import Conversation, Document, Fact, Project
+from msgspec.structs import replace
+
+from assistant.records import Conversation, Document, Entry, Fact, Project, Record, Studied
 from assistant.vault.access import RecordReader
 
 
@@ -37,7 +40,23 @@ class Sight:
 
 
 def project_named(store: RecordReader, name: str) -> Project:
-    return next((one for one in store.all(Project) if one.name == name), Project(name=name, walled=False))
+    """Two computers may each have made it."""
+    found = sorted((one for one in store.all(Project) if one.name == name), key=lambda one: one.id)
+    if not found:
+        return Project(name=name, walled=False)
+    instructions = "\n\n".join(dict.fromkeys(one.instructions for one in found if one.instructions))
+    return Project(id=found[0].id, name=name, instructions=instructions, walled=any(one.walled for one in found))
+
+
+def moved_to(store: RecordReader, old: str, new: str) -> Iterator[Record]:
+    """What a project holds, under its new name."""
+    held: list[Conversation | Fact | Document | Entry] = [*store.all(Conversation), *store.all(Fact)]
+    held += [*store.all(Document), *store.all(Entry)]
+    yield from (replace(record, project=new) for record in held if record.project == old)
+    for studied in store.all(Studied):
+        if any(fact.project == old for fact in studied.set_aside):
+            facts = (replace(fact, project=new) if fact.project == old else fact for fact in studied.set_aside)
+            yield replace(studied, set_aside=tuple(facts))
 
 
 def project_of(fact: Fact) -> str:

@@ -27,6 +27,8 @@ from assistant.recall.recall import Recall
 from assistant.records import Message, Passage, aware
 from assistant.service.news import NewsFeed, caller
 from assistant.settings import Settings
+from assistant.sync.merger import Merger
+from assistant.sync.syncer import Syncer
 from assistant.vault.store import Store
 from assistant.vault.vault import Vault
 from assistant.views.events import NoticesChanged, SettingsChanged, WordsErased
@@ -67,6 +69,10 @@ class Core:
         )
         self._news = news
         self.store.subscribe(news.of_records)
+        self.merger = Merger(self.store, self.queue, lambda: self._erased(True))
+        self.merger.join_branches(vault)
+        self.sync = Syncer(self.store, vault, self.merger, lambda: news.publish(NoticesChanged()))
+        self.sync.begin()
 
     @property
     def settings(self) -> Settings:
@@ -123,9 +129,12 @@ class Core:
             self._clear_caches()
 
     def close(self) -> None:
-        """Keep a reply as far as it got, finish any erasure, and lock the vault."""
+        """Keep a reply as far as it got, sync, finish any erasure, and lock the vault."""
+        self.sync.stop_following()
         with self.vault, self.queue.held_back(stops=lambda _: True):
             try:
+                self.merger.is_held_back = True
+                self.sync.finish()
                 self._clear_caches()
                 self.recall.close()
             finally:

@@ -17,6 +17,8 @@ def notices(core: Core) -> Iterator[str]:
         yield from settings_notices()
     yield from core.retention.notices()
     yield from core.folders.notices()
+    yield from core.merger.notices()
+    yield from core.sync.notices()
     if count := core.memory.crowded_out():
         yield (
             f"The profile has no room for {counted(count, 'pinned fact')}, which only recall can now bring up. "

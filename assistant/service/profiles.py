@@ -121,6 +121,19 @@ def restore(file: Path, folder: Path, passphrase: str, recovery_key: str | None,
         raise WrongPassphrase("Wrong passphrase for this backup. Try again, or use its recovery key.") from None
 
 
+def check_shared_folder(shared: Path) -> None:
+    from assistant.sync import joining
+
+    joining.headers_in(shared.expanduser().absolute())
+
+
+def join(shared: Path, folder: Path, passphrase: str) -> None:
+    """Make a vault that syncs with the computers which share that folder."""
+    from assistant.sync import joining
+
+    joining.join(shared.expanduser().absolute(), folder, passphrase)
+
+
 def check_recovery_key(typed: str) -> None:
     """Only its shape."""
     from assistant.vault.keys import recovery_secret

@@ -1,10 +1,12 @@
 """Views of the unlocked records. Each part of the app asks for the narrowest that it needs."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from assistant.records import Conversation, Document, Draft, Fact, Message, Record
+from assistant.records import Cause, Conversation, Document, Draft, Fact, Message, Record
+from assistant.vault.versions import Copy, Tombs
 
 R = TypeVar("R", bound=Record)
 Listener = Callable[[Sequence[Record], Sequence[Record]], None]
@@ -53,11 +55,43 @@ class RecordEraser(RecordWriter, Protocol):
     def cascade(self, ids: Iterable[str], sparing: Set[str] = frozenset()) -> tuple[list[Record], list[Record]]:
         """What would go with these records, and what would stay with their part taken out."""
 
-    def erase(self, ids: Iterable[str], put: Sequence[Record] = (), sparing: Set[str] = frozenset()) -> None:
+    def erase(
+        self, ids: Iterable[str], put: Sequence[Record] = (), sparing: Set[str] = frozenset(), cause: Cause = "erased"
+    ) -> None:
         """Remove records with what was derived from them. The next `purge` takes all old words off the disk."""
 
     def erase_everything(self) -> None:
         """At once, and on a full disk too."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    """One change, worked out in full: nothing more follows from it."""
+
+    put: Sequence[Record]
+    gone: Sequence[Record]
+    cause: Cause  # Of what goes that no Removal tells of yet.
+    erases: bool
+    given: Mapping[str, Copy] = field(default_factory=dict)  # As other copies had them. The rest is our own doing.
+    is_in_the_folder: bool = False  # So what was given need not be sent on.
+
+
+class RecordMerger(RecordEraser, Protocol):
+    tombs: Tombs
+    turn: int  # It rises with each change that a syncing vault has yet to send.
+
+    def copy(self, record_id: str) -> Copy | None: ...
+
+    def copies(self) -> list[Copy]:
+        """Of all that travels between computers."""
+
+    def ids(self) -> list[str]:
+        """Of the kinds that travel."""
+
+    def changed_since(self, turn: int) -> list[Copy]:
+        """Earlier turns are then forgotten."""
+
+    def take(self, merge: Merge) -> None: ...
 
 
 def facts_from(store: RecordReader, message_id: str) -> list[Fact]:

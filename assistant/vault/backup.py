@@ -1,29 +1,28 @@
 """A whole vault in one encrypted file, which does not depend on Lance's formats."""
 
 import os
-import struct
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, count
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 from msgspec.structs import replace
 
-from assistant.errors import BadInput, VaultDamaged
+from assistant.errors import BadInput, VaultDamaged, WrongPassphrase
 from assistant.vault import files, outgoing
-from assistant.vault.codec import Item
+from assistant.vault.codec import Item, copies_in
 from assistant.vault.folder import Folder, holds_vault
+from assistant.vault.frames import Altered, CutShort, Frames, read_start, write_start
 from assistant.vault.generation import Generation
-from assistant.vault.header import MIGRATIONS, Header
+from assistant.vault.header import Header
 from assistant.vault.keys import Keys, digest
-from assistant.vault.seals import seal, unseal
+from assistant.vault.shared_folder import remember
+from assistant.vault.versions import Copy
 from assistant.views.vaults import Restored
 
 _MAGIC = b"Fireside backup\n"
-_LENGTH = struct.Struct("<Q")
-_MAX_HEADER_BYTES = 2**16
+_OF_THIS_COMPUTER = ("SyncState", "Heard")  # A restored vault syncs only once it is told to.
 
 
 def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item]]) -> None:
@@ -36,17 +35,27 @@ def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item
         if file.exists():
             _require_replaceable(file, header)
         with outgoing.writing(file) as out:
-            out.write(_MAGIC)
-            _write_frame(out, header.encode(generation.keys))
-            key = _backup_key(header, generation.keys)
-            for number, batch in enumerate(chain(batches, [[]])):  # The empty batch marks the end.
-                _write_frame(out, seal(key, msgspec.msgpack.encode(batch), f"frame {number}"))
+            write_start(out, _MAGIC, header, generation.keys)
+            frames = Frames(out, header, generation.keys, "backup")
+            for batch in batches:
+                if kept := [item for item in batch if item[0].kind not in _OF_THIS_COMPUTER]:
+                    frames.write(msgspec.msgpack.encode(kept))
+            frames.write(msgspec.msgpack.encode([]))  # It marks the end.
 
 
 def check_backup(file: Path | str) -> None:
     """Raise what `restore` would about the file's start, before the user is asked for anything."""
     with _open(Path(file).expanduser()) as source:
         _read_header(source)
+
+
+def copies_from(file: Path | str, passphrase: str) -> list[Copy]:
+    """All that travels between computers, for a merge."""
+    with _open(Path(file).expanduser()) as source:
+        header = _read_header(source)
+        if (keys := header.passphrase.open(passphrase)) is None:
+            raise WrongPassphrase("Wrong passphrase for this backup. It is the one that its vault had at the time.")
+        return [copy for batch in _read_batches(source, header, header.checked(keys)) for copy in copies_in(batch)]
 
 
 def restore(
@@ -69,6 +78,7 @@ def restore(
             with folder.building(header, keys) as generation:
                 generation.fill(batches)
                 kept = folder.replace_all_with(generation)
+            remember(path, None)
             return Restored(len(generation.tally.sizes), kept)
 
 
@@ -83,10 +93,6 @@ def _require_replaceable(file: Path, header: Header) -> None:
         raise BadInput(
             f"{file} is a backup of another vault or folder, or a damaged one, and was left as it is. Name a new file."
         )
-
-
-def _backup_key(header: Header, keys: Keys) -> bytes:
-    return digest(keys.master, header.purpose("backup"))
 
 
 def _is_backup(file: Path) -> bool:
@@ -105,37 +111,23 @@ def _open(file: Path) -> BinaryIO:
         raise BadInput(f"Can't read {file}: {error.strerror}.") from None
 
 
-def _damaged() -> BadInput:
-    return BadInput("This backup is damaged or cut short, and nothing was restored. Copy it again, or use another.")
-
-
-def _write_frame(out: BinaryIO, content: bytes) -> None:
-    out.write(_LENGTH.pack(len(content)))
-    out.write(content)
-
-
-def _read_frame(source: BinaryIO, limit: int) -> bytes:
-    prefix = source.read(_LENGTH.size)
-    if len(prefix) < _LENGTH.size or (length := _LENGTH.unpack(prefix)[0]) > limit:
-        raise _damaged()
-    return source.read(length)
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    try:
+        yield
+    except (Altered, CutShort, VaultDamaged):
+        raise BadInput(
+            "This backup is damaged or cut short, and nothing was restored. Copy it again, or use another."
+        ) from None
 
 
 def _read_header(source: BinaryIO) -> Header:
-    source.seek(len(_MAGIC))
-    try:
-        return Header.parse(_read_frame(source, _MAX_HEADER_BYTES))
-    except VaultDamaged:
-        raise _damaged() from None
+    with _unless_damaged():
+        return read_start(source, _MAGIC)
 
 
 def _read_batches(source: BinaryIO, header: Header, keys: Keys) -> Iterator[list[Item]]:
-    key, size = _backup_key(header, keys), os.fstat(source.fileno()).st_size
-    for number in count():
-        if (plain := unseal(key, _read_frame(source, size), f"frame {number}")) is None:
-            raise _damaged()
-        if not (batch := msgspec.msgpack.decode(plain, type=list[Item])):
-            return
-        for migrate in MIGRATIONS[header.format - 1 :]:
-            batch = [(entry, migrate(json)) for entry, json in batch]
-        yield batch
+    frames = Frames(source, header, keys, "backup")
+    with _unless_damaged():
+        while batch := msgspec.msgpack.decode(frames.read(), type=list[Item]):
+            yield [(entry, header.migrated(json)) for entry, json in batch]

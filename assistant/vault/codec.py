@@ -1,22 +1,24 @@
 """What is inside the seals: records, and the ledger that says which of them count."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from assistant.errors import BadInput
-from assistant.records import AnyRecord, Conversation, Record
+from assistant.records import AnyRecord, Conversation, Record, Version
 from assistant.vault.seals import row_size
+from assistant.vault.versions import FIRST, Copy, travels
 
 MAX_RECORD_BYTES = 64 * 2**20
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class LedgerEntry(Struct, frozen=True, array_like=True, gc=False):
+class LedgerEntry(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Names a record's row, with enough to tell the user what it was should it be lost."""
 
     row: bytes
@@ -24,6 +26,8 @@ class LedgerEntry(Struct, frozen=True, array_like=True, gc=False):
     kind: str
     size: int
     seconds: int | None
+    turn: int = 0  # Of this computer's changes, the one that last touched it while the vault synced.
+    version: Version | None = None
 
     @property
     def at(self) -> datetime | None:
@@ -93,11 +97,16 @@ def encode_record(record: Record) -> Item:
     return entry_for(record, b"", row_size(len(json))), json
 
 
+def copies_in(items: Iterable[Item]) -> list[Copy]:
+    """Of the records that travel between computers."""
+    copies = (Copy(decode_record(json), entry.version or FIRST) for entry, json in items if entry.kind != "Embedding")
+    return [copy for copy in copies if travels(copy.record)]
+
+
 def in_new_rows(items: Sequence[Item]) -> list[LedgerEntry]:
     ids = os.urandom(16 * len(items))
     return [
-        LedgerEntry(ids[16 * n : 16 * n + 16], entry.id, entry.kind, row_size(len(json)), entry.seconds)
-        for n, (entry, json) in enumerate(items)
+        replace(entry, row=ids[16 * n : 16 * n + 16], size=row_size(len(json))) for n, (entry, json) in enumerate(items)
     ]
 
 

@@ -15,11 +15,12 @@ from assistant.vault import files, os_keyring
 from assistant.vault.generation import Generation
 from assistant.vault.header import HEADER, LET_IT_SYNC, RUN_REPAIR, Header
 from assistant.vault.keys import Keys
+from assistant.vault.shared_folder import POINTER
 
 _GENERATIONS = "gen-" + "[0-9a-f]" * 16
 _IN_USE = "The vault is open in another Fireside. Close that one, or run `fireside lock`, then try again."
 _KEPT = "kept-" + "[0-9a-f]" * 16
-_ORIGINAL_HEADER = "original.json"  # A generation that holds one is set aside, not destroyed.
+ORIGINAL_HEADER = "original.json"  # A generation that holds one is set aside, not destroyed.
 _JOURNAL = "rewriting"
 REKEY_MARK = "rekey-due"  # The keyring was turned off with no passphrase at hand.
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
@@ -98,7 +99,7 @@ class Folder:
     def header(self) -> Header:
         header = read_header(self.path)
         for spare in self.spare_headers():
-            if spare.rewrites > header.rewrites and not (self.path / spare.generation / _ORIGINAL_HEADER).exists():
+            if spare.rewrites > header.rewrites and not (self.path / spare.generation / ORIGINAL_HEADER).exists():
                 raise VaultDamaged(
                     f"The vault's header, vault.json, is older than its data. {LET_IT_SYNC} {RUN_REPAIR}"
                 )
@@ -129,9 +130,9 @@ class Folder:
         with suppress(OSError):  # `sweep` makes up for it.
             files.write_durably(generation.folder / HEADER, content)
 
-    def replace_all_with(self, successor: Generation) -> list[Path]:
+    def replace_all_with(self, successor: Generation, only: Path | None = None) -> list[Path]:
         """Install a generation and set aside, not destroy, whatever was here. Returns where that lies."""
-        others = self._others(successor)
+        others = [other for other in self._others(successor) if only in (None, other)]
         for other in others:
             self.mark_to_keep(other)
         self.install(successor)
@@ -141,17 +142,17 @@ class Folder:
 
     def mark_to_keep(self, generation: Path) -> None:
         header = (self.path / HEADER).read_bytes() if (self.path / HEADER).exists() else b""
-        files.write_durably(generation / _ORIGINAL_HEADER, header)
+        files.write_durably(generation / ORIGINAL_HEADER, header)
 
     def has_leftovers(self, current: Generation) -> bool:
         return self._own_leftover(current) is not None
 
     def sweep(self, current: Generation) -> None:
         """Finish or drop whatever a rewrite of this very folder left behind."""
-        (current.folder / _ORIGINAL_HEADER).unlink(missing_ok=True)
+        (current.folder / ORIGINAL_HEADER).unlink(missing_ok=True)
         files.unfinished_name(self.path / HEADER).unlink(missing_ok=True)
         for other in self._others(current):
-            if (other / _ORIGINAL_HEADER).exists():
+            if (other / ORIGINAL_HEADER).exists():
                 other.rename(_kept_name(other))
         if leftover := self._own_leftover(current):
             files.destroy(leftover)
@@ -170,7 +171,7 @@ class Folder:
                     os_keyring.remove(slot)
             for generation in (*kept_folders(self.path), *self.path.glob(_GENERATIONS)):
                 files.destroy(generation)
-            for name in (_JOURNAL, REKEY_MARK, HEADER):
+            for name in (_JOURNAL, REKEY_MARK, POINTER, HEADER):
                 (self.path / name).unlink(missing_ok=True)
             self.release()
             (self.path / "lock").unlink(missing_ok=True)
@@ -184,7 +185,7 @@ class Folder:
     def discard(self, copy: Path, current: Header) -> None:
         """Destroy a generation that is kept or foreign."""
         with suppress(FileNotFoundError, VaultDamaged):
-            slot = Header.parse((copy / _ORIGINAL_HEADER).read_bytes()).keyring
+            slot = Header.parse((copy / ORIGINAL_HEADER).read_bytes()).keyring
             if slot and not (current.keyring and current.keyring.public == slot.public):
                 os_keyring.remove(slot)
         files.destroy(copy)

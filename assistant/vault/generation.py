@@ -59,8 +59,8 @@ class Tally:
 class Generation:
     """Not thread-safe, but a `Scan` may go on while rows are appended."""
 
-    def __init__(self, root: Path, header: Header, keys: Keys, data_key: bytes) -> None:
-        self.folder = root / header.generation
+    def __init__(self, folder: Path, header: Header, keys: Keys, data_key: bytes) -> None:
+        self.folder = folder
         self.header = header
         self.keys = keys
         self.damage: list[str] = []
@@ -78,7 +78,7 @@ class Generation:
     def open(cls, root: Path, header: Header, keys: Keys) -> Self:
         for name in KEY_FILES:
             if data_key := read_key(root / header.generation / name, header, keys):
-                generation = cls(root, header, keys, data_key)
+                generation = cls(root / header.generation, header, keys, data_key)
                 if name != "key":
                     generation.damage.append("The data key's file is damaged or missing. Its spare was used.")
                 return generation
@@ -88,7 +88,7 @@ class Generation:
 
     @classmethod
     def _void(cls, root: Path, header: Header, keys: Keys) -> Self:
-        void = cls(root, replace(header, changes=0), keys, new_key())
+        void = cls(root / header.generation, replace(header, changes=0), keys, new_key())
         void.is_void = True
         return void
 
@@ -96,7 +96,7 @@ class Generation:
     @contextmanager
     def building(cls, root: Path, header: Header, keys: Keys) -> Iterator[Self]:
         """An empty one under a new key. If the block fails before installing it, it is removed."""
-        generation = cls(root, header, keys, new_key())
+        generation = cls(root / header.generation, header, keys, new_key())
         generation.folder.mkdir(mode=0o700)
         try:
             wrapped = seal(digest(keys.master, "data key"), generation.data_key, generation.header.purpose("key"))
@@ -173,6 +173,9 @@ class Generation:
             self._sealers,
             carve=carve or self.is_void,
         )
+        if reading.unknown_changes and not carve and self._was_counted_elsewhere(reading):
+            self.header = replace(self.header, changes=0)
+            return self.reading()
         if self._tally is None:
             sizes = dict(reading.live)
             self._tally = Tally(
@@ -180,6 +183,13 @@ class Generation:
             )
             self.note_damage(reading.problems)
         return reading
+
+    def _was_counted_elsewhere(self, reading: Scan) -> bool:
+        """Whether the header is that of a copy which diverged from this table, and went on for longer."""
+        with suppress(OSError):
+            changes = branch.changes if (branch := self.strays.branch(())) else range(0)
+            return self.header.changes in changes and changes.start <= reading.last_listed < self.header.changes
+        return False
 
     def note_damage(self, problems: Iterable[str]) -> None:
         self.damage = list(dict.fromkeys((*self.damage, *problems)))

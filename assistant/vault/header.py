@@ -44,6 +44,7 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
     rewrites: int = 0  # Tells the later of two headers.
     changes: int = 0  # The generation holds at least this many, or it has been cut short.
     origin: bytes | UnsetType = UNSET  # In a backup, a keyed hash of its folder's path: a copy has the same `vault`.
+    follows: tuple[bytes, ...] | UnsetType = UNSET  # In a shared folder, a proof for each master key before this one.
     mac: bytes = b""
     checksum: bytes = b""  # Needs no key, and so tells a damaged header from a wrong passphrase.
 
@@ -83,9 +84,18 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
         return self.checked(keys)
 
     def checked(self, keys: Keys) -> Keys:
-        if not hmac.compare_digest(self.mac, self._mac(keys)):
+        if not self.is_signed_with(keys):
             raise VaultDamaged(f"The vault's header, vault.json, has been altered. {RUN_REPAIR}")
         return keys
+
+    def is_signed_with(self, keys: Keys) -> bool:
+        return hmac.compare_digest(self.mac, self._mac(keys))
+
+    def migrated(self, json: bytes) -> bytes:
+        """A record that was stored under this header, in today's format."""
+        for migrate in MIGRATIONS[self.format - 1 :]:
+            json = migrate(json)
+        return json
 
     def with_passphrase(self, passphrase: str, old: Keys) -> tuple[Self, Keys]:
         """The master key changes too, or an old header would open what is written from now on."""
@@ -103,7 +113,13 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
     def successor(self) -> Self:
         generation = f"gen-{token_hex(8)}"
         return replace(
-            self, format=current_format(), generation=generation, rewrites=self.rewrites + 1, changes=0, origin=UNSET
+            self,
+            format=current_format(),
+            generation=generation,
+            rewrites=self.rewrites + 1,
+            changes=0,
+            origin=UNSET,
+            follows=UNSET,
         )
 
     def purpose(self, part: str) -> str:

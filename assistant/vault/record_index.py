@@ -53,7 +53,7 @@ class RecordIndex:
     def cascade(self, ids: Iterable[str], sparing: Set[str] = frozenset()) -> tuple[list[Record], list[Record]]:
         """The one rule of erasure: what goes with these records, and what stays with their part taken out."""
         with self.lock:
-            gone = {record_id: self._records[record_id] for record_id in ids if record_id in self._records}
+            gone = {record_id: record for record_id in ids if (record := self.get(record_id, Record))}
             trimmed: dict[str, Record] = {}
             pending = list(gone)
             while pending:

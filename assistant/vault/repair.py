@@ -8,13 +8,14 @@ from pathlib import Path
 import msgspec
 
 from assistant.errors import FiresideError, VaultDamaged
-from assistant.vault import files
+from assistant.vault import divergence, files
 from assistant.vault.codec import Item, LedgerEntry, decode_record, encode_record, stand_in_chats
 from assistant.vault.folder import Folder, read_header
 from assistant.vault.generation import KEY_FILES, Generation, read_key
 from assistant.vault.header import LET_IT_SYNC, RUN_REPAIR, Header
 from assistant.views.vaults import VaultReport
 
+_DIVERGED = "Another computer wrote to this folder too, and its changes have yet to be joined to the rest."
 _BEYOND_REPAIR = "so the vault can't be repaired. Restore a backup with `fireside vault restore`."
 
 
@@ -26,7 +27,7 @@ def verify(path: Path | str, passphrase: str = "", *, recovery_key: str | None =
 
 def verify_held(folder: Folder, passphrase: str, recovery_key: str | None = None) -> VaultReport:
     with files.storage_errors("The vault can't be checked", folder.path):
-        return _examine(*_unlock(folder, passphrase, recovery_key))[0]
+        return _examine(folder, *_unlock(folder, passphrase, recovery_key))[0]
 
 
 def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None) -> VaultReport:
@@ -36,8 +37,8 @@ def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None
     """
     with Folder(path) as folder, files.storage_errors("The vault was not repaired", folder.path):
         old, problems = _unlock(folder, passphrase, recovery_key)
-        report, lost = _examine(old, problems)
-        if not report.problems:
+        report, lost = _examine(folder, old, problems)
+        if report.diverged or not report.problems:
             return report
         header, keys = old.header, old.keys
         if recovery_key is not None:
@@ -45,7 +46,7 @@ def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None
         holds_erased = old.erasure_due
         with folder.building(header, keys) as new:
             new.fill(_survivors(old, lost))
-            kept = folder.replace_all_with(new)
+            kept = folder.replace_all_with(new, only=old.folder)
         return replace(report, records=len(new.tally.sizes), kept=kept, kept_holds_erased=holds_erased)
 
 
@@ -85,7 +86,7 @@ def _headers(folder: Folder) -> tuple[list[Header], list[str]]:
     return [header], []
 
 
-def _examine(generation: Generation, problems: list[str]) -> tuple[VaultReport, list[LedgerEntry]]:
+def _examine(folder: Folder, generation: Generation, problems: list[str]) -> tuple[VaultReport, list[LedgerEntry]]:
     for name in () if generation.is_void else KEY_FILES:
         if read_key(generation.folder / name, generation.header, generation.keys) is None:
             problems.append(f"The data key's file `{name}` is damaged or missing.")
@@ -96,7 +97,8 @@ def _examine(generation: Generation, problems: list[str]) -> tuple[VaultReport, 
         reading = generation.reading(carve=True)
         records = sum(map(len, reading.batches()))
     lost = [entry.describe() for entry in reading.lost] + reading.unknown_changes
-    return VaultReport(records, problems, lost), reading.lost
+    diverged = not problems and any(divergence.branches(folder, generation, reading.live))
+    return VaultReport(records, problems + [_DIVERGED] * diverged, lost, diverged=diverged), reading.lost
 
 
 def _survivors(old: Generation, lost: list[LedgerEntry]) -> Iterator[list[Item]]:

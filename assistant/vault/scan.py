@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from assistant.vault.codec import Item, Ledger, LedgerEntry, decode_ledger, decode_record, entry_for
-from assistant.vault.header import MIGRATIONS, Header
+from assistant.vault.header import Header
 from assistant.vault.lance_table import Column, TableError
 from assistant.vault.seals import ROW_ID, RowSealer, shared_size
 from assistant.vault.table import Table, data_files
@@ -30,11 +30,12 @@ class Scan:
         self.live: dict[str, int] = {}  # The size of each record's row.
         self.lost: list[LedgerEntry] = []
         self.changes = header.changes
+        self.last_listed = 0  # The number of the last change that the table holds.
         self.stamp = 0
         self.retired_bytes = 0
         self.unknown_changes: list[str] = []  # Each tells of a run of changes whose ledger is lost.
         self._folder = folder
-        self._migrations = MIGRATIONS[header.format - 1 :]
+        self._header = header
         self._sealers = sealers
         self._faults: Counter[str] = Counter()
         self._broken_files: list[str] = []
@@ -74,7 +75,7 @@ class Scan:
                 if (entry := awaited.pop(row[ROW_ID], None)) is None:
                     self._faults[_REPLAYED] += self._table is not None
                 elif entry.row not in retired:
-                    batch.append((entry, self._migrated(json) if self._migrations else json))
+                    batch.append((entry, self._header.migrated(json)))
             if batch:
                 yield batch
         for change in list(unopened):
@@ -112,7 +113,7 @@ class Scan:
         for row in chain.from_iterable(self._scan("record")):
             if (opened := self._sealers["record"].unseal(row)) and opened[0] not in known:
                 with suppress(msgspec.DecodeError):
-                    record = decode_record(self._migrated(opened[1]))
+                    record = decode_record(self._header.migrated(opened[1]))
                     found[opened[0]][row[ROW_ID]] = entry_for(record, row[ROW_ID], len(row))
         return {change: [Ledger.of(0, [], list(entries.values()))] for change, entries in found.items()}
 
@@ -147,6 +148,7 @@ class Scan:
             self.stamp = max(self.stamp, ledger.stamp)
             counting[change] = ledger
         self._note_gap(self.changes - last_known, 0)
+        self.last_listed = last_known
         return counting
 
     def _note_gap(self, changes: int, next_stamp: int) -> None:
@@ -176,8 +178,3 @@ class Scan:
             except OSError:
                 continue  # Its rows are reported as missing.
             yield list(self._sealers[column].carve(content))
-
-    def _migrated(self, json: bytes) -> bytes:
-        for migrate in self._migrations:
-            json = migrate(json)
-        return json

@@ -1,27 +1,33 @@
 """An unlocked vault: sealed records in one folder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from assistant.errors import BadInput, FiresideError, StorageError, VaultDamaged, WrongPassphrase
-from assistant.records import Record
+from assistant.records import Record, Version
 from assistant.vault import files, os_keyring
 from assistant.vault.backup import write_backup
-from assistant.vault.codec import decode_record, encode_record, stand_in_chats
+from assistant.vault.codec import LedgerEntry, decode_record, encode_record, stand_in_chats
 from assistant.vault.folder import REKEY_MARK, Folder, holds_vault
 from assistant.vault.generation import Generation
 from assistant.vault.header import Header, current_format
 from assistant.vault.keys import Keys, SecretSlot, digest, new_recovery_key
 from assistant.vault.lance_table import import_lancedb
+from assistant.vault.parcels import Sealer
 from assistant.vault.repair import verify_held
 from assistant.vault.seals import new_key
+from assistant.vault.shared_folder import earlier_keys, later_keys
+from assistant.vault.strays import Branch
 from assistant.vault.writer import Rekeying, Writer
 from assistant.views.vaults import VaultReport
+
+Labels = Mapping[str, tuple[int, Version | None]]  # By id, the turn and the version to keep beside a record.
 
 _LOST_NAMED = 20
 _NOT_REKEYED = "The keyring is off, but the keys that it could open are replaced only at the next unlock"
@@ -41,21 +47,25 @@ class Vault:
 
     @classmethod
     def create(cls, path: Path | str, passphrase: str) -> Self:
+        recovery_key = new_recovery_key()
+        vault = cls.create_with(path, Sealer(*Header.new(passphrase, recovery_key)))
+        vault.recovery_key = recovery_key
+        return vault
+
+    @classmethod
+    def create_with(cls, path: Path | str, sealer: Sealer) -> Self:
+        """An empty one, with another computer's keys."""
         taken = BadInput(f"There is already a vault in {path}. Open it, or choose another profile.")
         if cls.exists(path):
             raise taken
-        recovery_key = new_recovery_key()
-        header, keys = Header.new(passphrase, recovery_key)
         with ExitStack() as on_failure, files.storage_errors("The vault was not created", Path(path)):
             folder = on_failure.enter_context(Folder(path, create=True))
             if cls.exists(path):
                 raise taken
-            with folder.building(header, keys) as generation:
+            with folder.building(sealer.header, sealer.keys) as generation:
                 folder.replace_all_with(generation)
             on_failure.pop_all()
-        vault = cls(folder, generation)
-        vault.recovery_key = recovery_key
-        return vault
+        return cls(folder, generation)
 
     @classmethod
     def open(cls, path: Path | str, passphrase: str) -> Self:
@@ -63,12 +73,19 @@ class Vault:
             with ThreadPoolExecutor(1) as meanwhile:
                 stretching = meanwhile.submit(header.unlock, passphrase)
                 import_lancedb()
-                return stretching.result()
+                try:
+                    return stretching.result()
+                except WrongPassphrase:
+                    if (keys := earlier_keys(Path(path).expanduser(), header, passphrase)) is None:
+                        raise
+                    return keys
 
         vault = cls._unlock(path, from_passphrase)
         assert vault is not None
-        if (vault.path / REKEY_MARK).exists():
-            with suppress(StorageError, VaultDamaged):  # The mark stays, for the next unlock.
+        with suppress(StorageError, VaultDamaged):  # The next unlock tries again.
+            if later := later_keys(vault.path, vault.sealer.keys, passphrase):
+                vault.adopt(later)
+            elif (vault.path / REKEY_MARK).exists():
                 vault.change_passphrase(passphrase)
         return vault
 
@@ -128,13 +145,18 @@ class Vault:
     def disk_bytes(self) -> int:
         return files.size_of(self.path)
 
-    def read(self) -> Iterator[list[Record]]:
-        """Every intact record, in batches and in no order. In a damaged vault, a record's sources may be missing."""
+    def read(self, note: Callable[[LedgerEntry], None] | None = None) -> Iterator[list[Record]]:
+        """Every intact record, in batches and in no order. In a damaged vault, a record's sources may be missing.
+
+        `note` is given the entry of each that has a version or a turn.
+        """
         with self._writer.reading() as (generation, reading):
             unknown = 0
             for batch in reading.batches():
                 records: list[Record] = []
-                for _, json in batch:
+                for entry, json in batch:
+                    if note and (entry.turn or entry.version):
+                        note(entry)
                     try:
                         records.append(decode_record(json))
                     except msgspec.DecodeError:
@@ -151,9 +173,14 @@ class Vault:
             if chats := stand_in_chats(reading.lost):
                 yield chats
 
-    def commit(self, put: Sequence[Record], delete: Sequence[str] = (), *, erase: bool = False) -> None:
+    def commit(
+        self, put: Sequence[Record], delete: Sequence[str] = (), *, erase: bool = False, labels: Labels | None = None
+    ) -> None:
         """Delete, then add or replace by id: all or nothing, and durable on return. `erase` makes a purge due."""
         items = [encode_record(record) for record in {record.id: record for record in put}.values()]
+        for n, (entry, json) in enumerate(items):
+            if labels and (label := labels.get(entry.id)):
+                items[n] = replace(entry, turn=label[0], version=label[1]), json
         self._writer.commit(items, delete, erase)
 
     def empty(self) -> None:
@@ -163,6 +190,10 @@ class Vault:
     def copies(self) -> list[Path]:
         """What a restore or a repair set aside, and what another computer wrote here. No erasure reaches it."""
         return self._writer.copies()
+
+    def branches(self) -> list[Branch]:
+        """What another computer wrote in this very folder, and that has yet to be taken in."""
+        return self._writer.branches()
 
     def discard(self, copies: Sequence[Path]) -> None:
         self._writer.discard(copies)
@@ -220,6 +251,23 @@ class Vault:
 
         self._rekey("The recovery key was not replaced", rekeying)
         return recovery_key
+
+    @property
+    def sealer(self) -> Sealer:
+        generation = self._writer.generation
+        return Sealer(generation.header, generation.keys)
+
+    def adopt(self, theirs: Sealer) -> None:
+        """Take another computer's passphrase and recovery key."""
+        if theirs.keys.lasting != self.sealer.keys.lasting and (slot := self.sealer.header.keyring):
+            self._writer.set_keyring_slot(None)  # Its proof is of the lasting key.
+            os_keyring.remove(slot)
+
+        def rekeying(header: Header, _: Keys) -> tuple[Header, Keys]:
+            keyring = header.keyring and header.keyring.holding(theirs.keys)
+            return replace(theirs.header, keyring=keyring, rewrites=header.rewrites), theirs.keys
+
+        self._rekey("The new passphrase was not taken over", rekeying)
 
     def _rekey(self, failure: str, rekeying: Rekeying) -> None:
         with self._writer.long_work, files.storage_errors(failure, self.path):

@@ -9,7 +9,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from assistant.errors import StorageError, VaultDamaged, VaultLocked
-from assistant.vault import files
+from assistant.vault import divergence, files
 from assistant.vault.codec import Item
 from assistant.vault.folder import Folder, kept_folders
 from assistant.vault.generation import Generation
@@ -17,6 +17,7 @@ from assistant.vault.header import Header, current_format
 from assistant.vault.keys import Keys, SecretSlot
 from assistant.vault.lance_table import TableError
 from assistant.vault.scan import Scan
+from assistant.vault.strays import Branch
 
 # Idle time does the upkeep early. A commit does it only if there has been no idle time.
 COMPACT_AFTER_COMMITS = 100
@@ -113,6 +114,8 @@ class Writer:
             with suppress(OSError):
                 self.sweep()
             with files.storage_errors("Nothing was erased", self.folder.path):
+                for other in self._joined():
+                    files.destroy(other)
                 self._generation = self.generation.emptied()
             with suppress(OSError):  # The next commit does it.
                 self.rewrite()
@@ -121,7 +124,19 @@ class Writer:
         """The folders with sealed data that no erasure reaches, and that nothing deletes unasked."""
         with self._lock:
             current = [self.generation.folder] if self._has_strays() else []
-            return [*kept_folders(self.folder.path), *self.folder.foreign(self.generation), *current]
+            others = (*kept_folders(self.folder.path), *self.folder.foreign(self.generation))
+            return [*(other for other in others if other not in self._joined()), *current]
+
+    def branches(self) -> list[Branch]:
+        with self.paused():
+            return list(divergence.branches(self.folder, self.generation, self.generation.tally.sizes))
+
+    def _joined(self) -> list[Path]:
+        """The generations whose changes have all been taken in. They go at the next rewrite."""
+        with suppress(OSError):
+            others = divergence.others(self.folder, self.generation)
+            return [other for other in others if divergence.mark_of(other) in self.generation.tally.sizes]
+        return []
 
     def discard(self, copies: Sequence[Path]) -> None:
         with self.long_work, files.storage_errors("It was not wholly destroyed", self.folder.path):
@@ -133,7 +148,7 @@ class Writer:
 
     def _has_strays(self) -> bool:
         try:
-            return not self.generation.is_void and self.generation.strays.hold_news()
+            return not self.generation.is_void and bool(self.generation.strays.with_news(self.generation.tally.sizes))
         except TableError:  # Only a repair replaces a damaged table, and that keeps all.
             return False
         except OSError:  # What can't be read can't be shown to be ours.
@@ -200,12 +215,15 @@ class Writer:
                     new.fill(old.intact_batches(reading))
                     with self._lock:
                         if keep_strays and self._has_strays():
+                            files.write_durably(old.folder / divergence.DIVERGED, b"")
                             self.folder.mark_to_keep(old.folder)
                         self._swap(new, meanwhile)
             finally:
                 with self._lock:
                     self._meanwhile = None
             self.sweep()
+            for other in self._joined():
+                files.destroy(other)
 
     def _swap(self, new: Generation, meanwhile: _Meanwhile) -> None:
         if meanwhile.erased:

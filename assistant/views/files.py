@@ -51,7 +51,9 @@ class ImportReport:
     documents: int = 0
     entries: int = 0  # Of the planner.
     proposed: int = 0  # Sent to review.
-    known: int = 0  # Chats with nothing new.
+    changed: int = 0  # Chats, facts and the like that were here, and that a Fireside export has a later word on.
+    removed: int = 0  # Those that it says were removed.
+    known: int = 0  # Chats with no new message.
     erased: int = 0  # Chats, messages and facts that stay out, because the user erased them.
     retention_days: int = 0
     skipped: dict[str, int] = field(default_factory=Counter)  # By reason.
@@ -68,8 +70,13 @@ class ImportReport:
             lines.append(f"Imported {changes} to the agenda, lists and totals. An imported reminder does not ring.")
         if self.proposed:
             lines.append(f"Sent {counted(self.proposed, 'saved note')} to review.")
+        if self.changed:
+            lines.append(f"Brought {counted(self.changed, 'item')} up to date.")
+        if self.removed:
+            lines.append(f"Removed {counted(self.removed, 'item')} that had been removed there.")
         if self.known:
-            lines.append(f"{counted(self.known, 'chat')} had nothing new.")
+            lacked = "no new message" if self.changed or self.removed else "nothing new"
+            lines.append(f"{counted(self.known, 'chat')} had {lacked}.")
         if self.erased:
             lines.append(f"Left out {counted(self.erased, 'item')} that you had erased.")
         lines += [f"Skipped {count:,}: {reason}." for reason, count in Counter(self.skipped).most_common()]

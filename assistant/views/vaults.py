@@ -11,6 +11,7 @@ class VaultReport:
     lost: list[str] = field(default_factory=list)  # What no repair can bring back.
     kept: list[Path] = field(default_factory=list)  # Where a repair left the damaged original.
     kept_holds_erased: bool = False  # An erasure was unfinished, so the original still holds what was forgotten.
+    diverged: bool = False  # That is the only problem, and unlocking mends it.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
-"""Runs the state machine of tests/promises for a long time: `python -m tests.benchmarks.promises MINUTES [SEED]`."""
+"""Runs a state machine of tests/promises for a long time: `python -m tests.benchmarks.promises MINUTES [SEED]`."""
 
+import argparse
 import sys
 import traceback
+from collections import Counter
 from itertools import count
 from time import monotonic
 
@@ -10,22 +12,21 @@ from hypothesis.stateful import invariant, run_state_machine_as_test
 
 from tests.promises.machine import Promises
 from tests.promises.test_promises import UNSHRUNK
+from tests.promises.three_computers import ThreeComputers
 
 
-class Counted(Promises):
-    lives = steps = 0
+def main(machine, minutes, first_seed):
+    end, failed, done = monotonic() + 60 * minutes, [], Counter()
 
-    def __init__(self):
-        super().__init__()
-        Counted.lives += 1
+    class Counted(machine):
+        def __init__(self):
+            super().__init__()
+            done["lives"] += 1
 
-    @invariant()
-    def count(self):
-        Counted.steps += 1
+        @invariant()
+        def count(self):
+            done["steps"] += 1
 
-
-def main(minutes, first_seed=1):
-    end, failed = monotonic() + 60 * minutes, []
     for number in count(first_seed):
         if monotonic() > end:
             break
@@ -35,9 +36,14 @@ def main(minutes, first_seed=1):
         except Exception:
             failed.append(number)
             traceback.print_exc()
-        print(f"Seed {number}: {Counted.lives:,} lives, {Counted.steps:,} steps, failed seeds {failed}", flush=True)
+        print(f"Seed {number}: {done['lives']:,} lives, {done['steps']:,} steps, failed seeds {failed}", flush=True)
     return bool(failed)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("minutes", type=float)
+    parser.add_argument("seed", type=int, nargs="?", default=1)
+    parser.add_argument("--computers", type=int, choices=[1, 3], default=1)
+    given = parser.parse_args()
+    sys.exit(main(ThreeComputers if given.computers == 3 else Promises, given.minutes, given.seed))

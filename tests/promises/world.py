@@ -41,10 +41,10 @@ class World:
         self.model = Parrot(context_size=1024)
         self.ahead = timedelta()
         self._numbers, self._words = count(), count()
-        self._patches = pytest.MonkeyPatch()
-        self._patches.setenv("FIRESIDE_HOME", str(self.folder / "home"))
-        self._patches.setattr(keys, "ARGON2_COST", CHEAP)
-        self._patches.setattr(records, "datetime", _clock_of(self))
+        self.patches = pytest.MonkeyPatch()
+        self.patches.setenv("FIRESIDE_HOME", str(self.folder / "home"))
+        self.patches.setattr(keys, "ARGON2_COST", CHEAP)
+        self.patches.setattr(records, "datetime", _clock_of(self))
         self.session = Session.create(self.path, PASSPHRASE, model=self.model)
 
     @property
@@ -74,7 +74,7 @@ class World:
         try:
             self.session.close()
         finally:
-            self._patches.undo()
+            self.patches.undo()
             shutil.rmtree(self.folder)
 
 

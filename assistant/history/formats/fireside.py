@@ -24,11 +24,14 @@ from assistant.records import (
     Passage,
     Project,
     Reflection,
+    Removal,
     Studied,
     Title,
     Verdict,
+    Version,
 )
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
+from assistant.vault.versions import is_possible
 
 VERSION = 1
 # Each kind needs only those before it.
@@ -40,6 +43,7 @@ _LAST_POSITION = 10**9
 class _Contents(msgspec.Struct):
     messages: list[Message] = []
     derived: list[Derived] = []
+    versions: dict[str, Version] = {}
 
 
 def recognises(entry: dict[str, Any]) -> bool:
@@ -50,7 +54,7 @@ def write(items: Iterable[ImportItem], now: datetime) -> Iterator[bytes]:
     yield b"[\n" + msgspec.json.encode({"fireside": VERSION, "type": "Export", "at": now})
     for item in items:
         entry = {"fireside": VERSION, **msgspec.to_builtins(item.chat or item.owner)}
-        entry |= {name: part for name, part in (("messages", item.messages), ("derived", item.derived)) if part}
+        entry |= {name: part for name in _Contents.__struct_fields__ if (part := getattr(item, name))}
         yield b",\n" + msgspec.json.format(msgspec.json.encode(entry), indent=1)
     yield b"\n]\n"
 
@@ -61,15 +65,17 @@ def read(entry: dict[str, Any], now: datetime) -> ImportItem:
     if entry["type"] == "Export":
         return ImportItem()
     try:
-        record = msgspec.convert(entry, Conversation | Owner)
+        record = msgspec.convert(entry, Conversation | Owner | Removal)
         contents = msgspec.convert(entry, _Contents)
     except msgspec.ValidationError:
         raise Unusable("a field is missing, or holds the wrong kind of value") from None
     _check_values((record, *contents.messages, *contents.derived))
+    if not all(map(is_possible, (record, *contents.versions.values()))):
+        raise Unusable("a version or a removal is malformed")
     if isinstance(record, Entry):
         entry_checks.check(record)
     if not isinstance(record, Conversation):
-        return ImportItem(owner=record, derived=contents.derived)
+        return ImportItem(owner=record, derived=contents.derived, versions=contents.versions)
     messages = sorted(contents.messages, key=lambda message: message.position)
     positions = {message.id: message.position for message in messages}
     if len(positions) < len(messages) or record.id in positions:
@@ -81,7 +87,7 @@ def read(entry: dict[str, Any], now: datetime) -> ImportItem:
             raise Unusable("its messages are linked in a loop")
         if len(message.text) > MAX_MESSAGE_CHARACTERS:
             raise Unusable(f"a message is over {MAX_MESSAGE_CHARACTERS:,} characters")
-    return ImportItem(record, messages, derived=contents.derived)
+    return ImportItem(record, messages, derived=contents.derived, versions=contents.versions)
 
 
 def _check_values(value: object) -> None:

@@ -10,7 +10,7 @@ from itertools import islice
 
 from dateutil.parser import isoparse
 
-from assistant.records import Conversation, Document, Message, Record, Role
+from assistant.records import Conversation, Document, Message, Record, Role, Version
 from assistant.text.decoding import clean
 from assistant.text.limits import MAX_MESSAGE_CHARACTERS
 from assistant.text.secrets import find_secrets, mask
@@ -55,6 +55,11 @@ class ImportItem:
     derived: Sequence[Record] = ()
     notes: Sequence[SavedNote] = ()
     attachments: Sequence[Attachment] = ()
+    versions: Mapping[str, Version] | None = None  # In our own format, for those of its records that have changed.
+
+    @property
+    def records(self) -> list[Record]:
+        return list(filter(None, (self.chat, self.owner, *self.messages, *self.derived)))
 
 
 @dataclass(frozen=True)

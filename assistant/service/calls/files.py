@@ -36,7 +36,8 @@ class FileCalls(Calls):
         watcher = self._watched(watcher, "The import was stopped. Start it again to carry on from there.")
         items = ExportFiles(report, watcher, aware(None)).items(paths)
         core, passages_of = self._core, partial(passages_of_text, self._core.store)
-        Importer(core.store, core.memory.propose, passages_of, report, include_erased, core.settings.learn).run(items)
+        merge, propose = core.merger.take_export, core.memory.propose
+        Importer(core.store, merge, propose, passages_of, report, include_erased, core.settings.learn).run(items)
         return report
 
     @call

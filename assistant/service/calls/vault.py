@@ -1,11 +1,13 @@
 """The open vault as a whole: its ids, keys, checks and backups."""
 
+from contextvars import Context
 from pathlib import Path
 from typing import Literal
 
 from assistant.errors import WrongPassphrase
 from assistant.records import Conversation, Entry, Fact, Message, Record
 from assistant.service.calls.base import Calls, call
+from assistant.views.sync import Merged, SyncStatus
 from assistant.views.vaults import VaultReport
 
 Named = Literal["chat", "fact", "message", "entry"]
@@ -55,7 +57,8 @@ class VaultCalls(Calls):
 
     @call
     def change_passphrase(self, new: str) -> None:
-        self._core.vault.change_passphrase(new)
+        with self._core.sync.rekeying():
+            self._core.vault.change_passphrase(new)
 
     @call
     def uses_keyring(self) -> bool:
@@ -68,7 +71,9 @@ class VaultCalls(Calls):
     @call
     def disable_keyring(self, passphrase: str | None) -> str:
         """Returns what to tell the user."""
-        if self._core.vault.disable_keyring(passphrase):
+        with self._core.sync.rekeying():
+            was_deleted = self._core.vault.disable_keyring(passphrase)
+        if was_deleted:
             return "The keyring no longer unlocks this vault."
         return (
             "The keyring no longer unlocks this vault. It would not delete its entry named Fireside, which still opens "
@@ -77,4 +82,27 @@ class VaultCalls(Calls):
 
     @call
     def replace_recovery_key(self, passphrase: str) -> str:
-        return self._core.vault.replace_recovery_key(passphrase)
+        with self._core.sync.rekeying():
+            return self._core.vault.replace_recovery_key(passphrase)
+
+    @call
+    def merge_backup(self, file: Path, passphrase: str) -> Merged:
+        return Context().run(self._core.merger.take_backup, file, passphrase)  # It is news to the caller too.
+
+    @call
+    def sync(self, folder: Path | None = None) -> SyncStatus:
+        """Once, now. A folder is remembered."""
+        return Context().run(self._core.sync.run, folder and folder.expanduser().absolute())
+
+    @call
+    def sync_with_passphrase(self, folder: Path, passphrase: str) -> SyncStatus:
+        """This vault takes the passphrase and the recovery key of the computer that has it."""
+        return Context().run(self._core.sync.accept, folder, passphrase)
+
+    @call
+    def sync_status(self) -> SyncStatus:
+        return self._core.sync.status
+
+    @call
+    def stop_syncing(self) -> None:
+        self._core.sync.turn_off()

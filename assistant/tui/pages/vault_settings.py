@@ -16,9 +16,11 @@ from assistant.tui.common.dialogs import Ask, Confirm
 from assistant.tui.common.form import NEW_PASSPHRASE, Field, typed_path
 from assistant.tui.common.shell import shell
 from assistant.tui.common.tasks import off_thread
+from assistant.tui.pages.sync import ABOUT_SYNC, sync_now
 from assistant.tui.unlock.restoring import restore_from_a_vault
 from assistant.tui.unlock.screens import RecoveryKey
 from assistant.views.erasure import ErasurePlan
+from assistant.views.sync import SyncStatus
 from assistant.views.vaults import RetentionState
 
 Change = Callable[[], Awaitable[bool | None]]  # True if it erased everything.
@@ -45,16 +47,19 @@ class VaultSettings:
         self._uses_keyring = False
         self._retention = RetentionState(0, "", 0)
         self._copies: list[Path] = []
+        self._sync = SyncStatus()
 
     async def read(self) -> None:
         self._uses_keyring = await off_thread(self._session.vault.uses_keyring)
         self._retention = await off_thread(self._session.erasure.retention)
         self._copies = await off_thread(self._session.vault.copies)
+        self._sync = await off_thread(self._session.vault.sync_status)
 
     def rows(self) -> list[SettingRow]:
         days, keyring = str(self._retention.days or "for ever"), "on" if self._uses_keyring else "off"
         discard = ("Destroy what was set aside…", counted(len(self._copies), "folder"), _ABOUT_COPIES, self._discard)
-        restore = partial(restore_from_a_vault, self._owner)
+        restore, sync = (partial(ask, self._owner, self._session) for ask in (restore_from_a_vault, sync_now))
+        computers = counted(len(self._sync.computers), "computer") if self._sync.folder else "off"
         rows: list[tuple[str, str, str, Change]] = [
             ("Days to keep chats", days, f"{_ABOUT_RETENTION} {self._retention.last_erasure}", self.set_retention),
             (
@@ -70,8 +75,9 @@ class VaultSettings:
                 "For one that is lost, or that someone has seen.",
                 self.replace_recovery_key,
             ),
+            ("Sync with other computers…", computers, "\n".join(map(str, self._sync.computers)) or ABOUT_SYNC, sync),
             ("Back up to a file…", "", "One encrypted file, which any Fireside can restore.", self.back_up),
-            ("Restore a backup…", "", "As a new profile, or in place of this vault.", restore),
+            ("Restore a backup…", "", "As a new profile, in place of this vault, or into it.", restore),
             *([discard] if self._copies else []),
             ("Erase everything…", "", "Every chat and memory in this profile.", self.erase_everything),
         ]
@@ -125,6 +131,7 @@ class VaultSettings:
 
         fields = [Field("Present one", secret=True), *NEW_PASSPHRASE]
         text = f"The recovery key stays the same. {await self._older_copies()} keep the old passphrase."
+        text += await self._other_computers()
         if await self._ask("Change the passphrase", fields, change, text, "Change", "Sealing anew…"):
             self._owner.notify("The passphrase is changed.")
 
@@ -135,8 +142,12 @@ class VaultSettings:
             keys.append(self._session.vault.replace_recovery_key(passphrase))
 
         text = f"The old key no longer opens this vault. {await self._older_copies()} keep it."
+        text += await self._other_computers()
         if await self._ask("Replace the recovery key", _PASSPHRASE, replace, text, "Replace", "Sealing anew…"):
             await self._owner.app.push_screen_wait(RecoveryKey(keys.pop()))
+
+    async def _other_computers(self) -> str:
+        return f" {(await off_thread(self._session.vault.sync_status)).after_new_keys}".rstrip()
 
     async def _older_copies(self) -> str:
         copies = await off_thread(self._session.vault.copies)
@@ -170,6 +181,7 @@ class VaultSettings:
             f"{counted(held.chats, 'chat')}, {counted(held.messages, 'message')} and {counted(held.facts, 'fact')}"
         )
         text = f"{amounts} are erased for good, with all that was made from them. Backups are not touched."
+        text += f" {(await off_thread(self._session.vault.sync_status)).before_a_wipe}".rstrip()
         text += "".join(f"\nIt destroys {copy} too." for copy in copies)
         if erased := await self._ask("Erase everything?", _PASSPHRASE, erase, text, "Erase everything", "Erasing…"):
             self._owner.app.clear_notifications()

@@ -101,7 +101,8 @@ class Create(Door):
         )
         fields = [Field("Passphrase", secret=True), Field("Once more", secret=True)]
         restore = Button("Restore a backup", id="restore", compact=True)
-        yield Form(fields, self.entrance.create, "Create my vault", restore, busy="Making your vault…")
+        join = Button("Join a computer", id="join", compact=True)
+        yield Form(fields, self.entrance.create, "Create my vault", restore, join, busy="Making your vault…")
 
     def on_mount(self) -> None:
         self.begin_unasked()
@@ -113,6 +114,14 @@ class Create(Door):
 
         if self.is_free and (file := await choose_backup(self)):
             await restore(self, file, shell(self).profile)
+
+    @on(Button.Pressed, "#join")
+    @task
+    async def _join(self) -> None:
+        from assistant.tui.unlock.restoring import join
+
+        if self.is_free:
+            await join(self)
 
 
 class Unlock(Door):

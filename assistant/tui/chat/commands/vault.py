@@ -2,6 +2,7 @@
 
 from assistant.tui.chat.commands.group import CommandGroup
 from assistant.tui.common.tasks import task
+from assistant.tui.pages.sync import sync_now
 from assistant.tui.pages.vault_settings import VaultSettings
 from assistant.tui.unlock.restoring import restore_from_a_vault
 from assistant.tui.unlock.switching import choose_profile
@@ -14,7 +15,12 @@ class VaultCommands(CommandGroup):
 
     @task
     async def action_restore(self) -> None:
-        await restore_from_a_vault(self)
+        await restore_from_a_vault(self, self.session)
+
+    @task
+    async def action_sync(self, folder: str = "") -> None:
+        await sync_now(self, self.session, folder)
+        await self.after_changes()
 
     @task
     async def action_profiles(self) -> None:
