@@ -1,5 +1,4 @@
-"""Checks that Fireside works away from the checkout: tell it a fact, and have a new process recall it, and fetch
-its page.
+"""Checks that Fireside works away from the checkout: a new process recalls a fact, and the menu entry opens the page.
 
 With no argument it installs a wheel; with --git, the last commit, by URL; with --app, it tries a built app.
 """
@@ -12,7 +11,9 @@ import sys
 import sysconfig
 import tempfile
 import venv
+from configparser import ConfigParser
 from pathlib import Path
+from threading import Timer
 from urllib.request import ProxyHandler, build_opener
 
 from environment import PYTHON, ROOT, VENV
@@ -21,6 +22,7 @@ from wheels import PIP, build_wheel
 from assistant.settings import models_folder
 
 MODEL = "smollm2-135m"
+SECONDS_TO_OPEN = 120
 
 
 def main() -> None:
@@ -71,13 +73,25 @@ def try_out(fireside: Path, scratch: Path) -> None:
     if not answer["text"] or "Porto" not in json.dumps(answer["memories"]):
         sys.exit(f"The fact was not recalled: {answer}")
     run("mcp")  # With no input, it ends once its library has loaded.
-    del variables["FIRESIDE_PASSPHRASE_FILE"]  # Or it would load the models again.
-    with subprocess.Popen(
-        [fireside, "serve", "--port=0"], cwd=scratch, env=variables, stdout=subprocess.PIPE
-    ) as server:
+    del variables["FIRESIDE_PASSPHRASE_FILE"]  # As from the menu.
+    open_from_the_menu(fireside, scratch, variables)
+
+
+def open_from_the_menu(fireside: Path, scratch: Path, variables: dict[str, str]) -> None:
+    """The browser is a program that prints the address that it is given."""
+    entry = ConfigParser()
+    entry.read(Path(__file__).with_name("fireside.desktop"), "utf-8")
+    command = [fireside, *entry["Desktop Entry"]["Exec"].split()[1:]]
+    variables = variables | {"BROWSER": f'"{PYTHON.as_posix()}" -c "import sys; print(sys.argv[1])" %s'}
+    with subprocess.Popen(command, cwd=scratch, env=variables, stdout=subprocess.PIPE, text=True) as server:
+        (deadline := Timer(SECONDS_TO_OPEN, server.terminate)).start()
         try:
-            check_page(server.stdout.readline().decode().strip())
+            printed, browsed = (server.stdout.readline().strip() for _ in range(2))
+            if not printed or printed != browsed:
+                sys.exit(f"The menu entry printed {printed!r}, and opened {browsed!r}.")
+            check_page(browsed)
         finally:
+            deadline.cancel()
             server.terminate()
 
 

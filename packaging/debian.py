@@ -17,7 +17,7 @@ Architecture: {architecture}
 Maintainer: Fireside
 Installed-Size: {kibibytes}
 Depends: libc6 (>= {libc}), zlib1g
-Recommends: ca-certificates
+Recommends: ca-certificates, xdg-utils
 Section: utils
 Priority: optional
 Description: {summary}

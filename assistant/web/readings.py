@@ -87,7 +87,7 @@ def agenda(tab: Tab, steps: Annotated[int, Meta(ge=-1000, le=1000)] = 0) -> Read
 def models(tab: Tab) -> Reading:
     store = Models()
     offers = [
-        {name: getattr(offer.entry, name) for name in ("name", "summary", "size", "memory")}
+        {name: getattr(offer.entry, name) for name in ("name", "summary", "size", "memory", "licence")}
         | {name: getattr(offer, name) for name in ("installed", "chosen", "recommended")}
         for offer in store.offers()
     ]

@@ -34,15 +34,20 @@ UNNAMED = """() => [...document.querySelectorAll("button, input, textarea, selec
 
 
 @pytest.fixture(scope="module")
-def server(model, encoders):
+def server(model, encoders, home):
+    """Once it has closed, nothing that was said in any test may be in Fireside's folder or in the browser's."""
     profiles.create(profile_folder(), PASSPHRASE, lambda _: None)
     with serving("default", model) as server:
         yield server
+    secrets = [word.encode(coding) for word in ("Zanzibar", "quokka", PASSPHRASE) for coding in ("utf-8", "utf-16-le")]
+    files = [file for file in home.rglob("*") if file.is_file()]
+    assert any(file.name == "History" for file in files)
+    assert [file for file in files if any(secret in file.read_bytes() for secret in secrets)] == []
 
 
 @pytest.fixture(scope="module")
 def browser(server, home):
-    """Once it has closed, nothing that was said in any test may be in its folder or in Fireside's."""
+    """No test may have had it ask another host for anything, or put words in an address."""
     requests, errors = [], []
     with chromium(home / "browser") as browser:
         browser.on("request", lambda request: requests.append(request.url))
@@ -51,10 +56,6 @@ def browser(server, home):
     assert errors == []
     unusual = {url for url in requests if not re.fullmatch(r"http://127\.0\.0\.1:\d+/[a-z_./]*", url)}
     assert unusual <= {"http://elsewhere.invalid/smuggled.png"}  # It is listed though the policy stops it.
-    secrets = [word.encode(coding) for word in ("Zanzibar", "quokka", PASSPHRASE) for coding in ("utf-8", "utf-16-le")]
-    files = [file for file in home.rglob("*") if file.is_file()]
-    assert any(file.name == "History" for file in files)
-    assert [file for file in files if any(secret in file.read_bytes() for secret in secrets)] == []
 
 
 @pytest.fixture(scope="module")
@@ -175,12 +176,27 @@ def test_a_message_that_is_refused_comes_back(page, monkeypatch):
     box(page).fill("")
 
 
+def test_a_command_that_a_reply_names_is_never_sent_as_a_message(page, session):
+    send(page, "/import my quokka")
+    sees(page, "no such command")
+    expect(box(page)).to_have_value("/import my quokka")
+    send(page, "/incognito")
+    sees(page, "Nothing here is stored")
+    send(page, "/help")
+    expect(page.get_by_role("dialog")).to_contain_text("Ctrl+Shift+L")
+    page.keyboard.press("Escape")
+    assert [chat for chat in session.chats.listing() if session.chats.draft(chat.id).startswith("/")] == []
+    assert not [hit for hit in session.chats.find("import incognito help") if hit.text.startswith("/")]
+
+
 def test_a_long_chat_opens_at_its_end_and_goes_back(page, session):
     session.add_messages(NewMessage("long", f"Line {n}.", "assistant") for n in range(70))
     session.chats.rename("long", "The long one")
     press(page, "The long one")
     expect(page.get_by_text("Line 69.")).to_be_in_viewport()
     assert page.locator("article").count() < 70
+    page.keyboard.press("PageUp")
+    expect(page.get_by_text("Line 69.")).not_to_be_in_viewport()
     press(page, "Show earlier messages")
     expect(page.locator("article")).to_have_count(70)
 
@@ -204,6 +220,7 @@ def test_projects_drafts_and_incognito(page, session):
     press(page, "New chat")
     press(page, "Leave")
     sees(page, "on your mind")
+    expect(page.locator("[aria-live]")).to_be_empty()
     assert session.chats.find("wombat") == []
 
 
@@ -244,12 +261,15 @@ def test_a_document_is_added_cited_and_forgotten(page, session):
 def test_every_view_fits_a_narrow_window_is_named_and_takes_the_keyboard(page):
     page.set_viewport_size({"width": 320, "height": 600})
     for view in ("Search", "About me", "Agenda and lists", "Documents", "Model", "New chat"):
-        page.get_by_role("button", name="Menu").press("Enter")
+        page.get_by_role("button", name="Menu", exact=True).press("Enter")
         page.get_by_role("navigation").get_by_role("button", name=view).first.press("Enter")
         expect(page.locator("main :focus")).to_be_visible()
         assert page.evaluate("[...document.querySelectorAll('html, .scroll')].every((e) => e.scrollWidth <= 320)")
         assert page.evaluate(UNNAMED) == []
     page.set_viewport_size({"width": 1280, "height": 720})
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("nav :focus")).to_have_text("New chat")
     for scheme, colour in (("dark", "rgb(28, 24, 22)"), ("light", "rgb(251, 246, 236)")):
         page.emulate_media(color_scheme=scheme)
         expect(page.locator("html")).to_have_css("background-color", colour)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import Queue
 
+import psutil
 import pytest
 
 from assistant import Assistant
@@ -86,9 +87,17 @@ def test_a_real_model_answers_in_the_page_which_outlives_a_lock_and_quits(browse
         page.get_by_text("Fireside has stopped.").wait_for()
 
 
-def test_with_no_page_open_a_lock_ends_it(passphrase_file, monkeypatch, tmp_path):
+def listening():
+    return {one.laddr for one in psutil.Process().net_connections() if one.status == psutil.CONN_LISTEN}
+
+
+@pytest.mark.parametrize("options", [[], ["--port=0"]])
+def test_a_port_is_open_only_if_asked_for_and_until_a_lock(options, passphrase_file, monkeypatch, tmp_path):
     monkeypatch.setenv("FIRESIDE_MODELS", str(tmp_path / "none"))
     monkeypatch.setattr("assistant.cli.output.say", (lines := Queue()).put)
-    with in_the_background("serve", "--port=0", "--passphrase-file", passphrase_file):
-        assert lines.get(timeout=60).startswith("http://127.0.0.1:")
+    before = listening()
+    with in_the_background("serve", *options, "--passphrase-file", passphrase_file):
+        line, opened = lines.get(timeout=60), listening() - before
         assert profiles.lock(profile_folder())
+    assert [f"http://{ip}:{port}" for ip, port in opened] == [line] * len(options)
+    assert listening() <= before

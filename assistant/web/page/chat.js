@@ -4,7 +4,7 @@ import { composer } from "./composer.js";
 import { action, announcer, button, h, merged, patch, toast } from "./dom.js";
 import { drawEntry, fill } from "./entries.js";
 import { ask } from "./forms.js";
-import { chatOptions } from "./options.js";
+import { chatOptions, forgetChat } from "./options.js";
 import { here, moved, visit } from "./place.js";
 import { call, hear, tell } from "./service.js";
 import { drawWelcome } from "./welcome.js";
@@ -29,6 +29,7 @@ const scroll = h("section", { class: "scroll", "aria-label": "Messages", tabinde
 const box = composer({
   send: (text, instead_of) => answer(instead_of ? "edit" : "send", text, instead_of),
   stop: () => call("stop"),
+  turnPage: (step) => scroll.scrollBy(0, step * (scroll.clientHeight - NEAR_THE_END)),
 });
 const element = h("div", { class: "chat" }, h("div", { class: "bar" }, place, title, options), scroll, box.element);
 
@@ -92,7 +93,7 @@ async function go(where, around = "") {
     const before = box.text;
     await box.settled();
     const { key, draft } = await call("go", where);
-    [here.key, unfolded, leftovers] = [key, [], []];
+    [here.key, unfolded, leftovers, announcer.textContent] = [key, [], [], ""];
     box.put(draft + (box.text.startsWith(before) ? box.text.slice(before.length) : "")); // Typing may have begun.
   }
   [stretch, isFollowing] = [{ around }, !around];
@@ -169,6 +170,7 @@ export const chat = {
   focus: box.focus,
   edit: ({ id, text }) => box.edit(id, text),
   redo: (kind) => (box.focus(), answer(kind)),
+  forget: () => (options.hidden ? toast("Nothing of this chat is stored.") : forgetChat(shown.summary)),
   unfold: (reply) => (unfolded.push(reply), read()),
   escape: () => (turn ? call("stop") : box.isEditing && box.stopEditing()),
   // The open chat is no more, and its draft goes with it.

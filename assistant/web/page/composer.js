@@ -1,11 +1,12 @@
 // The box that messages are written in. Fireside hears of each change, to get ready for it and to seal it on a lock.
 
+import { obey } from "./commands.js";
 import { action, button, h, merged } from "./dom.js";
 import { here } from "./place.js";
 import { call, hear } from "./service.js";
 import { joined } from "./words.js";
 
-export function composer({ send, stop }) {
+export function composer({ send, stop, turnPage }) {
   let editing = null; // The message that gets a new version, and the draft that made way for it.
   const box = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message", oninput: changed, onkeydown });
   const [sending, stopping] = [
@@ -39,10 +40,16 @@ export function composer({ send, stop }) {
 
   function onkeydown(event) {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) onsubmit(event);
+    const step = { PageUp: -1, PageDown: 1 }[event.key];
+    if (step && box.scrollHeight <= box.clientHeight) {
+      event.preventDefault();
+      turnPage(step);
+    }
   }
 
   function onsubmit(event) {
     event.preventDefault();
+    if (!editing && obey(box.value, () => (put(""), changed()))) return;
     if (sending.hidden || !box.value.trim()) return;
     const [text, instead_of] = [box.value, editing?.id ?? ""];
     editing ? stopEditing() : put("");

@@ -3,6 +3,7 @@
 import { about } from "./about.js";
 import { agenda, dueRow } from "./agenda.js";
 import { chat } from "./chat.js";
+import { onShortcut } from "./commands.js";
 import { documents, takeDroppedFiles } from "./documents.js";
 import { action, announcer, button, h, icon, merged, patch, toast, toasts } from "./dom.js";
 import { models } from "./models.js";
@@ -25,6 +26,8 @@ const menu = button(icon("menu"), () => toggleMenu(), {
 function toggleMenu() {
   menu.ariaExpanded = String(document.body.classList.toggle("choosing"));
 }
+
+const toTheMenu = () => (menu.checkVisibility() ? menu : document.querySelector("nav button")).focus();
 
 function drawBanners() {
   const notice = (words) =>
@@ -51,18 +54,10 @@ const paced = (work) =>
 function onKey(event) {
   if (document.querySelector("dialog") || event.isComposing) return;
   if (event.key === "Escape") {
-    if (document.body.classList.contains("choosing")) toggleMenu();
+    if (document.body.classList.contains("choosing")) (toggleMenu(), menu.focus());
     else here.view === chat ? chat.escape() : visit("chat");
   }
-  const keys = {
-    KeyO: () => chat.open({ project: here.project }),
-    KeyF: () => visit("search"),
-    KeyL: () => call("lock"),
-  };
-  if ((event.ctrlKey || event.metaKey) && event.shiftKey && keys[event.code]) {
-    event.preventDefault();
-    keys[event.code]();
-  }
+  onShortcut(event);
 }
 
 export async function begin() {
@@ -76,6 +71,7 @@ export async function begin() {
     h("header", { class: "narrow" }, menu, h("span", { class: "brand" }, "Fireside")),
     sidebar(profile),
     h("main", {}, banners, stage, toasts, announcer),
+    button("Skip to the menu", toTheMenu, { class: "skip" }),
   );
   addEventListener("keydown", onKey);
   takeDroppedFiles();

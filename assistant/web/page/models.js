@@ -4,7 +4,7 @@ import { button, h, merged, patch, toast } from "./dom.js";
 import { page, row, visit } from "./place.js";
 import { progress } from "./progress.js";
 import { call } from "./service.js";
-import { size } from "./words.js";
+import { joined, size } from "./words.js";
 
 const [list, problem, bar] = [h("div"), h("p", { class: "problem", role: "alert" }), progress()];
 
@@ -21,7 +21,7 @@ const use = (name) =>
     if (list.isConnected) await visit("chat");
   });
 
-function drawOffer({ name, summary, memory, chosen, recommended, bytes }) {
+function drawOffer({ name, summary, memory, licence, chosen, recommended, bytes }) {
   const label = bytes ? `Download ${size(bytes)}` : "Use";
   const choose = button(label, () => use(name), {
     class: recommended && !chosen && "primary",
@@ -29,7 +29,7 @@ function drawOffer({ name, summary, memory, chosen, recommended, bytes }) {
   });
   return row({
     words: [h("strong", {}, name), recommended && h("span", { class: "badge" }, "best for this computer")],
-    remark: memory ? `${summary} It needs ${size(memory)} of RAM.` : summary,
+    remark: [summary, h("br"), joined(memory && `Needs ${size(memory)} of RAM`, licence)],
     actions: chosen ? h("span", { class: "badge" }, "in use") : choose,
   });
 }

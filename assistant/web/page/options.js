@@ -9,6 +9,10 @@ import { call } from "./service.js";
 const tick = (label, checked) => ({ label, type: "checkbox", checked });
 const forgetting = (label, close, work) => button(label, () => (close(), work()), { class: "quiet apart" });
 
+export async function forgetChat({ id, project }) {
+  if (await forget("Forget this chat?", [id])) await views.chat.startAfresh(project);
+}
+
 export const chatOptions = ({ id: key, title, project, pinned, archived }) =>
   ask("This chat", {
     fields: [
@@ -24,16 +28,13 @@ export const chatOptions = ({ id: key, title, project, pinned, archived }) =>
       if (pin !== pinned) await call("chats.pin", { key, pinned: pin });
       if (archive !== archived) await call("chats.archive", { key, archived: archive });
     },
-    others: (close) =>
-      forgetting("Forget this chat…", close, async () => {
-        if (await forget("Forget this chat?", [key])) await views.chat.startAfresh(project);
-      }),
+    others: (close) => forgetting("Forget this chat…", close, () => forgetChat({ id: key, project })),
   });
 
 export const newProject = () =>
   ask("New project", {
     text: "What you say in a project is recalled only there.",
-    fields: [{ label: "Name" }],
+    fields: [{ label: "Name", pattern: ".*\\S.*" }],
     verb: "Create",
     async submit(name) {
       const project = await call("projects.enter", { name });
@@ -48,7 +49,7 @@ export function projectOptions(name) {
     fields: [
       { label: "Name", value: name },
       { label: "Instructions for its chats", value: instructions, long: true, required: false },
-      tick("Walled: from outside, it sees only your name and standing instructions", walled),
+      tick("Walled: of the rest of your life, it knows only your name and standing instructions", walled),
     ],
     verb: "Save",
     async submit(new_name, instructions, walled) {

@@ -1,5 +1,6 @@
 // The ways to the other views, the projects, and the list of chats.
 
+import { COMMANDS } from "./commands.js";
 import { button, h, icon, patch } from "./dom.js";
 import { here, views, visit } from "./place.js";
 import { newProject, projectOptions } from "./options.js";
@@ -58,7 +59,6 @@ function draw() {
 
 export function sidebar(profile) {
   hear("moved", draw);
-  const start = (incognito) => views.chat.open({ project: here.project, incognito });
   return h(
     "nav",
     { id: "sidebar", "aria-label": "Fireside" },
@@ -72,8 +72,8 @@ export function sidebar(profile) {
     h(
       "div",
       { class: "ways" },
-      button([icon("plus"), "New chat"], () => start(false), { class: "new" }),
-      button([icon("incognito"), "Incognito chat"], () => start(true)),
+      button([icon("plus"), "New chat"], COMMANDS.new.run, { class: "new" }),
+      button([icon("incognito"), "Incognito chat"], COMMANDS.incognito.run),
       ways,
     ),
     h(
@@ -87,8 +87,9 @@ export function sidebar(profile) {
     h(
       "div",
       { class: "foot" },
-      button([icon("lock"), "Lock"], () => call("lock"), { class: "quiet" }),
-      button("Model", () => visit("models"), { class: "quiet" }),
+      button([icon("lock"), "Lock"], COMMANDS.lock.run, { class: "quiet" }),
+      button("Model", COMMANDS.models.run, { class: "quiet" }),
+      button("Help", COMMANDS.help.run, { class: "quiet" }),
       button("Quit", () => call("quit"), { class: "quiet" }),
     ),
   );

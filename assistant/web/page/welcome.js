@@ -9,8 +9,8 @@ function greeting({ incognito, project, walled, isFirst }) {
   if (incognito)
     return ["Incognito", "Fireside can use what it already knows, but this chat is gone once you leave it or lock."];
   if (project) {
-    const outside = walled ? "only your name and standing instructions" : "everything in no project";
-    return [project, `What you say here is recalled only in this project. From outside, it sees ${outside}.`];
+    const outside = walled ? "only your name and standing instructions" : "all that is in no other project";
+    return [project, `What you say here is recalled only in this project. Of the rest, it knows ${outside}.`];
   }
   if (isFirst)
     return [
