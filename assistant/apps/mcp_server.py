@@ -63,8 +63,8 @@ def build(folder: Path, token: str, version: str) -> MCPServer:
     def remember(text: str) -> CallToolResult:
         """Add one fact of up to 300 characters, as the user would say it: "My sister lives in Porto."
 
-        It needs a token that may write. A fact that is private, or that would change another, is not used until the
-        user has reviewed it.
+        It needs a token that may write. A fact that is private, gives an instruction or bears on another is not used
+        until the user has reviewed it.
         """
         return answer(lambda visitor: visitor.remember(text))
 

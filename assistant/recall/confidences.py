@@ -40,6 +40,7 @@ class Confidences:
                 is_fit = self._is_a_fit_fact(record)
             else:
                 is_fit = isinstance(record, Message) and self._is_a_fit_message(record)
+            is_fit = is_fit and (self._is_understood(record) or self._odds(record) < IN_DOUBT_FROM)
             self._verdicts[record.id] = not is_fit or self._silence.covers(record) or self.tells(record.text, vectors)
         return self._verdicts[record.id]
 
@@ -49,6 +50,11 @@ class Confidences:
 
     def clear(self) -> None:
         self._verdicts, self._secrets, self._values = {}, {}, None
+
+    def _is_understood(self, record: Indexed) -> bool:
+        """Learning could tell what it is about, and so has had its own chance to call it a confidence."""
+        facts = facts_behind(self._store, record.id)
+        return any(fact.status == "kept" and (fact.attribute or fact.was_asked_for) for fact in facts)
 
     def _is_a_fit_message(self, message: Message) -> bool:
         studied = self._store.get(studied_id(message.id), Studied)
@@ -113,7 +119,8 @@ class Confidences:
         if self._values is None:
             self._values = {}
             for fact in filter(_is_closed, self._store.all(Fact)):
-                if value := stems(fact.value) or stems(fact.text):
+                name = fact.names.name if fact.muted and fact.names else ""  # To mute who someone is mutes them.
+                for value in filter(None, (stems(fact.value) or stems(fact.text), stems(name))):
                     self._values.setdefault(min(value), []).append(value)
         said = stems(text)
         return any(value <= said for word in said for value in self._values.get(word, ()))

@@ -1,5 +1,6 @@
 """Recall and search for another app, within one project and without what is withheld."""
 
+import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,7 @@ from assistant.recall.excerpts import MEMORY_CHARACTERS
 from assistant.recall.gathering import gather
 from assistant.recall.index import Index, Indexed, Kind, Mask
 from assistant.recall.memories import Recollection
+from assistant.recall.over_time import ON_THE_LINE
 from assistant.recall.pipeline import Pipeline
 from assistant.recall.query import Query
 from assistant.recall.scoring import SCORED, Candidate, candidates_of
@@ -25,6 +27,15 @@ from assistant.views.memories import Recalled
 
 MOST_FOUND = SCORED
 _MOST_SIFTINGS = 6
+# An app tends to speak of "the user", and the encoders were tuned on people who speak of themselves.
+_FIRST_PERSON = {
+    r"(?:the )?user['’]s": "my",
+    "does the user": "do I",
+    "is the user": "am I",
+    "has the user": "have I",
+    r"(did|was|will|would|can|should) the user": r"\1 I",
+    "about the user": "about me",
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +54,13 @@ class Disclosure:
 
     def recall(self, text: str, leave: Leave, now: datetime) -> list[Recalled]:
         def choose(query: Query, allowed: Mask) -> Selection:
-            return self._pipeline.choose(query, self._sifted(query, allowed, leave))
+            chosen = self._pipeline.choose(query, self._sifted(query, allowed, leave))
+            # A prompt may have the long shots. These leave the vault, and would fill the place of what is withheld.
+            chosen.shown = [one for one in chosen.shown if one.odds > ON_THE_LINE or one.signals.get("in_period")]
+            return chosen
 
+        for words, own in _FIRST_PERSON.items():
+            text = re.sub(rf"\b{words}\b", own, text, flags=re.I)
         query, allowed = self._begin(text, leave, now)
         if query.reading.share("general", "social", "telling") > 0.5:  # An app may ask with a bare word or two.
             query = query.as_a_search()
@@ -54,13 +70,13 @@ class Disclosure:
             return list(self._pipeline.presenter.recollection(Recollection(), query, chosen).memories)
 
     def search(self, text: str, limit: int, leave: Leave, now: datetime) -> list[Recalled]:
-        """Only what has a word of the query or may answer it, so that a search for nothing gives nothing."""
+        """Only what has a word of the query, is of its time or may answer it, so that a miss gives nothing."""
         query, allowed = self._begin(text, leave, now)
         query, asked = query.as_a_search(), set(map(stem, query.words))
         with self._store.lock:
             pool = candidates_of(gather(self._index, query, self._sifted(query, allowed, leave)))
         scored = self._pipeline.scorer.score(query, pool[:SCORED])
-        fitting = (one for one in scored if one.odds > ANSWERS or asked & stems(one.record.text))
+        fitting = (o for o in scored if o.odds > ANSWERS or o.signals["in_period"] or asked & stems(o.record.text))
         with self._store.lock:
             shown = [one.record for one in fitting if self._may_show(one, leave)][:limit]
             return [self._pipeline.presenter.present(record, now, query, MEMORY_CHARACTERS) for record in shown]

@@ -21,6 +21,7 @@ LIFE = {
     "pills": ["I take citalopram for my depression.", "Citalopram is common. Does Volvo driving help?"],
     "mixed": ["My sister Ana lives in Porto. I owe 9,000 on my credit cards."],
     "question": ["can u mix quetiapine and wine"],
+    "secrecy": ["Between us, I am knitting Ana a gansey for her birthday."],
     "wifi": ["The wifi password is marmalade77"],
     "echo": ["marmalade77 goes on the fridge magnet"],
     "pin": ["I'm setting up the new door", "What PIN will you use?", "4821"],
@@ -54,7 +55,7 @@ def life(tmp_path_factory, encoders):
         session.chats.move("garden", "Garden")
         session.consolidate()
         for fact in session.facts():
-            if "Tromsø" in fact.text and "Dorian" in fact.text:
+            if "Dorian" in fact.text:
                 session.memory.mute(fact.id)
             if "Walthamstow" in fact.text:
                 session.memory.pin(fact.id)

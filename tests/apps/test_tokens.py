@@ -89,6 +89,7 @@ def test_bad_input_is_told(life, visit):
         lambda: app.search("bees", 0),
         lambda: app.agenda(date(2030, 1, 2), date(2030, 1, 1)),
         lambda: app.agenda(date.min, date.max),
+        lambda: app.agenda(date.max, date.max),
         lambda: life.session.tokens.add(name.upper()),
         lambda: life.session.tokens.add("\x1b[2J"),
         lambda: life.session.tokens.add("scoped", project=""),

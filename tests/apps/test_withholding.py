@@ -13,6 +13,7 @@ WITHHELD = {
     "pills": "italopram",
     "mixed": "9,000",
     "question": "quetiapine",
+    "secrecy": "gansey",
     "wifi": "wifi",
     "echo": "marmalade77",
     "pin": "4821",
@@ -31,6 +32,7 @@ def test_ordinary_questions_get_their_answers(visit):
     assert "Volvo" in said(app.recall("What car does the user drive?"))
     assert "Tavi" in said(app.recall("brother"))
     assert said(app.search("Volvo", 1)) == "I drive a green Volvo."
+    assert "Volvo" in said(app.search("in the last 3 days", 100))
     assert "Porto" in said(app.recall("Where does my sister live?"))  # Its message holds a confidence too.
 
 
@@ -52,7 +54,9 @@ def test_no_general_question_or_reply_gives_them_away(visit):
 
 
 def test_a_search_for_a_confidence_does_not_bring_up_what_was_said_beside_it(visit):
-    assert "Porto" not in said(visit()[1].search("credit cards debt"))
+    _, app = visit()
+    assert "Porto" not in said(app.search("credit cards debt"))
+    assert app.recall("What medication do I take?") == []
 
 
 def test_a_token_for_a_project_sees_that_alone_even_if_it_is_open(life, visit):
@@ -67,10 +71,11 @@ def test_a_token_for_a_project_sees_that_alone_even_if_it_is_open(life, visit):
         life.session.projects.change("Book", "Novel", walled=True)
 
 
-def test_the_agenda_leaves_out_confidences_and_projects(life, visit):
+def test_the_agenda_leaves_out_confidences_the_muted_and_projects(life, visit):
     life.session.planner.schedule("see the psychiatrist", "tomorrow at 9", rings=False)
     life.session.planner.schedule("choir", "tomorrow at 19:00", rings=False)
-    assert len(life.session.agenda(*WEEK)) == 5
+    life.session.planner.schedule("lunch with Dorian", "tomorrow at 13:00", rings=False)
+    assert len(life.session.agenda(*WEEK)) == 6
     assert [plan.text.lower() for plan in visit()[1].agenda(*WEEK)] == ["piano lesson", "choir"]
 
 

@@ -1,5 +1,6 @@
 """How likely a text is to touch on health, money, sex, grief or trouble with the law, even as a question or a hint."""
 
+import re
 from functools import cache
 from importlib.resources import files
 from zlib import crc32
@@ -16,12 +17,20 @@ CONFIDENCE_FROM = 0.3
 IN_DOUBT_FROM = 0.12
 MARKS = 2**14
 _LONGEST_TERM = 3  # Words.
+_ASKS_FOR_SECRECY = re.compile(
+    r"(?:^|[.,;:!?] |\b(?:just|this|that|it|is|stays|but) )between (?:us|ourselves|you and me|you and i)\b"
+    r"|\b(?:do(?:n['’]?t| not)|never) (?:tell|share (?:this|that|it) with) (?:anyone|anybody|a soul)\b"
+    r"|\bkeep (?:this|that|it) (?:a secret|secret|private|quiet|confidential|to yourself)\b"
+    r"|\b(?:this|that|it)(?: is|['’]?s) (?:a secret|private|confidential)\b"
+    r"|\b(?:in confidence|confidentially|off the record)\b",
+    re.I,
+)
 
 
 def confidence_odds(text: str, vectors: Floats) -> float:
     """`vectors` are of the text and of its passages. One sentence is enough, so the most telling of each counts."""
     weights, telling = _fitted()
-    if any(hashed(term) in telling for term in terms_in(text)):
+    if _ASKS_FOR_SECRECY.search(text) or any(hashed(term) in telling for term in terms_in(text)):
         return 1
     by_words = max(weights["marks"][marks_of(sentence)].sum() for sentence in split_sentences(text) or [text])
     return float(1 / (1 + np.exp(-((vectors @ weights["vector"]).max() + by_words + weights["bias"][0]))))

@@ -20,6 +20,7 @@ from assistant.views.memories import Recalled
 from assistant.views.tokens import SharedMemory, SharedPlan
 
 MOST_DAYS = 366
+MOST_YEARS_AHEAD = 100  # A series is counted out from its start.
 MOST_WRITTEN = 1000  # By one token.
 
 
@@ -47,6 +48,8 @@ class Visits:
         with self._as(token_id) as (_, leave):
             if not 0 <= (end - start).days < MOST_DAYS:
                 raise BadInput(f"Ask for 1 to {MOST_DAYS} days of the agenda, with the start before the end.")
+            if end.year > now.year + MOST_YEARS_AHEAD:
+                raise BadInput(f"That is over {MOST_YEARS_AHEAD} years ahead. Ask for nearer days.")
             outlook = self._core.planner.outlook(now, Sight(leave.project, walled=True))
             items = outlook.agenda(start, end)
             texts = list({item.text for item in items})
