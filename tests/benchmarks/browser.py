@@ -128,6 +128,7 @@ def main():
         save_settings(model=STARTER, max_reply_tokens=200, temperature=0)
         held = [first_token(options.rounds)] if "token" in options.only else []
         held += [long_chat(3 * options.rounds, options.chats, options.messages)] if "chat" in options.only else []
+    print(f"load average over five minutes: {psutil.getloadavg()[1]:.1f}, on {psutil.cpu_count()} cores")
     sys.exit(not all(held))
 
 
