@@ -9,12 +9,13 @@ from assistant.inference.classifiers import facts as judge
 from assistant.inference.classifiers.fact_inputs import Told, as_pair
 from assistant.inference.protocol import Stopped
 from assistant.memory.feedback import disputes
+from assistant.memory.redirecting import redirected
 from assistant.memory.reinstating import changes_to, unretired
 from assistant.memory.rivals import News, Rival, Rivals, is_plan
 from assistant.memory.statements import KEPT_FROM
 from assistant.memory.succession import after_an_ending, merged, repeats, successor, with_switches
 from assistant.memory.timelines import Timelines
-from assistant.records import Change, DateOrder, Fact, Feedback, How, Message, Record, derived_id
+from assistant.records import Change, DateOrder, Fact, Feedback, How, Record, derived_id
 from assistant.vault.access import RecordWriter
 
 BY_A_DOUBTFUL_FACT = 0.9
@@ -34,7 +35,7 @@ class Revision:
         self._facts: dict[str, Fact] = {}
         self._changes: dict[str, Change] = {}
         self._had_retired: dict[str, set[str]] = {}  # By what is read anew: those facts, and their messages.
-        self._discarded: dict[str, str | None] = {}  # For a fact, the message that stands in for it.
+        self._discarded: set[str] = set()
 
     def get(self, fact_id: str) -> Fact | None:
         if fact_id in self._discarded:
@@ -51,7 +52,7 @@ class Revision:
         return fact
 
     def drop(self, fact: Fact) -> None:
-        self._discarded[fact.id] = fact.message_ids[0]
+        self._discarded.add(fact.id)
 
     def take(self, news: News, stopped: Stopped = bool) -> Fact | None:
         """Return the fact that now holds these words, if any."""
@@ -73,7 +74,11 @@ class Revision:
         if has_changed:
             return self.write(replace(fact, status="kept", confidence=max(fact.confidence, KEPT_FROM)))
         repeated = (o for rival, relation in judged for o in rival.facts if repeats(fact, o, relation["repeats"]))
-        if not (news.hint or news.lasting_id) and (old := next(repeated, None)):
+        if news.lasting_id:
+            repeated = (o for o in repeated if news.may_join_earlier and (o.since, o.id) < (fact.since, fact.id))
+        if not news.hint and (old := next(repeated, None)):
+            if news.lasting_id:
+                self.drop(fact)
             return self.write(merged(old, fact))
         if news.hint and news.lasting_id:
             self.drop(fact)
@@ -118,11 +123,11 @@ class Revision:
             if fact := self.get(change.fact):
                 retired |= {fact.id, *fact.message_ids}
                 self.write(unretired(fact, self._changes_to(fact.id), {change.id}))
-            self._discarded[change.id] = None
+            self._discarded.add(change.id)
 
     @contextmanager
     def whole_or_not_at_all(self) -> Iterator[None]:
-        before = dict(self._facts), dict(self._changes), dict(self._discarded)
+        before = dict(self._facts), dict(self._changes), set(self._discarded)
         try:
             yield
         except BaseException:
@@ -140,9 +145,10 @@ class Revision:
                 facts = (
                     f for f in self._facts.values() if f.id not in self._discarded and f != self._as_read.get(f.id)
                 )
-                changes = (c for c in self._changes.values() if self._discarded.keys().isdisjoint((c.id, *c.sources)))
+                changes = (c for c in self._changes.values() if self._discarded.isdisjoint((c.id, *c.sources)))
                 stale = [record_id for record_id in self._discarded if self._store.get(record_id, Record)]
-                self._store.discard(stale, put=[*facts, *changes, *self._redirected(), *records])
+                replies = redirected(self._store, (self._store.get(key, Fact) for key in stale))
+                self._store.discard(stale, put=[*facts, *changes, *replies, *records])
                 return True
             finally:
                 touched, self._facts, self._as_read = list(self._facts), {}, {}
@@ -153,13 +159,6 @@ class Revision:
             self._timelines.remove(fact_id)
             if fact := self.get(fact_id):
                 self._timelines.add(fact)
-
-    def _redirected(self) -> Iterator[Message]:
-        """A reply that was given a dropped fact must still be found when its words are forgotten."""
-        moved = {key: message_id for key, message_id in self._discarded.items() if message_id}
-        for reply in self._store.all(Message) if moved else ():
-            if reply.recalled and not moved.keys().isdisjoint(reply.recalled):
-                yield replace(reply, recalled=tuple(dict.fromkeys(moved.get(key, key) for key in reply.recalled)))
 
     def _changes_to(self, fact_id: str) -> list[Change]:
         known = {change.id: change for change in changes_to(self._store, fact_id)} | self._changes
@@ -185,14 +184,14 @@ class Revision:
         """One that the user asked for stays so."""
         known = self._changes.get(change.id) or self._store.get(change.id, Change)
         self._changes[change.id] = known if known and known.asked_for else change
-        self._discarded.pop(change.id, None)
+        self._discarded.discard(change.id)
 
     def _parted(self, fact: Fact, between: Fact) -> tuple[Fact, Fact]:
         """What was said of it before something else held, and what after."""
         before = tuple(quote for quote in fact.quotes if quote.at <= between.since)
         again = replace(fact.resting_on(fact.quotes[len(before) :]), id=derived_id(fact.id, "after", between.id))
         for change in self._changes_to(fact.id):
-            self._discarded[change.id] = None
+            self._discarded.add(change.id)
             self._add(Change.of(again.id, change.how, change.by, change.at, change.message_id, change.asked_for))
         return replace(fact, quotes=before, valid_until=None), self.write(again)
 

@@ -133,7 +133,8 @@ class Learner:
             found = [Found(self._reread(f), lasting_id=True) for f in old if origin(f) == message.id]
         chat, at_hand = frozenset(m.id for m in setting.before), self._at_hand(revision, setting) if found else []
         for one in found:
-            revision.take(News(one.fact, setting.text, chat, at_hand, one.hint, one.lasting_id), stopped)
+            news = News(one.fact, setting.text, chat, at_hand, one.hint, one.lasting_id, one.may_join_earlier)
+            revision.take(news, stopped)
         return Studied(
             id=studied_id(message.id),
             message_id=message.id,

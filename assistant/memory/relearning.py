@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from assistant.memory.changes import Revision
 from assistant.memory.fact_dates import FADING
 from assistant.memory.feedback import disputes
-from assistant.records import Fact, Feedback
+from assistant.records import LEARNER, Fact, Feedback
 from assistant.text.words import stems, words
 from assistant.vault.access import RecordReader
 
@@ -20,6 +20,7 @@ class Found:
     hint: bool = False
     barred: bool = False
     lasting_id: bool = False
+    may_join_earlier: bool = False
 
 
 def reconciled(
@@ -49,7 +50,9 @@ def reconciled(
             revision.drop(fact)
     for place, one in enumerate(waiting):
         if heir_of := heirs.get(place):
-            yield Found(_succeeding(store, one.fact, heir_of), one.hint, lasting_id=True)
+            is_plain = not (heir_of.quotes[1:] or heir_of.valid_until or _is_decided(store, heir_of))
+            may_join = is_plain and heir_of.learner == LEARNER
+            yield Found(_succeeding(store, one.fact, heir_of), one.hint, lasting_id=True, may_join_earlier=may_join)
         elif not one.barred:
             parent = next((fact for fact in learned if _is_part_of(one.fact, fact) and _is_decided(store, fact)), None)
             yield Found(_with_decisions(store, one.fact, parent), one.hint and not parent.pinned) if parent else one

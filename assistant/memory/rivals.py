@@ -30,7 +30,8 @@ class News:
     chat: frozenset[str] = frozenset()  # The ids of the messages just before it.
     at_hand: Sequence[str] = ()  # Facts that it may mean without naming them.
     hint: bool = False  # It is worth keeping only if it changes another.
-    lasting_id: bool = False  # It is stored already, so it joins no other.
+    lasting_id: bool = False  # It is stored already, so it joins no other,
+    may_join_earlier: bool = False  # but for one that it repeats, if another computer learned it unaware of that.
 
 
 @dataclass

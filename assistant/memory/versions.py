@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from assistant.memory.backlog import studied_record
+from assistant.memory.redirecting import redirected
 from assistant.memory.reinstating import reinstated
 from assistant.records import Change, Message, Record, Studied
 from assistant.vault.access import RecordEraser, facts_from
@@ -27,7 +28,7 @@ def _withdraw(store: RecordEraser, message: Message, studied: Studied) -> None:
     # What the gate can find again need not be kept.
     decided = (f for f in taught if rests[f.id] is None and (f.added or f.edited or f.pinned or f.muted or f.asked))
     own_work = tuple(fact.unborrowed(set(fact.sources)) for fact in decided)
-    put: list[Record] = [*reinstated(store, gone), *(rest for rest in rests.values() if rest)]
+    put: list[Record] = [*reinstated(store, gone), *redirected(store, gone), *filter(None, rests.values())]
     store.discard(roots, put=[*put, replace(studied, withdrawn=True, set_aside=own_work)])
 
 

@@ -16,11 +16,13 @@ def in_one_line(messages: Sequence[Message]) -> list[Message]:
     last = None
     for message in _branch_after_branch(shown):
         last = placed[message.id] = _after(message, last)
+    positions = {message.parent: message.position for message in placed.values()}  # Versions share theirs.
     for message in in_order:
         if message.id not in placed:
             earlier = (placed[other.id] for other in reversed(shown) if other.position < message.position)
             parent = message.parent and (placed.get(message.parent) or next(earlier, None))
-            placed[message.id] = _after(replace(message, chosen=False), parent or None)
+            hidden = _after(replace(message, chosen=False), parent or None)
+            placed[message.id] = replace(hidden, position=positions.setdefault(hidden.parent, hidden.position))
     return [placed[message.id] for message in in_order if placed[message.id] != message]
 
 

@@ -25,7 +25,11 @@ _WRITTEN: tuple[Part, ...] = ("text", "thinking")
 
 def settle(outcome: Outcome, rivals: Sequence[tuple[Copy, Copy]], sides: Sequence[Side]) -> None:
     for one, other in rivals:
-        if message := outcome.get(one.record.id, Message):
+        if one.version.life != other.version.life:
+            earlier, later = sorted((one, other), key=lambda copy: copy.version.life)
+            if outcome.tombs.overlooked(earlier) and (fact := outcome.get(one.record.id, Fact)):
+                _keep_the_other_edit(outcome, fact, earlier, later)
+        elif message := outcome.get(one.record.id, Message):
             _keep_both_cuts(outcome, message, (one, other), sides)
         elif fact := outcome.get(one.record.id, Fact):
             _keep_the_other_edit(outcome, fact, *sorted((one, other), key=lambda copy: copy.version.edits[-1:]))
@@ -77,7 +81,7 @@ def _keep_the_other_edit(outcome: Outcome, fact: Fact, earlier: Copy, later: Cop
     key = derived_id(fact.id, stamps[-1])
     if not (outcome.get(key, Fact) or outcome.tombs.of(key)):
         # A clock that is ahead must not leave both standing.
-        at = min(_EPOCH + timedelta(microseconds=later.version.edits[-1]), aware(None))
+        at = min(_EPOCH + timedelta(microseconds=max(stamps + later.version.edits)), aware(None))
         words = {name: getattr(lost, name) for name in ("edited", "kind", "attribute", "value", "sense", "on")}
         outcome.put(replace(fact, id=key, edit_of=fact.id, valid_until=at, pinned=False, **words))
         outcome.put(Change.of(key, "replaces", fact.id, at, None, asked_for=True))

@@ -64,7 +64,7 @@ def _join(
             continue
         if (both := joined(ours, copy, keeps_ours=keeps_ours)) != ours:
             given[record.id] = both
-        if type(ours.record) is type(record) and ours.version.life == copy.version.life:
+        if type(ours.record) is type(record):
             rivals.append((ours, copy))
     outcome.put(*(copy.record for copy in given.values()))
     outcome.tombs.note(removal for removal in outcome.changed_of(Removal) if not store.get(removal.id, Removal))

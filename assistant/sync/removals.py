@@ -1,12 +1,11 @@
 """What goes in a merge. An erasure wins over whatever was done to its words, but takes nothing said since."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from assistant.erasure.echoes import EchoSearch
-from assistant.erasure.reach import cut, is_all
+from assistant.memory.redirecting import redirected
 from assistant.memory.reinstating import reinstated
 from assistant.records import (
     Cause,
@@ -14,7 +13,6 @@ from assistant.records import (
     Conversation,
     Document,
     Draft,
-    Entry,
     Fact,
     Message,
     Outlined,
@@ -23,6 +21,7 @@ from assistant.records import (
     Record,
     aware,
 )
+from assistant.sync.echoes import late_echoes, mark_unvetted
 from assistant.sync.join import split_marks
 from assistant.sync.outcome import Outcome
 from assistant.sync.sides import Side
@@ -34,7 +33,11 @@ _Causes = dict[str, Cause]
 
 def carry_out(outcome: Outcome, sides: Sequence[Side], waived: Sequence[Cause]) -> None:
     dead = _dead(outcome, waived)
-    echoes = _echoes(outcome, sides, dead)
+    outcome.put(*redirected(outcome, (outcome.get(key, Fact) for key, cause in dead.items() if cause == "discarded")))
+    echoes, cuts = late_echoes(outcome, sides, dead)
+    for record in cuts:
+        cut_from(outcome, record)
+    mark_unvetted(outcome, sides)
     for key in [key for key in dead if outcome.get(key, Conversation)]:
         _keep_if_used(outcome, outcome.require(key, Conversation), dead)
     _keep_what_stands(outcome, dead)
@@ -132,7 +135,10 @@ def _keep_if_used(outcome: Outcome, chat: Conversation, dead: _Causes) -> None:
 
 
 def _keep_what_stands(outcome: Outcome, dead: _Causes) -> None:
-    """Retention spares what the user decided on, and a document keeps the passages of the reading that won."""
+    """Retention and relearning spare what the user decided on. A document keeps the passages of its last reading."""
+    for copy in [outcome.given.get(key) or outcome.store.copy(key) for key in dead]:
+        if copy and outcome.tombs.overlooked(copy):
+            _revive(outcome, copy.record, dead)
     expired = {key for key, cause in dead.items() if cause == "expired"}
     for fact in {fact.id: fact for key in expired for fact in outcome.derived(key, Fact)}.values():
         if fact.outlasts_retention and dead.get(fact.id, "expired") == "expired":
@@ -166,49 +172,3 @@ def _is_the_users(record: Record) -> bool:
     if isinstance(record, Message):
         return record.role == "user" or bool(record.speaker)
     return isinstance(record, Draft) or (isinstance(record, Document) and not record.message)
-
-
-def _echoes(outcome: Outcome, sides: Sequence[Side], dead: Mapping[str, Cause]) -> set[str]:
-    """Cuts what repeats forgotten words where nobody who knew of that has looked. Returns what goes whole."""
-
-    def informed(key: str) -> tuple[Side, ...]:
-        return tuple(side for side in sides if side.knows_gone(key, outcome.tombs))
-
-    def is_unchecked(key: str, by: Sequence[Side]) -> bool:
-        return key not in dead and not any(side.get(key) for side in by)
-
-    groups: defaultdict[tuple[tuple[Side, ...], Cause], list[Record]] = defaultdict(list)
-    for key, cause in dead.items():
-        if cause in ("forgotten", "wiped") and isinstance(record := outcome.get(key, Record), Message | Fact | Passage):
-            groups[informed(key), cause].append(record)
-    whole = {m.id for m in outcome.changed_of(Message) if _draws_on_the_lost(outcome, sides, m)}
-    for (checkers, cause), gone in groups.items():
-        written: list[Record] = [*outcome.all(Message), *outcome.all(Draft), *outcome.all(Conversation)]
-        unchecked = {record.id: record for record in written if is_unchecked(record.id, checkers)}
-        if cause == "wiped":
-            whole.update(key for key, r in unchecked.items() if isinstance(r, Message) and r.answers)
-        elif unchecked:
-            asked = {r.id for r in gone if isinstance(r, Message) and r.conversation not in dead}
-            found = EchoSearch(outcome, [*gone, *_planned(outcome, dead)], asked).run()
-            whole |= found.whole & unchecked.keys()
-            for (key, part), sentences in found.sentences.items():
-                if key in unchecked and is_all(outcome, (key, part), sentences):
-                    whole.add(key)
-                elif key in unchecked and (record := outcome.get(key, Record)):
-                    cut_from(outcome, cut(record, part, sentences))
-    return whole
-
-
-def _planned(outcome: Outcome, dead: Mapping[str, Cause]) -> list[Record]:
-    return [entry for key, cause in dead.items() if cause == "forgotten" and (entry := outcome.get(key, Entry))]
-
-
-def _draws_on_the_lost(outcome: Outcome, sides: Sequence[Side], reply: Message) -> bool:
-    """Its model was shown something whose words are no longer here to compare. So it may have repeated them."""
-    question = outcome.get(reply.answers, Message)
-    holders = [side for side in sides if side.get(reply.id)]
-    for key in (*reply.recalled, *reply.cited, *filter(None, [question.parent if question else None])):
-        tomb = None if outcome.get(key, Record) else outcome.tombs.of(key)
-        if tomb and tomb.cause in ("forgotten", "wiped") and not any(s.knows_gone(key, outcome.tombs) for s in holders):
-            return True
-    return False

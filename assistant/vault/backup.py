@@ -22,7 +22,8 @@ from assistant.vault.versions import Copy
 from assistant.views.vaults import Restored
 
 _MAGIC = b"Fireside backup\n"
-_OF_THIS_COMPUTER = ("SyncState", "Heard")  # A restored vault syncs only once it is told to.
+# A restored vault syncs only once it is told to, and honours no token that was revoked meanwhile.
+_OF_THIS_COMPUTER = ("SyncState", "Heard", "Token", "TokenUse")
 
 
 def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item]]) -> None:

@@ -106,11 +106,11 @@ class Folder:
         return header
 
     @contextmanager
-    def building(self, earlier: Header, keys: Keys) -> Iterator[Generation]:
-        """An empty successor, which the block must install."""
-        header, before = earlier.successor(), ""
+    def building(self, earlier: Header, keys: Keys, before: str = "") -> Iterator[Generation]:
+        """An empty successor, which the block must install, to the generation `before` or else the current one."""
+        header = earlier.successor()
         with suppress(VaultDamaged):
-            before = read_header(self.path).generation
+            before = before or read_header(self.path).generation
         files.write_durably(self.path / _JOURNAL, msgspec.json.encode(_Rewrite(self._place, before, header.generation)))
         try:
             with Generation.building(self.path, header, keys) as generation:

@@ -44,7 +44,7 @@ def repair(path: Path | str, passphrase: str, *, recovery_key: str | None = None
         if recovery_key is not None:
             header, keys = header.with_passphrase(passphrase, keys)
         holds_erased = old.erasure_due
-        with folder.building(header, keys) as new:
+        with folder.building(header, keys, old.folder.name) as new:
             new.fill(_survivors(old, lost))
             kept = folder.replace_all_with(new, only=old.folder)
         return replace(report, records=len(new.tally.sizes), kept=kept, kept_holds_erased=holds_erased)

@@ -55,7 +55,7 @@ class Store(RecordIndex):
             news: list[Record] = []
             if self.count(SyncState):
                 news += [*self.all(SyncState), *self.all(Heard), *self.all(Removal)]
-                news.append(removal_of("wiped", (c for c in self.copies() if not isinstance(c.record, Removal))))
+                news.append(removal_of("wiped", [c for c in self.copies() if not isinstance(c.record, Removal)]))
             self._vault.empty()
             self.tombs, self._versions, self._turns = Tombs(), {}, {}
             self._follow([], list(self._records.values()), self._unsaved)

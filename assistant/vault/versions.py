@@ -25,7 +25,10 @@ _LOCAL = {records.Embedding, records.WatchedFolder, records.SeenFile, records.To
 _LOCAL |= {records.SyncState, records.Heard, records.Joined}
 # The fields that win or lose together. Those that hold words go with the sources of those words.
 _TOGETHER: dict[type[Record], tuple[str, ...]] = {
-    records.Message: ("text", "thinking", "chosen returns_with_parent", "parent position", "answers", "danger"),
+    records.Message: (
+        *("text", "thinking", "answers", "danger", "recalled", "unvetted"),
+        *("chosen returns_with_parent", "parent position"),
+    ),
     records.Fact: ("pinned", "muted", "asked", "added", "project", "valid_until", "fades_at", "status confidence"),
     records.Studied: ("withdrawn set_aside", "tracked"),
     records.Reflection: ("status",),
@@ -68,9 +71,24 @@ def packed(cause: Cause, lives: Iterable[tuple[bytes, int]]) -> Removal:
     return Removal(cause=cause, marks=b"".join(_MARK.pack(mark, life) for mark, life in lives))
 
 
-def removal_of(cause: Cause, copies: Iterable[Copy]) -> Removal:
+def removal_of(cause: Cause, copies: Sequence[Copy]) -> Removal:
     beyond = 0 if cause in ("discarded", "expired") else _LIVES_AN_ERASURE_ENDS
-    return packed(cause, ((mark_of(copy.record.id), copy.version.life + beyond) for copy in copies))
+    lives = [(mark_of(copy.record.id), copy.version.life + beyond) for copy in copies]
+    if cause == "discarded":
+        lives += ((_decision(copy, stamp), 0) for copy in copies for stamp in (*copy.version.edits, *_decided(copy)))
+    return packed(cause, dict(lives).items())
+
+
+def _decided(copy: Copy) -> list[int]:
+    """When the user last edited, pinned and muted a fact."""
+    if not isinstance(fact := copy.record, Fact):
+        return []
+    switches = (copy.version.stamps.get(name) for name in ("pinned", "muted") if getattr(fact, name))
+    return [*copy.version.edits[-1:], *filter(None, switches)]
+
+
+def _decision(copy: Copy, stamp: int) -> bytes:
+    return mark_of(f"{copy.record.id} {stamp}")
 
 
 class Tombs:
@@ -97,6 +115,11 @@ class Tombs:
     def ending(self, copy: Copy) -> Tomb | None:
         tomb = self.of(copy.record.id)
         return tomb if tomb and tomb.life >= copy.version.life else None
+
+    def overlooked(self, copy: Copy) -> bool:
+        """Whether a fact was discarded by someone who had not heard what the user decided of it."""
+        is_discarded = (tomb := self.ending(copy)) is not None and tomb.cause == "discarded"
+        return is_discarded and not all(self.marked(_decision(copy, stamp)) for stamp in _decided(copy))
 
 
 def marks_in(removal: Removal) -> Iterator[tuple[bytes, int]]:

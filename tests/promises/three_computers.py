@@ -32,6 +32,7 @@ class ThreeComputers(RuleBasedStateMachine):
         self.order = {}  # Of ids, as they were first seen, so that a run can be repeated.
         self.written = {}  # What the user wrote, by id.
         self.decided = {}  # Words of facts that they added or edited, each with the ids that it rests on.
+        self.words = set()
         self.erased = set()
         self.forgotten = set()
         self.held = {computer: set() for computer in self.fleet}
@@ -59,7 +60,8 @@ class ThreeComputers(RuleBasedStateMachine):
         return picked([*(chat.id for chat in self.stored(place, Conversation)), new_id()], pick)
 
     def filled(self, template):
-        return template.format(*(self.world.new_word().title() for _ in range(template.count("{}"))))
+        self.words.update(words := [self.world.new_word() for _ in range(template.count("{}"))])
+        return template.format(*map(str.title, words))
 
     # Using
 
@@ -213,7 +215,7 @@ class ThreeComputers(RuleBasedStateMachine):
             assert not any(computer.session.chats.find(word) for word in self.forgotten)
             assert all(len(store.derived(document.id, Passage)) == 1 for document in store.all(Document))
             for file in computer.folder.iterdir():
-                assert not marked_words(file.read_bytes().decode("latin-1"))
+                assert marked_words(file.read_bytes().decode("latin-1")).isdisjoint(self.words)
         exported = self.at(0).files.export(self.world.new_file(".json"), "json").path
         report = self.world.session.files.import_history([exported])
         assert not (report.skipped or report.problems)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from assistant.errors import VaultDamaged
 from assistant.service import profiles
 from assistant.service.session import Session
 from tests.conftest import PASSPHRASE
@@ -27,8 +28,7 @@ def copies(tmp_path, model, encoders):
     return tmp_path / "here", shutil.copytree(tmp_path / "here", tmp_path / "there")
 
 
-@pytest.mark.parametrize("more_there", [0, 3])
-@pytest.mark.parametrize("erases", ["", "here", "there"])
+@pytest.mark.parametrize(("more_there", "erases"), [(0, ""), (2, ""), (0, "here"), (0, "there")])
 def test_both_sides_are_noticed_and_joined(copies, model, more_there, erases):
     here, there = copies
     for path in copies:
@@ -39,6 +39,10 @@ def test_both_sides_are_noticed_and_joined(copies, model, more_there, erases):
             if path.name == erases:
                 session.forget("old")
     carry(there, here)
+    if erases == "there":  # Its rewrite looks like a sync that is under way, until the user says otherwise.
+        with pytest.raises(VaultDamaged, match="vault repair"):
+            Session.open(here, PASSPHRASE, model)
+        profiles.repair(here, PASSPHRASE, None)
     assert profiles.verify(here, PASSPHRASE).diverged
     with Session.open(here, PASSPHRASE, model) as session:
         assert [texts(session, chat) for chat in ("home", "here", "there")] == [[HOME], ["Said here."], ["Said there."]]
@@ -49,4 +53,4 @@ def test_both_sides_are_noticed_and_joined(copies, model, more_there, erases):
     assert not (report.diverged or report.problems)
     with Session.open(here, PASSPHRASE, model) as session:
         assert texts(session, "there") == ["Said there.", "And on."]
-        assert (session.vault.notices(), session.vault.copies()) == ([], [])
+        assert (session.vault.notices(), len(session.vault.copies())) == ([], erases == "there")

@@ -118,6 +118,7 @@ def test_a_stick_that_is_away_stops_nothing_and_is_not_made_anew(fleet, tmp_path
 
 def test_two_vaults_from_one_backup_sync(session, model, tmp_path):
     "".join(session.chat(HOME, "home"))
+    session.tokens.add("editor")
     session.vault.backup(tmp_path / "backup")
     for name in "ab":
         profiles.restore(tmp_path / "backup", tmp_path / name, PASSPHRASE, None, replace=False)
@@ -125,6 +126,7 @@ def test_two_vaults_from_one_backup_sync(session, model, tmp_path):
         "".join(a.chat("One", "home")), "".join(b.chat("Uno", "home"))
         assert not any(one.vault.sync(tmp_path / "shared").problems for one in (a, b, a))
         assert texts(a, "home") == texts(b, "home") == [HOME, "One", "Uno"]
+        assert a.tokens.listing() == []
 
 
 def test_a_place_that_cannot_serve_is_refused(session, vault_path, tmp_path):

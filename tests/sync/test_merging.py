@@ -9,7 +9,7 @@ from tests.conftest import PASSPHRASE, edited, erased
 from tests.sync.computers import HOME, facts, texts
 
 
-def test_chats_documents_and_decisions_travel_and_can_be_recalled(fleet, tmp_path):
+def test_chats_documents_and_decisions_travel_and_can_be_recalled(fleet, model, tmp_path):
     laptop, desktop = fleet
     bees, oboe, moth = map(laptop.session.remember, ["I keep bees.", "I play the oboe.", "I am afraid of moths."])
     fleet.settle()
@@ -32,7 +32,7 @@ def test_chats_documents_and_decisions_travel_and_can_be_recalled(fleet, tmp_pat
         assert computer.store.require(moth.id, Fact).muted
         assert sum("Brompton" in fact for fact in facts(session)) == 1 and "oboe" not in str(facts(session))
         assert "Brompton" in session.search("what do I ride", k=1)[0].text
-        assert "Vaillant" in session.search("who made the heating", k=1)[0].text
+        assert "Vaillant" in computer.say("When is the boiler serviced?", "boiler") + model.prompts[-1]
         assert [item.text.lower() for items in session.lists().values() for item in items] == ["oat milk"]
 
 
@@ -86,6 +86,17 @@ def test_what_was_learned_apart_is_one_fact_and_the_newer_replaces_the_older(fle
     assert laptop.store.count(Change)
 
 
+def test_a_fact_that_was_edited_here_outlasts_its_being_withdrawn_there(fleet):
+    laptop, desktop = fleet
+    fleet.settle(learn=True)
+    (fact,) = laptop.session.facts()
+    "".join(edited(laptop.session, fact.message_ids[0], "I like walking."))
+    assert laptop.store.get(fact.id, Fact) is None
+    desktop.session.memory.edit(fact.id, "I live in Headingley.")
+    fleet.settle(learn=True)
+    assert "I live in Headingley." in facts(laptop.session)
+
+
 def test_an_erasure_wins_over_an_edit_and_leaves_the_folder_and_late_replies(fleet, model):
     laptop, desktop = fleet
     laptop.say("My locker is called Quillfeather.", "locker")
@@ -100,6 +111,19 @@ def test_an_erasure_wins_over_an_edit_and_leaves_the_folder_and_late_replies(fle
     for computer in fleet:
         assert "Quillfeather" not in str(computer.state()) + computer.in_the_folder()
         assert texts(computer.session, "poem") == ["Tell me a poem about my locker"]
+
+
+def test_an_echo_is_found_although_it_reaches_the_eraser_first(fleet, model):
+    laptop, desktop = fleet
+    fact = laptop.session.remember("Call me Quillfeather.")
+    fleet.settle(learn=True)
+    model.replies = ["Seven is a prime. Does that help, Quillfeather?"]
+    assert "Quillfeather" in desktop.say("Is seven a prime?", "sums")
+    desktop.sync()
+    fleet.carrier.deliver_all()
+    laptop.session.forget(fact.id)
+    fleet.settle()
+    assert laptop.session.messages("sums")[1].text == "Seven is a prime. [erased]"
 
 
 def test_what_was_written_unaware_in_a_deleted_chat_stays(fleet):

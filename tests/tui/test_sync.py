@@ -23,6 +23,7 @@ async def test_a_second_computer_joins_from_the_welcome_screen_and_shows_what_ar
             await user.sees("has joined", "Leeds")
             await user.chat.pane.go_to_message(first.messages("home")[0].id)
             await user.sees(HOME)
+            await user.press("escape")
             await asyncio.to_thread(lambda: ("".join(first.chat("Said on the first.", "home")), first.vault.sync()))
             await user.enter("/sync")
             await user.sees("(this one): last synced", "Took in")
