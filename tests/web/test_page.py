@@ -295,7 +295,8 @@ def test_a_first_run_makes_a_vault_offers_models_and_can_recover(browser, monkey
         Session.connect(profile_folder("fresh"), new).close()
 
 
-def test_a_page_takes_over_and_locks_when_idle_or_told_and_keeps_its_draft(browser, model):
+def test_a_page_takes_over_and_locks_when_idle_or_told_and_keeps_its_draft(browser, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("FIRESIDE_MODELS", str(tmp_path))  # A guest can't bring its model, so a real one would load.
     folder = profile_folder("locking")
     with serving("locking", model) as server:
         with Session.found(folder, PASSPHRASE, "window", model):
