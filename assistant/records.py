@@ -131,7 +131,7 @@ class Message(Record, frozen=True, kw_only=True):
     request: MemoryAction | None = None  # What it, or the message that it answers, asked of memory in plain words.
     rest_from: int = 0  # Where that request ends.
     planner: str = ""  # What the planner took it for as it was sent, or "-". On a reply, the planner wrote all of it.
-    unvetted: int = 0  # Written unaware of an erasure, it reached a computer that knew of so many, and not their words.
+    unvetted: bool = False  # Its computer has yet to hear of an erasure, and search it for the words. No model sees it.
 
     @property
     def rest(self) -> str:

@@ -49,11 +49,9 @@ class Policy:
 
 
 def _as_shown(message: Message) -> Message:
-    if (
-        message.role == "assistant" and message.planner in _CONFIRMATIONS
-    ):  # It would go on to confirm in the same words.
+    """A model would imitate the app's confirmations and citations, and repeat what may have been erased."""
+    if message.unvetted or (message.role == "assistant" and message.planner in _CONFIRMATIONS):
         return replace(message, text="All right.")
-    """A model that sees the app's citations makes up its own."""
     if message.cited:
         return replace(message, text=without_citations(message.text))
     return replace(message, text=for_the_model(message)) if message.request else message

@@ -23,7 +23,9 @@ class Silence:
         """
         if isinstance(record, Fact) and record.status != "kept":
             return True
-        if isinstance(record, Message) and (record.is_aside or (record.role == "assistant" and record.planner)):
+        if isinstance(record, Message) and (record.is_aside or record.unvetted):
+            return True
+        if isinstance(record, Message) and record.role == "assistant" and record.planner:
             return True  # What the planner computed is soon out of date.
         if isinstance(record, Message) and any(f.muted for f in self._store.derived(record.answers or "", Fact)):
             return True  # A reply tends to repeat what it answers.

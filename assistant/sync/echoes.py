@@ -27,7 +27,7 @@ def late_echoes(outcome: Outcome, sides: Sequence[Side], dead: Mapping[str, Caus
     left: dict[str, Record] = {}
     for (informed, cause), gone in groups.items():
         written: list[Record] = [*outcome.all(Message), *outcome.all(Draft), *outcome.all(Conversation)]
-        unseen = {r.id: r for r in written if r.id not in dead and not _was_in_sight(outcome, r.id, informed)}
+        unseen = {r.id: r for r in written if r.id not in dead and not _was_in_sight(r.id, informed)}
         if cause == "wiped":
             whole.update(key for key, r in unseen.items() if isinstance(r, Message) and r.answers)
         elif unseen:
@@ -43,19 +43,20 @@ def late_echoes(outcome: Outcome, sides: Sequence[Side], dead: Mapping[str, Caus
 
 
 def mark_unvetted(outcome: Outcome, sides: Sequence[Side]) -> None:
-    """So that a computer which still has the words searches these, although it gets them from us too."""
-    store = outcome.store
-    if any(removal.cause in _WITH_ECHOES for removal in store.all(Removal)):
-        informed = [side for side in sides if side.erasures == outcome.tombs.erasures]
-        new = (m for m in outcome.changed_of(Message) if m.answers and not store.get(m.id, Message))
-        late = [reply for reply in new if not any(side.get(reply.id) for side in informed)]
-        outcome.put(*(replace(reply, unvetted=outcome.tombs.erasures) for reply in late))
+    """A reply that comes after the words have gone can't be searched. Whoever had both lifts the mark."""
+    has_lost_words = any(removal.cause in _WITH_ECHOES for removal in outcome.store.all(Removal))
+    informed = [side for side in sides if side.erasures == outcome.tombs.erasures]
+    for reply in (message for message in outcome.changed_of(Message) if message.answers):
+        if (ours := outcome.store.get(reply.id, Message)) and not ours.unvetted:
+            unvetted = False
+        else:
+            unvetted = (has_lost_words or reply.unvetted) and not _was_in_sight(reply.id, informed)
+        if unvetted != reply.unvetted:
+            outcome.put(replace(reply, unvetted=unvetted))
 
 
-def _was_in_sight(outcome: Outcome, record_id: str, informed: Sequence[Side]) -> bool:
-    held = [record for side in informed if (record := side.get(record_id))]
-    known = getattr(outcome.store.get(record_id, Message), "unvetted", 0)
-    return bool(held) and all(getattr(record, "unvetted", 0) <= known for record in held)
+def _was_in_sight(record_id: str, informed: Sequence[Side]) -> bool:
+    return any((record := side.get(record_id)) and not getattr(record, "unvetted", False) for side in informed)
 
 
 def _sentences(

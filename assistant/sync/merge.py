@@ -10,6 +10,7 @@ from typing import Literal
 
 from assistant.records import Cause, Conversation, Fact, Message, Record, Removal, RetentionRule
 from assistant.sync import branches, conflicts, removals
+from assistant.sync.echoes import mark_unvetted
 from assistant.sync.join import joined
 from assistant.sync.outcome import Outcome
 from assistant.sync.sides import Ours, Side, Theirs
@@ -35,6 +36,8 @@ def merge(store: RecordMerger, theirs: Sequence[Theirs], source: Source, beside:
         sides: list[Side] = [Ours(store), *theirs]
         rivals = _join(outcome, theirs, waived, keeps_ours=source == "export")
         removals.carry_out(outcome, sides, waived)
+        if source == "folder":  # Nobody would answer for a file's.
+            mark_unvetted(outcome, sides)
         conflicts.settle(outcome, rivals, sides)
         for key in {m.conversation for m in (*outcome.changed, *outcome.gone.values()) if isinstance(m, Message)}:
             outcome.put(*branches.in_one_line(outcome.derived(key, Message)))

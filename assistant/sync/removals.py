@@ -21,7 +21,7 @@ from assistant.records import (
     Record,
     aware,
 )
-from assistant.sync.echoes import late_echoes, mark_unvetted
+from assistant.sync.echoes import late_echoes
 from assistant.sync.join import split_marks
 from assistant.sync.outcome import Outcome
 from assistant.sync.sides import Side
@@ -37,7 +37,6 @@ def carry_out(outcome: Outcome, sides: Sequence[Side], waived: Sequence[Cause]) 
     echoes, cuts = late_echoes(outcome, sides, dead)
     for record in cuts:
         cut_from(outcome, record)
-    mark_unvetted(outcome, sides)
     for key in [key for key in dead if outcome.get(key, Conversation)]:
         _keep_if_used(outcome, outcome.require(key, Conversation), dead)
     _keep_what_stands(outcome, dead)

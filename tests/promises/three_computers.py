@@ -210,7 +210,7 @@ class ThreeComputers(RuleBasedStateMachine):
             in_facts = words_in(store.all(Fact), store.all(Studied))
             assert {word for word, ids in self.decided.items() if self.erased.isdisjoint(ids)} <= in_facts
             for copy in store.copies():
-                assert self.forgotten.isdisjoint(words_in(copy)), copy
+                assert self.forgotten.isdisjoint(words_in(copy)) and not getattr(copy.record, "unvetted", False), copy
             assert self.forgotten.isdisjoint(marked_words(computer.in_the_folder()))
             assert not any(computer.session.chats.find(word) for word in self.forgotten)
             assert all(len(store.derived(document.id, Passage)) == 1 for document in store.all(Document))

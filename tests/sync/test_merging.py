@@ -122,8 +122,12 @@ def test_an_echo_is_found_although_it_reaches_the_eraser_first(fleet, model):
     desktop.sync()
     fleet.carrier.deliver_all()
     laptop.session.forget(fact.id)
+    laptop.sync()
+    laptop.say("And nine?", "sums")
+    assert "Quillfeather" not in model.prompts[-1]
     fleet.settle()
-    assert laptop.session.messages("sums")[1].text == "Seven is a prime. [erased]"
+    laptop.say("And eleven?", "sums")
+    assert "Seven is a prime. [erased]" in model.prompts[-1]
 
 
 def test_what_was_written_unaware_in_a_deleted_chat_stays(fleet):
