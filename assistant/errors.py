@@ -71,10 +71,3 @@ class MessageTooLong(BadInput):
         )
         self.size = size
         self.limit = limit
-
-
-def explain(error: Exception) -> str:
-    """Only our own errors are known not to quote the user."""
-    if isinstance(error, FiresideError):
-        return str(error)
-    return f"That failed with an unexpected {type(error).__name__}. Try again, or run `fireside doctor`."

@@ -10,7 +10,8 @@ import msgspec
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from assistant.errors import BadToken, explain
+from assistant.errors import BadToken
+from assistant.failures import explain
 from assistant.service.visitor import Visitor
 
 _INSTRUCTIONS = (

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
@@ -25,6 +26,7 @@ def main() -> NoReturn:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), _unwind)
+    threading.excepthook = _thread_ended
     code = run(sys.argv[1:])
     try:
         sys.stdout.flush()
@@ -46,14 +48,32 @@ def run(arguments: Sequence[str]) -> int:
     except output.PipeClosed:
         return _PIPE_CLOSED
     except FiresideError as error:
-        output.note(str(error))
+        complain(str(error), arguments)
         return error.exit_code
     except Exception as error:
-        from assistant.tui.terminal import crash_report
+        from assistant.failures import crash_report
 
-        output.note(crash_report(error))
+        complain(crash_report(error), arguments)
         return 1
     return 0
+
+
+def complain(reason: str, arguments: Sequence[str]) -> None:
+    """Say why a command ends. Started from the desktop's menu, it has no terminal to say so in."""
+    output.note(reason)
+    if {"serve", "--open"} <= set(arguments) and not (sys.stderr and sys.stderr.isatty()):
+        from assistant.service import desktop
+
+        desktop.tell_of_failure(reason)
+
+
+def _thread_ended(ending: threading.ExceptHookArgs) -> None:
+    """In place of Python's report, which prints the exception's message."""
+    if ending.exc_value and not isinstance(ending.exc_value, SystemExit):
+        from assistant.failures import explain
+        from assistant.log import Event
+
+        output.note(explain(ending.exc_value, Event.THREAD_ENDED))
 
 
 def _unwind(number: int, _: FrameType | None) -> None:

@@ -1,6 +1,9 @@
 """`stats` and `doctor`."""
 
 import sys
+from typing import Annotated
+
+import typer
 
 from assistant.cli import context, output
 from assistant.errors import FiresideError
@@ -36,8 +39,16 @@ def stats(json: context.Json = False) -> None:
     output.table(("", ""), rows.items())
 
 
-def doctor(json: context.Json = False) -> None:
+def doctor(
+    report: Annotated[
+        bool, typer.Option("--report", help="Print what a bug report needs, with no word or name of yours.")
+    ] = False,
+    json: context.Json = False,
+) -> None:
     """Check the folders, the models, the CPU and GPU, and the vault."""
+    if report:
+        _report(json)
+        return
     from assistant.service.doctor import examine
 
     def passphrase() -> str | None:
@@ -51,3 +62,15 @@ def doctor(json: context.Json = False) -> None:
         output.table(("", "", ""), (("ok" if f.ok else "PROBLEM", f.check, f.detail) for f in findings))
     if problems := sum(not finding.ok for finding in findings):
         raise FiresideError(f"Found {counted(problems, 'problem')}.")
+
+
+def _report(json: bool) -> None:
+    from assistant.service.bug_report import gather
+
+    report = gather(context.folder())
+    if json:
+        output.say_json(report)
+        return
+    for name, value in report.items():
+        lines = [value] if isinstance(value, str) else value or ["none"]
+        output.say("\n".join(f"{name + ':':<11}{line}" for line in lines))

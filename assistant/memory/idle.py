@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
+from assistant import log
 from assistant.errors import Cancelled, FiresideError
 from assistant.inference.protocol import ChatModel, Stopped
 from assistant.memory.backlog import Backlog
@@ -88,6 +89,7 @@ class IdleWork:
             raise
         except Exception as error:
             if len(batch) == 1:
+                log.record(log.Event.SET_ASIDE, error)
                 self._backlog.give_up(batch[0].id, error)
             for record in batch if len(batch) > 1 else ():
                 self._guarded([record], work)

@@ -8,6 +8,7 @@ from heapq import nsmallest
 
 from msgspec.structs import replace
 
+from assistant import log
 from assistant.errors import FiresideError
 from assistant.inference.classifiers.plan_labels import AFTER, QUESTIONS
 from assistant.inference.protocol import Stopped
@@ -116,7 +117,8 @@ class Tracker:
             return self._exchange(ledger, message, chat, before, said, passing=not studied.ignored, rings=False).entries
         except FiresideError:
             raise
-        except Exception:  # A message that trips up our code must hold up no other.
+        except Exception as error:  # A message that trips up our code must hold up no other.
+            log.record(log.Event.SET_ASIDE, error)
             return ()
 
     def _exchange(

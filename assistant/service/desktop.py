@@ -1,8 +1,10 @@
 """The desktop's notification of a reminder: one, however many Firesides ring."""
 
 import asyncio
+import html
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -20,6 +22,10 @@ def announce(folder: Path, due: float, now: float, words: Sequence[str]) -> None
         profile = "" if folder.name == DEFAULT_PROFILE else f", in the profile {folder.name}"
         # The words go in the title, since a desktop reads the body as markup.
         show(printable("; ".join(words)) or "A reminder is due", f"See it in Fireside{profile}.")
+
+
+def tell_of_failure(reason: str) -> None:
+    show("Fireside can't go on", html.escape(reason, quote=False) if sys.platform == "linux" else reason)
 
 
 def show(title: str, body: str) -> None:

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from assistant.errors import FiresideError
+from assistant.failures import explain
 from assistant.inference.model_store.catalogue import total_memory
 from assistant.inference.model_store.store import ModelStore
 from assistant.service import profiles
@@ -25,7 +26,7 @@ def examine(folder: Path, passphrase: Callable[[], str | None]) -> list[Finding]
         "Fireside": _installation,
         "Settings": _settings,
         "Folders": _folders,
-        "Processor": _processor,
+        "Processor": processor,
         "Models": _models,
         "Vault": partial(_vault, folder, passphrase),
     }
@@ -36,6 +37,8 @@ def examine(folder: Path, passphrase: Callable[[], str | None]) -> list[Finding]
                 findings.append(finding)  # One by one, so that those before a failure are kept.
         except (FiresideError, OSError, ImportError, RuntimeError) as error:  # The last two: a broken llama.cpp.
             findings.append(Finding(name, str(error), ok=False))
+        except Exception as error:
+            findings.append(Finding(name, explain(error), ok=False))
     return findings
 
 
@@ -68,7 +71,7 @@ def _is_writable(folder: Path) -> bool:
     return folder.is_dir() and os.access(folder, os.W_OK)
 
 
-def _processor() -> Iterator[Finding]:
+def processor() -> Iterator[Finding]:
     from assistant.inference.llama.capabilities import cpu_features, offloads_to_gpu
 
     yield Finding("CPU", f"{counted(os.cpu_count() or 1, 'core')}, {size(total_memory())} of RAM; {cpu_features()}")

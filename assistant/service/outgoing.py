@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from threading import Event, Lock
 from time import perf_counter
 
-from assistant.errors import Cancelled, FiresideError, explain
+from assistant.errors import Cancelled, FiresideError
+from assistant.failures import explain
 from assistant.records import Message, new_id
 from assistant.service.calls.turns import Reply
 from assistant.service.session import Session

@@ -6,7 +6,8 @@ from threading import Event, Thread
 from time import monotonic
 
 from assistant.chat.asker import Asker
-from assistant.errors import Cancelled, FiresideError, explain
+from assistant.errors import Cancelled, FiresideError
+from assistant.failures import explain
 from assistant.inference.model_queue import Priority
 from assistant.records import aware
 from assistant.service.core import Core

@@ -9,7 +9,8 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from assistant.errors import BadInput, Cancelled, explain
+from assistant.errors import BadInput, Cancelled
+from assistant.failures import explain
 from assistant.records import Heard, Removal, SeenFile, SyncState, Token, WatchedFolder
 from assistant.sync.exchange import Round, state_of
 from assistant.sync.joining import keys_for

@@ -4,7 +4,8 @@ import os
 import sys
 
 from assistant.errors import BadInput, FiresideError
-from assistant.tui.terminal import crash_report, private_output
+from assistant.failures import crash_report
+from assistant.tui.terminal import private_output
 
 # Each makes Textual write key presses or the screen to a file or a socket. It reads them when imported.
 _RECORDING_VARIABLES = ("TEXTUAL", "TEXTUAL_DEBUG", "TEXTUAL_LOG", "TEXTUAL_SCREENSHOT")

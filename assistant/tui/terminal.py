@@ -6,10 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from traceback import walk_tb
 from typing import Any
-
-_FRAMES_REPORTED = 8
 
 
 class _Output(io.FileIO):
@@ -45,13 +42,3 @@ def private_output(lost: Callable[[], None]) -> Iterator[None]:
             setattr(sys, name, duplicate)
             os.dup2(nowhere.fileno(), descriptor)
         yield
-
-
-def crash_report(error: BaseException) -> str:
-    """Where it failed and nothing else: an exception's message and variables may hold what the user said."""
-    places = [
-        f"  {'/'.join(Path(frame.f_code.co_filename).parts[-3:])}:{line} in {frame.f_code.co_name}"
-        for frame, line in walk_tb(error.__traceback__)
-    ]
-    heading = f"Fireside stopped on an unexpected {type(error).__name__}. Sent messages are safe; start it again."
-    return "\n".join([heading, "To report it, quote these lines:", *places[-_FRAMES_REPORTED:]])

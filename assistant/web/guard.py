@@ -20,8 +20,8 @@ from assistant.errors import (
     NotFound,
     VaultLocked,
     WrongPassphrase,
-    explain,
 )
+from assistant.failures import explain
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -69,8 +69,9 @@ class Guard:
             self._check(Headers(scope=scope))
             await self._app(scope, receive, send_guarded)
         except Exception as error:
+            reason = explain(error)  # Which logs it, even if it is too late to tell the page.
             if not has_begun:
-                await JSONResponse({"error": explain(error)}, _status(error))(scope, receive, send_guarded)
+                await JSONResponse({"error": reason}, _status(error))(scope, receive, send_guarded)
 
     def _check(self, headers: Headers) -> None:
         if (host := headers.get("host", "").lower()) not in self._hosts:

@@ -8,7 +8,8 @@ from threading import RLock, Thread
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from assistant.errors import BadInput, FiresideError, VaultLocked, explain
+from assistant.errors import BadInput, FiresideError, VaultLocked
+from assistant.failures import explain
 from assistant.service.entrance import Entrance, Leaving, typed_twice
 from assistant.service.session import Session
 from assistant.settings import profile_folder

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from assistant.documents.watching.follower import Follower, Places
-from assistant.errors import BadInput, Cancelled, FiresideError, NotFound, StorageError, explain
+from assistant.errors import BadInput, Cancelled, FiresideError, NotFound, StorageError
+from assistant.failures import explain
 from assistant.files.paths import storable
 from assistant.files.survey import survey
 from assistant.recall.documents import DocumentRecall

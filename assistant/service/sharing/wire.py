@@ -15,7 +15,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from assistant import errors
-from assistant.errors import BadInput, FiresideError, MessageTooLong, explain
+from assistant.errors import BadInput, FiresideError, MessageTooLong
+from assistant.failures import explain
 from assistant.service.calls.base import Body
 from assistant.service.clients import Kind
 from assistant.service.credentials import Credential
