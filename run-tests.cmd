@@ -1,1 +1,1 @@
-@py -3 "%~dp0packaging\environment.py" test %*
+@"%~dp0packaging\python.cmd" test %*

@@ -1,1 +1,1 @@
-@py -3 "%~dp0packaging\environment.py" run %*
+@"%~dp0packaging\python.cmd" run %*

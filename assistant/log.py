@@ -86,7 +86,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 def _describe(error: BaseException) -> str:
     kind = next(filter(_is_public, type(error).__mro__))
     name = f"{kind.__module__}.{kind.__name__}".removeprefix("builtins.")
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and isinstance(error.errno, int) and error.errno in errno.errorcode:
         name += f"[{errno.errorcode[error.errno]}]"
     places = [
         f"{module}:{line or 0}:{frame.f_code.co_qualname}"

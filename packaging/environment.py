@@ -1,18 +1,22 @@
 """Makes or updates .venv from the lock file, then runs the app, the tests or the app's build in it.
 
-Usage: python packaging/environment.py run|test|build [ARGUMENT...]. It needs only the standard library.
+Usage: python packaging/environment.py run|test|build [ARGUMENT...]. It needs only the standard library,
+of Python 3.8 or later.
 """
+
+from __future__ import annotations
 
 import hashlib
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -31,17 +35,9 @@ JOBS: dict[str, tuple[str, list[str | Path]]] = {
 }
 _PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 30
-_COMPILER_ADVICE = """Fireside compiles llama.cpp, and found no C++ compiler. Install one, then run this again:
-  Debian, Ubuntu   sudo apt install build-essential
-  Fedora           sudo dnf install gcc gcc-c++ make
-  Arch             sudo pacman -S base-devel
-  macOS            xcode-select --install
-  Windows          Visual Studio Build Tools, with "Desktop development with C++\""""
 
 
 def main(job: str, *arguments: str) -> NoReturn:
-    if sys.version_info < (3, 11):  # noqa: UP036 - Windows starts this with whichever Python it has.
-        sys.exit("Fireside needs Python 3.11 or later.")
     extra, command = JOBS[job]
     # A moved checkout needs the project installed again, so its path counts too.
     wanted = hashlib.sha256(os.fsencode(ROOT) + LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
@@ -58,18 +54,27 @@ def main(job: str, *arguments: str) -> NoReturn:
 
 
 def set_up(extra: str) -> None:
-    if not _succeeds(PYTHON, "-m", "pip", "--version"):
-        _make_venv()
-    llama = pinned("llama-cpp-python")
-    must_compile = not _succeeds(*_pip("--no-deps", "--only-binary=:all:", llama))
-    if must_compile and not has_compiler():
-        sys.exit(_COMPILER_ADVICE)
+    import prerequisites  # Only here, as an ordinary start has no need of it.
+
+    in_use = prerequisites.seen_by(PYTHON)
+    unsuitable = bool(in_use and prerequisites.problem(in_use))
+    python = suitable_python() if unsuitable or not _succeeds(PYTHON, "-m", "pip", "--version") else None
+    if (python or not _has_torch()) and (problem := prerequisites.problem_with_folder(ROOT)):
+        sys.exit(problem)
+    if extra == "app" and not (shutil.which("cmake") and prerequisites.has_compiler()):
+        sys.exit(f"Building the app needs CMake, and a compiler.\n{prerequisites.COMPILER_ADVICE}")
+    if python:
+        _make_venv(python, afresh=unsuitable)
+    must_compile = not _succeeds(*_pip("--no-deps", "--only-binary=:all:", pinned("llama-cpp-python")))
+    if must_compile and not prerequisites.has_compiler():
+        sys.exit(prerequisites.COMPILER_ADVICE)
     if sys.platform == "linux":  # Elsewhere the usual PyTorch is the CPU one.
         _install_cpu_torch()
     if must_compile:
         os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count() or 1))
         lean = f"--config-settings=cmake.define.CMAKE_PROJECT_INCLUDE={ROOT.as_posix()}/packaging/library_only.cmake"
-        _step("Compiling llama.cpp. This happens once, and takes 2 to 15 minutes", _pip("--no-deps", lean, llama))
+        with llama_source() as llama:
+            _step("Compiling llama.cpp. This happens once, and takes 2 to 15 minutes", _pip("--no-deps", lean, llama))
     project = f".[{extra}]" if extra else "."
     _step("Installing Fireside and its libraries", _pip("--constraint", LOCK.name, "--editable", project))
 
@@ -78,31 +83,73 @@ def pinned(name: str) -> str:
     return re.findall(rf"^{name}==[^\s;]+", LOCK.read_text("utf-8"), re.MULTILINE)[0]
 
 
-def has_compiler() -> bool:
-    if WINDOWS:
-        finder = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio", "Installer", "vswhere.exe")
-        return finder.exists() or any(map(shutil.which, ("cl", "clang++", "g++")))
-    # On macOS the command exists even when the compiler does not, so it must be run.
-    compilers = [os.environ["CXX"]] if os.environ.get("CXX") else ["c++", "g++", "clang++"]
-    return any(_succeeds(*shlex.split(compiler), "--version") for compiler in compilers)
+def suitable_python() -> list[str]:
+    """The command of the first Python that will do. With none, it stops and says what is wrong with the first."""
+    from prerequisites import PYTHONS, problem, seen_by
+
+    candidates = [[os.environ["PYTHON"]]] if os.environ.get("PYTHON") else []
+    candidates += [[getattr(sys, "_base_executable", sys.executable)]]  # Not that of a .venv that is to be replaced.
+    candidates += [["py", f"-{version}"] for version in PYTHONS if WINDOWS]
+    candidates += [[f"python{version}"] for version in (*PYTHONS, "3", "")]
+    problems, without_venv = [], []
+    for python in candidates:
+        if not (computer := seen_by(*python)):
+            continue
+        if reason := problem(computer):
+            problems.append(reason)
+        elif computer.makes_venvs:
+            return python
+        else:
+            package = f"python{computer.python}-venv"
+            without_venv.append(f"Python lacks its venv module. Run `sudo apt install {package}`, then this again.")
+    sys.exit([*without_venv, *problems, "No Python here starts. Install one, and run this again."][0])
 
 
-def _make_venv() -> None:
-    _say(f"Making {VENV}")
-    if not (_succeeds(sys.executable, "-m", "venv", VENV) and _succeeds(PYTHON, "-m", "pip", "--version")):
-        sys.exit(
-            f"Python can't make {VENV}. If it exists, delete it. "
-            "On Debian and Ubuntu, install the missing part of Python: sudo apt install python3-venv"
-        )
+@contextmanager
+def llama_source() -> Iterator[str]:
+    """What to ask pip for, so that llama-cpp-python's source can be unpacked within Windows' 259 characters a path.
+
+    Its longest path has 190. Asked by name, pip puts 72 before that, besides the temporary folder. By URL, it puts 24.
+    """
+    wanted = pinned("llama-cpp-python")
+    if not WINDOWS:
+        yield wanted
+        return
+    with ExitStack() as afterwards:
+        afterwards.callback(os.environ.update, TMPDIR=tempfile.gettempdir())
+        with suppress(OSError):  # Then the usual folder must do, as it does for all but a long user name.
+            short = tempfile.mkdtemp(prefix="", dir=Path.home().anchor)
+            afterwards.callback(shutil.rmtree, short, ignore_errors=True)
+            os.environ["TMPDIR"] = short
+        yield _source_url(*wanted.split("==")) or wanted
+
+
+def _source_url(name: str, version: str) -> str | None:
+    """From pip, which knows the user's index, proxy and certificates."""
+    command = [PYTHON, "-m", "pip", "index", "versions", "--no-input", "-vv", name]
+    links = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout.decode(errors="replace")
+    found = re.search(rf"\w+://\S+-{re.escape(version)}\.tar\.gz(#sha256=\w+)?", links)
+    return found[0] if found and "****" not in found[0] else None  # Those stars stand for a password.
+
+
+def _make_venv(python: list[str], *, afresh: bool) -> None:
+    _say(f"Making {VENV}{' again, as its Python does not suit Fireside' if afresh else ''}")
+    made = _succeeds(*python, "-m", "venv", *(["--clear"] if afresh else []), VENV)
+    if not (made and _succeeds(PYTHON, "-m", "pip", "--version")):
+        sys.exit(f"Python can't make {VENV}. If it exists, delete it. Check that you may write in {ROOT}.")
+
+
+def _has_torch() -> bool:
+    installed = f"{pinned('torch').replace('==', '-')}*.dist-info"
+    return any(VENV.glob(f"{'Lib' if WINDOWS else 'lib/*'}/site-packages/{installed}"))
 
 
 def _install_cpu_torch() -> None:
-    torch = pinned("torch")
-    if any(VENV.glob(f"lib/*/site-packages/{torch.replace('==', '-')}*.dist-info")):
+    if _has_torch():
         return
     _say("Installing PyTorch for the CPU (200 MB)")
     for source in ([], ["--index-url", _PYTORCH_CPU_INDEX, "--retries=1", "--timeout=20"]):
-        if _succeeds(*_pip("--no-deps", *source, f"{torch}+cpu")):
+        if _succeeds(*_pip("--no-deps", *source, f"{pinned('torch')}+cpu")):
             return
     _say("No CPU build of PyTorch can be had from here. The usual one works too, but is several GB")
 
@@ -122,10 +169,10 @@ def _step(label: str, command: list[str | Path]) -> None:
     """Shows that it is alive while the command runs, and the command's output only if it fails."""
     _say(label)
     started = time.monotonic()
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process,
-    ):
+    with ExitStack() as held:
+        log = held.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+        process = subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        held.enter_context(process)
         while process.returncode is None:
             try:
                 process.wait(_SECONDS_BETWEEN_SIGNS_OF_LIFE)

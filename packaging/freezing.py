@@ -18,6 +18,7 @@ from pathlib import Path
 from py_compile import PycInvalidationMode
 
 import PyInstaller
+import stripping
 from packaging.requirements import Requirement
 from PyInstaller.utils.hooks import collect_submodules
 from wheels import PIP, PROJECT
@@ -26,8 +27,10 @@ _UNUSED_FILES = re.compile(
     r"\.\./|hf_xet/|llama_cpp/lib/|(bin|include|lib|lib64)/|.*/__pycache__/"
     r"|torch/(bin/(?!torch_shm_manager)|test/|include/|share/|lib/lib\w*(test|aoti_custom|backend_with))"
     r"|pyarrow/(include/|src/|[^/]*flight)|(networkx|pyarrow|scipy|sklearn|sympy)/(.*/)?tests/"
+    r"|pyarrow/(libarrow_(s3|gcs|azure)\.so|_(s3|gcs|azure)fs\..*\.so$)"  # Cloud storage, which it can do without.
     r"|onnxruntime/capi/libonnxruntime\.so\.|cv2/data/.*\.xml"
-    r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib|pth)$|.*/direct_url\.json$"
+    r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib)$|.*/direct_url\.json$"
+    r"|distutils-precedence\.pth"  # The launcher heeds the other .pth files.
 )
 _UNUSED_MODULES = {
     *(
@@ -87,13 +90,15 @@ def _gather_libraries(cache: Path) -> Path:
     if cuda := next((name for name, path in files.items() if _CUDA.match(path.name)), None):
         sys.exit(f"The app must hold no CUDA, and .venv has {cuda}. Make .venv again with a CPU build of PyTorch.")
     # The names include each library's version.
-    folder = cache / hashlib.sha256(repr([sys.version, *files]).encode()).hexdigest()[:16]
+    recipe = repr([sys.version, Path(stripping.__file__).read_bytes(), *files])
+    folder = cache / hashlib.sha256(recipe.encode()).hexdigest()[:16]
     if not folder.exists():
         print("Gathering and compiling the libraries", flush=True)
         shutil.rmtree(cache, ignore_errors=True)
         for name, path in files.items():
             (target := cache / "unfinished" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
+            stripping.strip(target)
         _compile(cache / "unfinished")
         (cache / "unfinished").rename(folder)
     return folder
@@ -118,6 +123,8 @@ def _run_pyinstaller(llama: Path, work: Path) -> None:
         *(f"--exclude-module={module}" for module in ("assistant", "setuptools", *sorted(_UNUSED_MODULES))),
         *(f"--add-binary={library}:." for library in sorted(llama.glob("*.*"))),
     ]
+    if sys.platform == "win32":  # Libraries built for the stable ABI link to it, and PyInstaller is shown none of them.
+        options.append(f"--add-binary={Path(sys.base_prefix, 'python3.dll')}:.")
     subprocess.run([sys.executable, "-m", "PyInstaller", *options, Path(__file__).with_name("launcher.py")], check=True)
 
 

@@ -17,19 +17,33 @@ def cpu_will_do() -> bool:
     return all(ctypes.CDLL(str(library)).ggml_backend_score() > 0 for library in kernels)
 
 
-if __name__ == "__main__":
+def heed_pth_files(folder: Path) -> None:
+    """A frozen Python reads none. On Windows, `mcp` imports pywin32, which has its modules found by one."""
+    if any(name.endswith(".pth") for name in os.listdir(folder)):  # noqa: PTH208 - Every start pays for this.
+        import site
+
+        site.addsitedir(str(folder))
+
+
+def main() -> None:
     # Programs that we start, such as the user's editor, must not be handed our libraries.
     os.environ.pop("LD_LIBRARY_PATH", None)
     if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):
         os.environ["LD_LIBRARY_PATH"] = original
+    heed_pth_files(Path(__file__).parent)
     if sys.argv[1:] == ["--read-documents"]:  # As assistant/documents/worker.py starts it.
         from assistant.documents.worker import serve
 
         serve()
         sys.exit()
+
+    from assistant import cli
+
     if not cpu_will_do():
-        sys.exit(TOO_OLD)
+        cli.complain(TOO_OLD, sys.argv[1:])
+        sys.exit(1)
+    cli.main()
 
-    from assistant.cli import main
 
+if __name__ == "__main__":
     main()

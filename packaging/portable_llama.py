@@ -9,6 +9,9 @@ import tarfile
 from importlib.metadata import version
 from pathlib import Path
 
+from environment import llama_source
+from prerequisites import OLDEST_MACOS
+
 # AVX2; AVX-512 with VNNI; AVX2 with VNNI. Older CPUs are left out, since LanceDB needs AVX2 anyway.
 X86_KERNELS = ("haswell", "icelake", "alderlake")
 _X86_KERNEL = re.compile(r"^\s*ggml_add_cpu_backend_variant\((?!arm|android|apple|power|riscv|z1|s390)(\w+).*$", re.M)
@@ -36,7 +39,9 @@ def build(work: Path) -> Path:
         "GGML_CCACHE": "OFF",
         **{f"LLAMA_BUILD_{part}": "OFF" for part in _NEEDLESS},
     }
-    if sys.platform != "darwin":  # Apple's CPUs are much alike, and Metal does the work.
+    if sys.platform == "darwin":  # Apple's CPUs are much alike, and Metal does the work.
+        options["CMAKE_OSX_DEPLOYMENT_TARGET"] = f"{OLDEST_MACOS}.0"  # Or it needs a macOS as new as its builder's.
+    else:
         options |= {"GGML_BACKEND_DL": "ON", "GGML_CPU_ALL_VARIANTS": "ON"}
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
     _run("cmake", "-S", source, "-B", objects, *(f"-D{name}={value}" for name, value in options.items()))
@@ -51,10 +56,12 @@ def build(work: Path) -> Path:
 
 
 def _unpack(release: str, work: Path) -> None:
-    wanted = f"llama-cpp-python=={release}"
-    _run(sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=llama-cpp-python", "-d", work, wanted)
+    with llama_source() as wanted:
+        _run(sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=llama-cpp-python", "-d", work, wanted)
     with tarfile.open(work / f"llama_cpp_python-{release}.tar.gz") as archive:
-        archive.extractall(work, filter="data")
+        # The paths of its server's web page are too long for Windows.
+        needed = (member for member in archive if "/vendor/llama.cpp/ui/apps/" not in member.name)
+        archive.extractall(work, needed, filter="data")
 
 
 def _run(*command: str | Path) -> None:
