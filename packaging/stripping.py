@@ -1,35 +1,34 @@
-"""Takes the names that only a debugger reads out of a Linux library."""
+"""Blanks what only a debugger reads in a Linux library, so that it takes no room in a compressed package.
 
-import shutil
+Nothing moves, and no byte that is loaded changes. The `strip` program promises neither: it shortens the thread-local
+segment of PyTorch's largest library.
+"""
+
+import mmap
 import struct
-import subprocess
 from pathlib import Path
 
 _ELF_64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
-_HEADER_BYTES = 64  # The header says where the table of sections is, which moves.
-_LOADED = 1
+_HEADER = struct.Struct("<32xQQ6xHHHHH")
+_SEGMENT = struct.Struct("<8xQ16xQ")  # Its start and its length in the file.
+_SECTION = struct.Struct("<I20xQQ")  # Its name, its start and its length.
+_FOR_DEBUGGERS = (b".symtab\0", b".strtab\0", b".debug_")
 
 
 def strip(file: Path) -> None:
-    """Only if all that is loaded stays the same, byte for byte: `strip` can break a library that patchelf changed."""
     with file.open("rb") as start:
-        if start.read(len(_ELF_64_LITTLE_ENDIAN)) != _ELF_64_LITTLE_ENDIAN or not shutil.which("strip"):
+        if start.read(len(_ELF_64_LITTLE_ENDIAN)) != _ELF_64_LITTLE_ENDIAN:
             return
-    smaller = file.with_name(f"{file.name}.stripped")
-    done = subprocess.run(["strip", "--strip-unneeded", "-o", smaller, file], capture_output=True)
-    if done.returncode == 0 and (loaded := _loaded_parts(file)) and loaded == _loaded_parts(smaller):
-        shutil.copymode(file, smaller)
-        smaller.replace(file)
-    smaller.unlink(missing_ok=True)
-
-
-def _loaded_parts(file: Path) -> list[tuple[bytes, bytes]]:
-    """Each entry in the table of segments, with the bytes that it has loaded."""
-    data = file.read_bytes()
-    table, entry_bytes, entries = struct.unpack_from("<32xQ14xHH", data)
-    parts = []
-    for at in range(table, table + entries * entry_bytes, entry_bytes or 1):
-        kind, start, length = struct.unpack_from("<I4xQ16xQ", data, at)
-        loaded = data[max(start, _HEADER_BYTES) : start + length] if kind == _LOADED else b""
-        parts.append((data[at : at + entry_bytes], loaded))
-    return parts
+    with file.open("r+b") as opened, mmap.mmap(opened.fileno(), 0) as data:
+        segments_at, sections_at, segment_bytes, segments, section_bytes, sections, names = _HEADER.unpack_from(data)
+        if not (segments and sections):
+            return
+        entries = [sections_at + number * section_bytes for number in range(sections)]
+        _, names_at, names_length = _SECTION.unpack_from(data, entries[names])
+        needed = [_SEGMENT.unpack_from(data, segments_at + number * segment_bytes) for number in range(segments)]
+        needed.append((names_at, names_length))
+        for entry in entries:
+            name, at, length = _SECTION.unpack_from(data, entry)
+            is_needed = any(at < other + its_length and other < at + length for other, its_length in needed)
+            if data[names_at + name : names_at + names_length].startswith(_FOR_DEBUGGERS) and not is_needed:
+                data[at : at + length] = bytes(length)

@@ -2,6 +2,7 @@
 
 import ctypes
 import shutil
+import struct
 import subprocess
 import sys
 
@@ -12,33 +13,28 @@ from assistant.service import desktop
 
 @pytest.fixture
 def library(tmp_path):
-    if sys.platform != "linux" or not (shutil.which("cc") and shutil.which("strip")):
-        pytest.skip("It needs Linux's compiler and strip")
+    if sys.platform != "linux" or not shutil.which("cc"):
+        pytest.skip("It needs a compiler for Linux")
     command = ["cc", "-g", "-shared", "-fPIC", "-x", "c", "-", "-o", tmp_path / "library.so"]
-    subprocess.run(command, input=b'char *word(void) { return "kept"; }', check=True)
+    subprocess.run(command, input=b'static char *hidden = "kept"; char *word(void) { return hidden; }', check=True)
     return tmp_path / "library.so"
 
 
-def test_a_stripped_library_is_smaller_and_works(script, library):
-    before = library.stat()
+def test_a_stripped_library_has_lost_its_inner_names_and_works(script, library):
+    assert b"hidden" in library.read_bytes()
     script("stripping").strip(library)
-    assert library.stat().st_size < before.st_size and library.stat().st_mode == before.st_mode
+    assert b"hidden" not in library.read_bytes()
     word = ctypes.CDLL(str(library)).word
     word.restype = ctypes.c_char_p
     assert word() == b"kept"
 
 
-def test_a_library_that_strip_would_change_is_left_whole(script, library, monkeypatch):
-    whole, run = library.read_bytes(), subprocess.run
-
-    def faulty_strip(command, **options):
-        done, output = run(command, **options), command[-2]
-        output.write_bytes(output.read_bytes().replace(b"kept", b"lost"))
-        return done
-
-    monkeypatch.setattr(subprocess, "run", faulty_strip)
+def test_nothing_that_is_loaded_is_stripped(script, library):
+    data = bytearray(library.read_bytes())
+    struct.pack_into("<Q", data, 64 + 32, len(data))  # The first segment now takes in the whole file.
+    library.write_bytes(data)
     script("stripping").strip(library)
-    assert [file.read_bytes() for file in library.parent.iterdir()] == [whole]
+    assert library.read_bytes() == data
 
 
 def test_the_launcher_heeds_pth_files(script, tmp_path, monkeypatch):
