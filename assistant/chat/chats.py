@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from heapq import nlargest
 from typing import Any
 
 from msgspec.structs import replace
 
+from assistant.chat.digests import Digests
 from assistant.errors import BadInput, ModelError
 from assistant.recall.danger_screen import DangerScreen
 from assistant.records import Conversation, Draft, Message, NewMessage, Record, Title, TurnLog, aware, new_id
@@ -29,11 +31,12 @@ class Chats:
         self._store = store
         self._is_learning = is_learning
         self._screen = DangerScreen(store)
+        self.digests = Digests(store)
 
     def listing(self) -> list[ChatSummary]:
         """Pinned chats first, then the most recent. An incognito chat is known only to the client that began it."""
         chats = (c for c in self._store.all(Conversation) if not self._store.is_unsaved(c.id))
-        summaries = self._summaries([chat for chat in chats if not is_blank(self._store, chat)])
+        summaries = self._summaries([c for c in chats if self.digests.of(c.id).shown or not is_blank(self._store, c)])
         return sorted(summaries, key=lambda chat: (chat.pinned, chat.at), reverse=True)
 
     def summary(self, key: str) -> ChatSummary:
@@ -41,8 +44,7 @@ class Chats:
 
     def last(self, project: str | None) -> str | None:
         """With None, in any project."""
-        newest = max(self._said_in(project), key=lambda message: message.at, default=None)
-        return newest.conversation if newest else None
+        return next((key for _, key in self._newest_first(project)), None)
 
     def get(self, key: str) -> Conversation:
         return self._store.require(key, Conversation)
@@ -176,19 +178,24 @@ class Chats:
 
     def prompt_history(self, project: str, limit: int = 200) -> list[str]:
         """What the user sent, newest first. It is read from the messages, so erasing one erases it here."""
-        sent = [message for message in self._said_in(project) if message.role == "user" and message.request != "forget"]
-        sent.sort(key=lambda message: message.at, reverse=True)
-        return list(dict.fromkeys(message.text for message in sent[:limit]))
+        sent: list[Message] = []
+        for newest, key in self._newest_first(project):
+            if len(sent) == limit and newest < sent[-1].at:
+                break
+            own = (m for m in self._store.derived(key, Message) if m.role == "user" and m.request != "forget")
+            sent = nlargest(limit, (*sent, *own), key=lambda message: message.at)
+        return list(dict.fromkeys(message.text for message in sent))
 
-    def _said_in(self, project: str | None) -> list[Message]:
-        """The journal is left out."""
+    def _newest_first(self, project: str | None) -> list[tuple[datetime, str]]:
+        """The chats that have messages. The journal is left out."""
         chats = (chat for chat in self._store.all(Conversation) if project in (None, chat.project) and not chat.day)
-        keys = {chat.id for chat in chats if not self._store.is_unsaved(chat.id)}
-        return [message for message in self._store.all(Message) if message.conversation in keys]
+        keys = (chat.id for chat in chats if not self._store.is_unsaved(chat.id))
+        dated = [(newest, key) for key in keys if (newest := self.digests.of(key).newest_at)]
+        return sorted(dated, key=lambda pair: pair[0], reverse=True)
 
     def _summaries(self, chats: Sequence[Conversation]) -> list[ChatSummary]:
-        shown = [self._store.messages(chat.id) for chat in chats]
-        names = [self._named_by(chat, messages) for chat, messages in zip(chats, shown, strict=True)]
+        digests = [self.digests.of(chat.id) for chat in chats]
+        names = [self._named_by(chat, digest.opening) for chat, digest in zip(chats, digests, strict=True)]
         unread = [name for name in names if isinstance(name, Message | Draft) and self._screen.known(name) is None]
         recent = {chat.id for chat in chats[-_PHRASED_AT_ONCE:]}
         with suppress(ModelError):  # Chats can be listed without the encoders.
@@ -196,16 +203,16 @@ class Chats:
         return [
             ChatSummary(
                 id=chat.id,
-                title=self._title(name, messages[0].at if messages else chat.at, chat.id in recent),
-                at=messages[-1].at if messages else chat.at,
-                messages=len(messages),
+                title=self._title(name, digest.opening[0].at if digest.shown else chat.at, chat.id in recent),
+                at=digest.last_at or chat.at,
+                messages=digest.shown,
                 pinned=chat.pinned,
                 project=chat.project,
                 archived=chat.archived,
                 recalls=chat.recalls,
                 day=chat.day,
             )
-            for chat, messages, name in zip(chats, shown, names, strict=True)
+            for chat, digest, name in zip(chats, digests, names, strict=True)
         ]
 
     def _named_by(self, chat: Conversation, messages: Sequence[Message]) -> str | Message | Draft:
@@ -216,7 +223,7 @@ class Chats:
             return f"Journal, {chat.day:%A} {spelled(chat.day)}"
         if not messages:
             return next(iter(self._store.derived(chat.id, Draft)), None) or "New chat"
-        titles = (t.text for message in messages[:8] for t in self._store.derived(message.id, Title))
+        titles = (t.text for message in messages for t in self._store.derived(message.id, Title))
         return next(titles, None) or next((message for message in messages[:2] if message.role == "user"), messages[0])
 
     def _title(self, name: str | Message | Draft, begun: datetime, is_recent: bool) -> str:

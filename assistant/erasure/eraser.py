@@ -26,17 +26,22 @@ class Eraser:
         self._memory = memory
         self._preview = preview
         self._erased = erased
+        self._reaches: dict[Choice, Reach] = {}  # Until anything changes. Each takes seconds in a large vault.
+        store.subscribe(lambda *_: self.clear())
+
+    def clear(self) -> None:
+        self._reaches = {}
 
     def plan(self, choice: Choice, own_chats: Collection[str]) -> ErasurePlan:
         with self._store.lock:
-            return self._preview.plan(choice, reach_of(self._store, choice), own_chats)
+            return self._preview.plan(choice, self._reach(choice), own_chats)
 
     def carry_out(self, plan: ErasurePlan) -> None:
         """What was derived since the plan was made goes too, but nothing that the user has written since."""
         confirmed = {item.key[0] for item in plan.items if item.goes}
 
         def reach() -> Reach:
-            found = reach_of(self._store, plan.choice)
+            found = self._reach(plan.choice)
             touched = (
                 *found.gone,
                 *(self._store.require(key[0], Record) for key in found.cuts.keys() - plan.choice.unticked),
@@ -50,7 +55,7 @@ class Eraser:
         self._erase(reach, forgotten=True)
 
     def forget(self, record_id: str) -> None:
-        self._erase(lambda: reach_of(self._store, Choice((record_id,))), forgotten=True)
+        self._erase(lambda: self._reach(Choice((record_id,))), forgotten=True)
 
     def drop(self, ids: Sequence[str]) -> None:
         """Only these and what was derived from them. No other chat changes, and no fact comes back."""
@@ -70,6 +75,11 @@ class Eraser:
                     "Everything was erased, but the disk would not take the retention rule back. "
                     "Make room, then set it again with `fireside vault retention DAYS`."
                 ) from None
+
+    def _reach(self, choice: Choice) -> Reach:
+        if choice not in self._reaches:
+            self._reaches = {choice: reach_of(self._store, choice)}
+        return self._reaches[choice]
 
     def _erase(self, reach: Callable[[], Reach], *, forgotten: bool) -> None:
         def draws_on_it(reply: Streaming) -> bool:

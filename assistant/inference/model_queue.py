@@ -58,6 +58,11 @@ class ModelQueue:
     def is_replying(self) -> bool:
         return (holder := self._holder) is not None and holder.reply is not None
 
+    def is_awaited(self) -> bool:
+        """Whether a message or a draft has the models, or wants them."""
+        places = filter(None, (self._holder, *self._line))
+        return any(place.priority in (Priority.PREPARE, Priority.TURN) for place in places)
+
     @contextmanager
     def claim(self, priority: Priority, client: object = None, withdrawn: Stopped = bool) -> Iterator[Stopped]:
         """Yields a function that tells when to give way. Raises Cancelled if withdrawn while it waits."""

@@ -48,10 +48,10 @@ class Threads:
         return self._count
 
     def _sample(self) -> tuple[float, float]:
-        """The time, and the seconds of work that other programs have done on our CPUs, low priority work aside."""
+        """The time, and the seconds of work that other programs have done on our CPUs."""
         times = psutil.cpu_times(percpu=True)
         return monotonic(), sum(
-            cpu.user + cpu.system for n, cpu in enumerate(times) if n in self._cpus
+            cpu.user + cpu.system + getattr(cpu, "nice", 0) for n, cpu in enumerate(times) if n in self._cpus
         ) - process_time()
 
 

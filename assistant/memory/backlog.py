@@ -35,7 +35,10 @@ class Backlog:
         self.suspect: dict[str, None] = {}  # Words that memory rests on, which show danger or were never read for it.
         self.set_aside: dict[str, str] = {}  # What work failed on, and how. It is tried again at the next unlock.
         with store.lock:
-            self._follow([r for kind in (Message, Title, Reflection, Fact, Episode) for r in store.all(kind)], ())
+            for message in store.all(Message):
+                self.chats[message.conversation] = None
+                self._sort(message)
+            self._follow([r for kind in (Title, Reflection, Fact, Episode) for r in store.all(kind)], ())
             store.subscribe(self._follow)
 
     def oldest(self, count: int) -> list[Message | Fact]:

@@ -123,11 +123,10 @@ class Ranker:
         bm25, covered = np.zeros((2, size), np.float32)
         rarity: dict[str, float] = {}
         for word in asked:
-            if (found := self._index.keywords.matches(word)) is not None:
-                rows, scores = found
-                rarity[stem(word)] = log(1 + (size + 50) / (len(rows) + 1))
-                bm25[rows] += scores
-                covered[rows] += rarity[stem(word)]
+            rows, scores = self._index.keywords.matches(word)
+            rarity[stem(word)] = log(1 + (size + 50) / (len(rows) + 1))
+            bm25[rows] += scores
+            covered[rows] += rarity[stem(word)]
         total = sum(rarity.values()) or 1
         return bm25, covered / np.float32(total), {word: share / total for word, share in rarity.items()}
 

@@ -67,7 +67,7 @@ def gather(index: Index, query: Query, allowed: Mask, count: int = POOL) -> Pool
 def _by_words(index: Index, query: Query, allowed: Mask, facts: Rows) -> Signals:
     own, nearby, covered = np.zeros((3, len(index)), np.float32)
     all_rarity = 1e-9
-    for rows, scores in filter(None, map(index.keywords.matches, query.words)):
+    for rows, scores in map(index.keywords.matches, query.words):
         reach = np.zeros(len(index), np.float32)
         reach[rows] = scores
         reach = _with_facts(index, reach, facts) * allowed
@@ -153,7 +153,7 @@ def _naming_the_best(index: Index, query: Query, leads: Rows, scores: Floats, fa
         told = (index.records[row] for row in (lead, *facts[index["source"][facts] == lead]))
         said = " ".join(f"{fact.value} {fact.names or ''}" for fact in told if isinstance(fact, Fact))
         for word in [word for word in dict.fromkeys(content_words(said)) if word not in query.words][:_WORDS_OF_A_LEAD]:
-            rows = matched[0] if (matched := index.keywords.matches(word)) else leads[:0]
+            rows = index.keywords.with_any([word])
             rows = rows[(index["kind"][rows] == Kind.MESSAGE) & (index["chat"][rows] != index["chat"][lead])]
             if 0 < len(rows) <= _RARE_UP_TO:
                 trust = np.exp((scores[lead] - scores[leads].max()) / 2)

@@ -5,6 +5,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from math import log
 
 import msgspec
 import numpy as np
@@ -15,8 +16,8 @@ from assistant.text.words import words
 
 Rows = NDArray[np.intp]
 
-# A word in more rows than this says too little to be worth its time.
-_MOST_ROWS_FOR_A_WORD = 5000
+_MOST_ROWS_SCORED = 5000  # For speed, a commoner word scores in each as in one of average length.
+_LEAST_RARITY = 1e-6  # As FTS5 has it, for a word that is in most rows.
 _MAY_HOLD_A_CODE = re.compile(r"[0-9](?:(?<=[-_/.].)|[-_/.]\w)")
 _ROWS_WORTH_A_THREAD = 200
 _INSERT = "INSERT OR REPLACE INTO texts (rowid, text) SELECT key, value FROM json_each(?)"
@@ -55,12 +56,14 @@ class Keywords:
             self._indexing.popleft().result()
         return self._connection
 
-    def matches(self, word: str) -> tuple[Rows, Floats] | None:
-        """The rows that hold a word or another form of it, with their scores. None if it is too common."""
-        arguments = (_quoted(word), _MOST_ROWS_FOR_A_WORD)
-        if self._db.execute("SELECT 1 FROM texts WHERE texts MATCH ? LIMIT 1 OFFSET ?", arguments).fetchone():
-            return None
-        found = self._db.execute("SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ?", arguments[:1]).fetchall()
+    def matches(self, word: str) -> tuple[Rows, Floats]:
+        """The rows that hold a word or another form of it, with their scores."""
+        query = _quoted(word)
+        if len(rows := self._rows(query)) > _MOST_ROWS_SCORED:
+            (last,) = self._db.execute("SELECT rowid FROM texts ORDER BY rowid DESC LIMIT 1").fetchone()
+            rarity = log((last - len(rows) + 1.5) / (len(rows) + 0.5))
+            return rows, np.full(len(rows), max(rarity, _LEAST_RARITY), np.float32)
+        found = self._db.execute("SELECT rowid, -bm25(texts) FROM texts WHERE texts MATCH ?", (query,)).fetchall()
         table = np.array(found, np.float64).reshape(-1, 2)
         return table[:, 0].astype(np.intp), table[:, 1].astype(np.float32)
 

@@ -21,6 +21,7 @@ from assistant.inference.model_queue import ModelQueue, Priority
 from assistant.inference.protocol import Stopped
 from assistant.memory.date_order import DateOrders
 from assistant.memory.memory import Memory
+from assistant.pacing import giving_way
 from assistant.planner.planner import Planner
 from assistant.planner.tracker import Tracker
 from assistant.recall.recall import Recall
@@ -113,12 +114,14 @@ class Core:
 
     def idle_step(self, now: datetime, stopped: Stopped) -> bool:
         """Inside a claim: do a little idle work. False once there is none left."""
-        if self.expire(now) or self.recall.step() or self.tracker.step(stopped) or self.memory.step(now, stopped):
-            return True
-        if self.vault.purge_pending:
-            self.vault.purge()
-        self.vault.tidy()
-        return False
+        return self.expire(now) or self.recall.step() or self.tracker.step(stopped) or self.memory.step(now, stopped)
+
+    def look_after_the_disk(self) -> None:
+        """Outside any claim, as it may rewrite the vault. It stands still for each reply."""
+        with giving_way(self.queue.is_awaited):
+            if self.vault.purge_pending:
+                self.vault.purge()
+            self.vault.tidy()
 
     def erase_incognito(self, keys: Iterable[str]) -> None:
         if left := list(filter(self.chats.exists, keys)):
@@ -137,6 +140,8 @@ class Core:
                 self.sync.finish()
                 self._clear_caches()
                 self.recall.close()
+                self.chats.digests.clear()
+                self.eraser.clear()
             finally:
                 self.store.close()
 

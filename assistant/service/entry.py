@@ -1,14 +1,16 @@
 """Getting into a vault: by unlocking it, or by joining the process that has. Only the first loads the heavy parts."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 from assistant.errors import NotServed, VaultInUse, VaultLocked, WrongPassphrase
-from assistant.service.calls.base import Link, LocalLink
+from assistant.service.calls.base import Link, LocalLink, OpeningLink
 from assistant.service.clients import Kind
 from assistant.service.credentials import Credential
 from assistant.service.sharing import remote_link, wire
@@ -17,8 +19,10 @@ from assistant.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from assistant.chat.models import ModelChoice
+    from assistant.service.host import Host
     from assistant.vault.vault import Vault
 
+SECONDS_BEFORE_A_WINDOW_SHOWS = 0.4
 SECONDS_FOR_A_BUSY_VAULT = 20.0  # Another process may be unlocking it, or locking it.
 _NOT_IN_THE_KEYRING = "The keyring does not unlock this vault. Type the passphrase."
 
@@ -92,6 +96,19 @@ def require_vault(folder: Path) -> None:
 
 
 def _hosted(vault: "Vault", settings: Settings, credential: Credential, kind: Kind, model: "ModelChoice") -> Link:
+    """A window can be typed in while a large vault is read."""
+    start = partial(_host, vault, settings, credential, kind, model)
+    if kind != "window":
+        return LocalLink(host := start(), host.owner)
+    reader = ThreadPoolExecutor(1, "opening")
+    opening = reader.submit(start)
+    reader.shutdown(wait=False)
+    if wait([opening], SECONDS_BEFORE_A_WINDOW_SHOWS).done:
+        return LocalLink(host := opening.result(), host.owner)
+    return OpeningLink(opening)
+
+
+def _host(vault: "Vault", settings: Settings, credential: Credential, kind: Kind, model: "ModelChoice") -> "Host":
     with ExitStack() as on_failure:
         on_failure.callback(vault.close)
         from assistant.service.host import Host
@@ -102,7 +119,7 @@ def _hosted(vault: "Vault", settings: Settings, credential: Credential, kind: Ki
         with suppress(OSError):  # A full disk must not lock the user out. Others are then told that it is in use.
             host.before_closing.append(serve(host, credential))
         on_failure.pop_all()
-    return LocalLink(host, host.owner)
+    return host
 
 
 def _as_named_anywhere(model: "ModelChoice") -> str | None:

@@ -1,5 +1,6 @@
 """What runs between turns: loading the models, preparing for a draft, and idle work."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from threading import Event, Thread
@@ -23,7 +24,7 @@ _BACKLOG_WORTH_SHOWING = 20
 
 
 class Scheduler:
-    """One thread, which sleeps on an event once there is nothing to do."""
+    """One thread for the models, which sleeps on an event once there is nothing to do, and one for the disk."""
 
     def __init__(self, core: Core, news: NewsFeed) -> None:
         self.activity = ""
@@ -38,6 +39,8 @@ class Scheduler:
         self._prepare_at = self._idle_at = self._report_at = 0.0
         self._last_failure = ""
         self._thread = Thread(target=self._run, name="idle work", daemon=True)
+        self._disk = ThreadPoolExecutor(1, "disk")
+        self._disk_work: Future[None] | None = None
         core.store.subscribe(lambda *_: self.wake())
 
     def enable(self, enabled: bool) -> None:
@@ -51,6 +54,7 @@ class Scheduler:
         self._wanted.set()
         if self._thread.is_alive():
             self._thread.join()
+        self._disk.shutdown(cancel_futures=True)
 
     def opened(self, key: str | None, asker: Asker) -> None:
         """A chat was opened, or its model changed."""
@@ -85,9 +89,7 @@ class Scheduler:
             except Exception as error:
                 wait, self._has_work, self._draft = 0, False, None
                 self._show("")
-                if self._last_failure != (reason := explain(error)):
-                    self._last_failure = reason
-                    self._news.publish(IdleWorkFailed(reason))
+                self._tell_of(error)
             if wait != 0 and not self._stopping:
                 self._wanted.wait(wait)
 
@@ -131,8 +133,22 @@ class Scheduler:
             self._has_work = False
             if stopped() or self._core.idle_step(aware(None), stopped):
                 self._has_work = True
-        if not self._has_work and self._core.memory.set_aside():
-            self._news.publish(NoticesChanged())
+        if not self._has_work:
+            if self._disk_work is None or self._disk_work.running() or self._disk_work.done():
+                self._disk_work = self._disk.submit(self._look_after_the_disk)
+            if self._core.memory.set_aside():
+                self._news.publish(NoticesChanged())
+
+    def _look_after_the_disk(self) -> None:
+        try:
+            self._core.look_after_the_disk()
+        except Exception as error:
+            self._tell_of(error)
+
+    def _tell_of(self, error: Exception) -> None:
+        if self._last_failure != (reason := explain(error)):
+            self._last_failure = reason
+            self._news.publish(IdleWorkFailed(reason))
 
     def _is_needed(self) -> bool:
         return self._stopping or self._load_for is not None or bool(self._learn_from and not self.paused)

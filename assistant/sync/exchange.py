@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from assistant.heap import uncollected
 from assistant.inference.protocol import Stopped
+from assistant.pacing import giving_way
 from assistant.records import Computer, Heard, Project, Removal, Studied, SyncState, aware
 from assistant.sync import history
 from assistant.sync.merger import Merger
@@ -123,7 +124,8 @@ class Round:
                 computers=state.computers | {self.computer: own},
                 masters=state.masters - {self.sealer.keys.master},
             )
-        sound[self.sealer.write(self.folder.path, manifest, copies)] = manifest
+        with giving_way(self.merger.is_awaited):
+            sound[self.sealer.write(self.folder.path, manifest, copies)] = manifest
         self._heard.add(manifest.id)
         self.sent, self.has_gap = bool(copies), self.has_gap and not is_whole
         state = replace(state, sent=turn, heads=frozenset({manifest.id}), computers=manifest.computers)

@@ -23,6 +23,7 @@ class Merger:
     def __init__(self, store: RecordMerger, queue: ModelQueue, erased: Callable[[], None]) -> None:
         """`erased` drops what is cached."""
         self.is_held_back = False  # The vault is closing, and its closer keeps all else out.
+        self.is_awaited = queue.is_awaited
         self._store = store
         self._queue = queue
         self._erased = erased

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from assistant.errors import VaultDamaged
 from assistant.heap import release_freed_memory
+from assistant.pacing import give_way
 from assistant.vault import files
 from assistant.vault.codec import Item, Ledger, encode_json, in_new_rows
 from assistant.vault.header import HEADER, LET_IT_SYNC, RUN_REPAIR, Header
@@ -184,6 +186,14 @@ class Generation:
             self.note_damage(reading.problems)
         return reading
 
+    def reading_later(self) -> Callable[[], Scan]:
+        """Of the rows as they are now. Reading a large ledger takes a second, in which commits can then go on."""
+        if self.is_loaded and not (self.is_void or self.damage):
+            with suppress(TableError):
+                return partial(Scan, self.folder, self.header, self._sealers, table=Table(self.folder))
+        reading = self.reading()
+        return lambda: reading
+
     def _was_counted_elsewhere(self, reading: Scan) -> bool:
         """Whether the header is that of a copy which diverged from this table, and went on for longer."""
         with suppress(OSError):
@@ -234,6 +244,7 @@ class Generation:
         for batch in batches:
             held.update((item[0].id, item) for item in batch)
             if len(held) >= ROWS_PER_FILE:
+                give_way()
                 self.append(list(held.values()))
                 held.clear()
                 release_freed_memory()

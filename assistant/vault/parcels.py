@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
+from assistant.pacing import give_way
 from assistant.records import Computer, Version
 from assistant.vault import outgoing
 from assistant.vault.codec import decode_record, encode_json
@@ -48,6 +49,7 @@ class Sealer:
             frames = Frames(file, header, self.keys, "sync")
             frames.write(_padded(manifest))
             for start in range(0, len(copies), _COPIES_A_FRAME):
+                give_way()
                 frames.write(_padded(copies[start : start + _COPIES_A_FRAME]))
         return path
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from assistant.pacing import give_way
 from assistant.vault.codec import Item, Ledger, LedgerEntry, decode_ledger, decode_record, entry_for
 from assistant.vault.header import Header
 from assistant.vault.lance_table import Column, TableError
@@ -26,7 +27,15 @@ class Scan:
     Where Lance can't read the table, or with `carve`, rows are picked straight out of the data files.
     """
 
-    def __init__(self, folder: Path, header: Header, sealers: dict[Column, RowSealer], *, carve: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        header: Header,
+        sealers: dict[Column, RowSealer],
+        *,
+        carve: bool = False,
+        table: Table | None = None,
+    ) -> None:
         self.live: dict[str, int] = {}  # The size of each record's row.
         self.lost: list[LedgerEntry] = []
         self.changes = header.changes
@@ -40,8 +49,8 @@ class Scan:
         self._faults: Counter[str] = Counter()
         self._broken_files: list[str] = []
         self._retired: set[bytes] = set()  # Rows that no longer count.
-        self._table: Table | None = None
-        if not carve:
+        self._table = table
+        if not (carve or table):
             try:
                 self._table = Table(folder)
             except TableError:
@@ -122,6 +131,7 @@ class Scan:
         live, deleted = self.live, set[str]()
         counting = self._counting()
         for change in sorted(self._ledgers, reverse=True):
+            give_way()
             for ledger in self._ledgers[change]:
                 counts = counting.get(change) is ledger
                 for entry in ledger.put():
@@ -167,7 +177,9 @@ class Scan:
         """May repeat rows once it has turned to the files."""
         if self._table is not None:
             try:
-                yield from self._table.scan(column)
+                for page in self._table.scan(column):
+                    give_way()
+                    yield page
                 return
             except TableError:
                 self._table = None

@@ -9,6 +9,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from assistant.errors import StorageError, VaultDamaged, VaultLocked
+from assistant.pacing import giving_way
 from assistant.vault import divergence, files
 from assistant.vault.codec import Item
 from assistant.vault.folder import Folder, kept_folders
@@ -200,20 +201,20 @@ class Writer:
             raise
 
     def rewrite(self, rekeying: Rekeying | None = None, *, keep_strays: bool = True) -> None:
-        """Move to a new generation. Commits wait only while the ledger is read, and for the swap."""
+        """Move to a new generation. Commits wait only for the swap."""
         with self.long_work:
             self.sweep()
             old = self.generation
             header, keys = rekeying(old.header, old.keys) if rekeying else (old.header, old.keys)
-            with self._lock:
-                reading = old.reading()
-                reading.live.clear()  # Copying does not need it, and this is when memory peaks.
+            with self._lock, giving_way(bool):
+                read = old.reading_later()
                 files.require_space(self.folder.path, old.tally.live_bytes)
                 meanwhile = self._meanwhile = _Meanwhile()
             try:
+                (reading := read()).live.clear()  # Copying does not need it, and this is when memory peaks.
                 with self.folder.building(header, keys) as new:
                     new.fill(old.intact_batches(reading))
-                    with self._lock:
+                    with self._lock, giving_way(bool):
                         if keep_strays and self._has_strays():
                             files.write_durably(old.folder / divergence.DIVERGED, b"")
                             self.folder.mark_to_keep(old.folder)

@@ -1,8 +1,8 @@
-"""What memory costs a turn, against bare llama-cpp-python: `python -m tests.benchmarks.latency`.
+"""What memory costs a turn, against bare llama-cpp-python: `python -m tests.benchmarks.latency [--model NAME]`.
 
-The vault holds 300 statements, and every question of one running chat needs one of them. Fireside and the bare model
-(same file, all cores, flash attention, no memory) take turns, and the figures are ratios of medians.
-An answer about the user's life is shown once its first sentence is whole and checked, so that is its first piece.
+The vault holds 300 statements. Fireside and the bare model (same file, all cores, flash attention, no memory) take
+turns at the questions of a running chat, and the figures are ratios of medians. What is typed reaches the real
+scheduler at five characters a second, Enter included, so only that much time is there to work ahead.
 """
 
 import argparse
@@ -16,29 +16,47 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 from threading import Timer
-from time import perf_counter
+from time import perf_counter, sleep
+from typing import NamedTuple
 
 import llama_cpp
-import numpy as np
 
-from assistant import Assistant, NewMessage
-from assistant.inference.model_store.catalogue import STARTER
+from assistant import NewMessage
 from assistant.inference.model_store.store import ModelStore
+from assistant.service.credentials import Credential
+from assistant.service.session import Session
 from assistant.settings import models_folder
 from tests.benchmarks.corpus import lines
 
 PAIRS = random.Random(0).sample([line[:2] for line in lines()], 300)
 REPLY_TOKENS = 32
+SECONDS_A_KEY = 0.2
 STORY = "Write a long story about a lighthouse."
+GENERAL = [
+    *("What is the capital of Peru?", "Why is the sky blue?", "How do bees make honey?", "Who wrote Middlemarch?"),
+    *("How long does an egg take to boil?", "What does a transistor do?", "When did the Roman Empire fall?"),
+    *("What is the square root of 144?", "Explain compound interest briefly.", "Which planet has the most moons?"),
+    *("What causes the tides?", "How does a fridge keep things cold?", "Give a synonym for brave."),
+    *("What language is spoken in Brazil?", "Why do leaves turn red in autumn?", "How far away is the Moon?"),
+]
+
+
+class Times(NamedTuple):
+    first_token: float  # The model's, which may be held back.
+    first_words: float  # That the user sees.
+    tokens_a_second: float
 
 
 class Bare:
-    def __init__(self, threads):
-        path = str(ModelStore().path(STARTER))
+    def __init__(self, model, threads):
+        path = str(ModelStore().path(model))
         self.llama = llama_cpp.Llama(
             path, n_ctx=4096, n_threads=threads, n_threads_batch=threads, flash_attn=True, verbose=False
         )
-        self.history = []
+        self.start()
+
+    def start(self):
+        self.history = [{"role": "system", "content": "You are a helpful assistant. /no_think"}]
 
     def chat(self, text, max_tokens):
         self.history += [{"role": "user", "content": text}, reply := {"role": "assistant", "content": ""}]
@@ -50,64 +68,57 @@ class Bare:
 
 
 def timed(start_reply):
-    """Seconds to the first piece, and pieces a second after it."""
     start = perf_counter()
-    times = [perf_counter() for _ in start_reply()]
-    return times[0] - start, (len(times) - 1) / max(times[-1] - times[0], 1e-9)
+    pieces = [(perf_counter() - start, text) for text in start_reply()]
+    first, shown = pieces[0][0], next(at for at, text in pieces if text.strip())
+    return Times(first, shown, (len(pieces) - 1) / max(pieces[-1][0] - first, 1e-9))
 
 
-def ask(assistant, text, chat):
-    return timed(lambda: assistant.chat(text, chat, temperature=0, max_tokens=REPLY_TOKENS))
+def ask(session, text, chat, max_tokens=REPLY_TOKENS):
+    return timed(lambda: (p.text for p in session.chat(text, chat, temperature=0, max_tokens=max_tokens).pieces()))
 
 
-def type_ahead(assistant, text, chat):
-    """All but the last two words, which in Chinese or Japanese are about four characters."""
-    assistant.prepare(" ".join(text.split()[:-2]) if " " in text else text[:-4], chat)
+def type_in(session, text, chat):
+    for length in range(1, len(text) + 1):
+        session.idle.typed(text[:length], chat)
+        sleep(SECONDS_A_KEY)
 
 
-def first_tokens(assistant, chat, pairs, *, prepared):
-    bare, ours, theirs = Bare(os.cpu_count()), [], []
-    for _, question in pairs:
-        if prepared:
-            type_ahead(assistant, question, chat)
-        ours.append(ask(assistant, question, chat)[0])
-        theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS))[0])
-    report(f"first token, {chat}", median(ours[2:]), median(theirs[2:]), "s")
+def caught_up(session, chat):
+    """As after the user has read the last reply."""
+    session.idle.learn_from(chat)
+    session.prepare("", chat)
 
 
-def with_pauses(assistant, chat, pairs):
-    times = []
-    for _, question in pairs:
-        assistant.consolidate()
-        assistant.prepare("", chat)
-        type_ahead(assistant, question, chat)
-        times.append(ask(assistant, question, chat)[0])
-    return times
+def first_tokens(session, bare, label, questions, *, typed):
+    """The first question of each is left out, as the bare model has its instructions to read then."""
+    ours, theirs = [], []
+    bare.start()
+    for question in questions:
+        caught_up(session, label)
+        if typed:
+            type_in(session, question, label)
+        ours.append(ask(session, question, label))
+        caught_up(session, label)
+        theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS)).first_token)
+    report(f"{label}, first token", median(times.first_token for times in ours[1:]), median(theirs[1:]), "s")
+    report(f"{label}, first words", median(times.first_words for times in ours[1:]), median(theirs[1:]), "s")
+    session.forget(label)
 
 
-def long_chat(assistant):
-    """A p95 of 50 turns is set by the three slowest questions, so the late ones are also asked early in a new chat."""
-    times = with_pauses(assistant, "long", PAIRS[100:])
-    assistant.forget("long")
-    again = with_pauses(assistant, "again", PAIRS[240:])
-    late, early, same = (np.percentile(turns, 95) for turns in (times[150:], times[10:60], again[10:]))
-    report("p95 first token, turns 150 to 200 against 10 to 60", late, early, "s")
-    report("p95 first token, turns 150 to 200 against the same questions in turns 10 to 60", late, same, "s")
-
-
-def streaming(assistant, label, threads):
-    bare, ours, theirs = Bare(threads), [], []
-    for _ in range(3):
-        ours.append(timed(lambda: assistant.chat(STORY, temperature=0, max_tokens=100).pieces())[1])
-        bare.history = []
-        theirs.append(timed(lambda: bare.chat(STORY, 100))[1])
+def streaming(session, bare, label):
+    ours, theirs = [], []
+    for _ in range(5):
+        ours.append(ask(session, STORY, None, 100).tokens_a_second)
+        bare.start()
+        theirs.append(timed(lambda: bare.chat(STORY, 100)).tokens_a_second)
     report(label, median(ours), median(theirs), "tokens/s")
 
 
-def stopping(assistant):
+def stopping(session):
     waits = []
     for n in range(5):
-        reply = assistant.chat(f"Summarise part {n}: " + f"The tide came in over beach {n}, and went out again. " * 80)
+        reply = session.chat(f"Summarise part {n}: " + f"The tide came in over beach {n}, and went out again. " * 80)
         start = perf_counter()
         Timer(0.5, reply.stop).start()
         assert not list(reply), "The prompt was evaluated before the stop."
@@ -124,40 +135,46 @@ def one_core_busy():
         other.kill()
 
 
+@contextmanager
+def a_window(model):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(FIRESIDE_MODELS=str(models_folder()), FIRESIDE_HOME=folder)
+        with Session.create(path := Path(folder, "vault"), "benchmark") as session:
+            start = datetime.now() - timedelta(days=len(PAIRS))
+            session.add_messages(
+                NewMessage(f"told {n}", said, at=start + timedelta(days=n)) for n, (said, _) in enumerate(PAIRS)
+            )
+            session.consolidate()
+        with Session.enter(path, Credential("passphrase", "benchmark"), "window", model) as session:
+            session.settings.change(lock_after_minutes=0)
+            session.idle.pause_or_resume()  # Or it would run beside the bare model.
+            session.turns.load_models()
+            yield session
+
+
 def report(label, ours, theirs, unit):
     print(f"{label}: {ours:.3f} against {theirs:.3f} {unit}, {ours / theirs:.2f} x", flush=True)
 
 
 def main():
-    parts = ["typed", "early", "pasted", "streaming", "busy", "stop", "long"]
+    needing = [question for _, question in PAIRS]
+    chats = {"typed": needing[:16], "pasted": needing[40:56], "general-typed": GENERAL, "general-pasted": GENERAL}
+    parts = [*chats, "streaming", "busy", "stop"]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="smollm3-3b")
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
-    arguments = parser.parse_args()
-    chosen = arguments.only
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(FIRESIDE_MODELS=str(models_folder()), FIRESIDE_HOME=folder)
-        with Assistant.create(Path(folder, "vault"), "benchmark", model=STARTER) as assistant:
-            start = datetime.now() - timedelta(days=len(PAIRS))
-            assistant.add_messages(
-                NewMessage(f"told {n}", said, at=start + timedelta(days=n)) for n, (said, _) in enumerate(PAIRS)
-            )
-            assistant.consolidate()
-            if "typed" in chosen:
-                first_tokens(assistant, "typed", PAIRS[:30], prepared=True)
-            if "early" in chosen:
-                padded = [(said, f"{question.rstrip('?')}, remind me?") for said, question in PAIRS[70:100]]
-                first_tokens(assistant, "typed, subject before the last words", padded, prepared=True)
-            if "pasted" in chosen:
-                first_tokens(assistant, "pasted", PAIRS[40:70], prepared=False)
-            if "streaming" in chosen:
-                streaming(assistant, "streaming", os.cpu_count())
-            if "busy" in chosen:
-                with one_core_busy():
-                    streaming(assistant, "streaming with one core busy, against one thread", 1)
-            if "stop" in chosen:
-                stopping(assistant)
-            if "long" in chosen:
-                long_chat(assistant)
+    given = parser.parse_args()
+    with a_window(given.model) as session:
+        bare = Bare(given.model, os.cpu_count())
+        for label in (label for label in chats if label in given.only):
+            first_tokens(session, bare, label, chats[label], typed=label.endswith("typed"))
+        if "streaming" in given.only:
+            streaming(session, bare, "streaming")
+        if "busy" in given.only:
+            with one_core_busy():
+                streaming(session, Bare(given.model, 1), "streaming with one core busy, against one thread")
+        if "stop" in given.only:
+            stopping(session)
 
 
 if __name__ == "__main__":

@@ -151,9 +151,10 @@ def first_token(runs):
 
 
 def empty_vault(runs):
+    from assistant.inference.model_store.catalogue import STARTER
     from tests.benchmarks.latency import STORY, Bare, timed
 
-    bare, theirs, times = Bare(os.cpu_count()), [], []
+    bare, theirs, times = Bare(STARTER, os.cpu_count()), [], []
     with opened("empty") as terminal:
         terminal.sees("context")
         for _ in range(runs):
@@ -169,8 +170,8 @@ def empty_vault(runs):
             process = settled(terminal)
             seconds(terminal, NEW, "on your mind")
             settled(terminal)
-            bare.history = []
-            theirs.append(timed(lambda: bare.chat(STORY, 200))[1])
+            bare.start()
+            theirs.append(timed(lambda: bare.chat(STORY, 200)).tokens_a_second)
         print(f"CPU when idle: {process.cpu_percent(4 * runs):.2f}%", flush=True)
         terminal.type(QUIT)
         terminal.ended()

@@ -12,10 +12,12 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
+from msgspec.structs import replace
 
 from assistant import records
 from assistant.inference.encoders import DIMENSIONS, Encoder
@@ -46,17 +48,19 @@ def turn(number):
     """A turn's commits: the message, the reply, and then what is learned from both."""
     chat, place = divmod(number, TURNS_A_CHAT)
     key, at = f"chat-{chat}", AT - timedelta(days=2000) + timedelta(minutes=50 * number)
-    said = records.Message(conversation=key, text=text(), role="user", at=at, position=2 * place, screened=True)
-    reply = records.Message(
-        conversation=key, text=text(), role="assistant", at=at, position=2 * place + 1, parent=said.id, answers=said.id
-    )
+    message, before = partial(records.Message, conversation=key, at=at), f"{number - 1:016x}" if place else None
+    said = message(text=text(), role="user", position=2 * place, parent=before, screened=True)
+    reply = message(text=text(), role="assistant", position=2 * place + 1, parent=said.id, answers=said.id)
+    reply = replace(reply, id=f"{number:016x}")
     log = records.TurnLog(
         reply=reply.id, at=at, prompt_tokens=900, reply_tokens=60, first_token_seconds=0.5, seconds=2, memories=0
     )
-    studied = records.Studied(id=studied_id(said.id), message_id=said.id, screened=True)
+    studied = records.Studied(
+        id=studied_id(said.id), message_id=said.id, learner=records.LEARNER, screened=True, tracked=True
+    )
     sent, learned = [said], [vectors(said, 4), vectors(reply, 4), studied]
     if place == 0:
-        fact = records.Fact(quotes=(records.Quote(said.text[:60], at, said.id),))
+        fact = records.Fact(quotes=(records.Quote(said.text[:60], at, said.id),), learner=records.LEARNER)
         ids = (said.id, reply.id)
         episode = records.Episode(conversation=key, message_ids=ids, title=said.text[:30], summary=text(), at=at)
         title = records.Title(conversation=key, text=said.text[:30], message_ids=ids)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from msgspec.structs import replace
 
-from assistant.records import Conversation, Embedding, Fact, Message, Quote, Record, Title
+from assistant.records import Conversation, Embedding, Fact, Message, Quote, Record, Removal, Title
 from assistant.vault.backup import restore
 from assistant.vault.store import Store
 from assistant.vault.vault import Vault
@@ -119,9 +119,10 @@ class StoreAgainstDictionary(RuleBasedStateMachine):
 
     @invariant()
     def disk_and_memory_match_the_dictionary(self):
-        assert contents(self.store._vault) == self.model
+        stored = contents(self.store._vault)
+        assert {key: record for key, record in stored.items() if not isinstance(record, Removal)} == self.model
         assert self.store._vault.damage == []
-        assert set(self.store._records) == set(self.model)
+        assert set(self.store._records) == set(stored)
         for key, record in self.model.items():
             assert isinstance(record, Embedding) or self.store.get(key, Record) == record
 

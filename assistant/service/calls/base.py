@@ -13,6 +13,8 @@ from assistant.service.clients import Client
 from assistant.views.files import UNWATCHED, Watcher
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from assistant.chat.asker import Asker
     from assistant.service.core import Core
     from assistant.service.host import Host
@@ -36,8 +38,15 @@ class Link(Protocol):
 
 class LocalLink:
     def __init__(self, host: "Host", client: Client) -> None:
-        self.host = host
-        self.client = client
+        self._host, self._client = host, client
+
+    @property
+    def host(self) -> "Host":
+        return self._host
+
+    @property
+    def client(self) -> Client:
+        return self._client
 
     def invoke(self, body: Body, group: "Calls", *args: Any, **kwargs: Any) -> Any:
         with self.host.serving(self.client):
@@ -52,6 +61,30 @@ class LocalLink:
         finally:
             self.host.lock()
         self.host.close()
+
+
+class OpeningLink(LocalLink):
+    """To a host that is still reading its vault. Every call waits for that."""
+
+    def __init__(self, opening: "Future[Host]") -> None:
+        self._opening = opening
+
+    @property
+    def host(self) -> "Host":
+        if self._opening.exception():  # Leaving tells what it was.
+            raise VaultLocked
+        return self._opening.result()
+
+    @property
+    def client(self) -> Client:
+        return self.host.owner
+
+    def close(self) -> None:
+        self._opening.result().close()
+
+    def lock(self) -> None:
+        self._opening.result()
+        super().lock()
 
 
 def call(body: Callable[Concatenate[Group, P], R]) -> Callable[Concatenate[Group, P], R]:

@@ -42,6 +42,7 @@ class IdleCalls(Calls):
         self._work_through(
             lambda stopped: self._core.idle_step(aware(now), stopped), self._core.memory.progress, watcher
         )
+        self._core.look_after_the_disk()
 
     def _work_through(
         self, step: Callable[[Callable[[], bool]], bool], progress: Callable[[], tuple[int, int]], watcher: Watcher

@@ -1,7 +1,7 @@
 """Sending, streaming and stopping, and handing back whatever was not sent."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from textual.widget import Widget
 
@@ -25,7 +25,7 @@ class Outbox(Widget):
     @task
     async def submit(self, text: str) -> None:
         pane = self._pane
-        async with pane.switching:
+        async with pane.switching if pane.opened.is_set() else nullcontext():  # It shows at once, and is kept.
             instead_of = pane.editing[0] if pane.editing else ""
             pane.stop_editing()
             pane.composer.sent = () if pane.in_journal else [text, *pane.composer.sent]
@@ -86,6 +86,7 @@ class Outbox(Widget):
             return
         self._answering = True
         try:
+            await self._pane.opened.wait()
             while self._pane.turns:
                 await self._answer(self._pane.turns[0])
         finally:

@@ -48,10 +48,10 @@ class ChatPane(Vertical):
         self.editing: tuple[str, str] | None = None  # The message's id, and the draft that made way for it.
         self.stored_draft = ""  # As this window found it. Any other is another window's.
         self._draft_may_be_erased = False
-        self.switching = asyncio.Lock()
+        self.switching, self.opened = asyncio.Lock(), asyncio.Event()
         self.transcript, self.completions, self.welcome = Transcript(), Completions(), Welcome(id="welcome")
         self.composer = Composer(self.completions)
-        self._status, self._today = StatusLine(id="status"), Static(id="today")
+        self._status, self._today = StatusLine("opening your vault…", id="status"), Static(id="today")
         self._saving: Timer | None = None
         self._reading, self._telling = asyncio.Lock(), asyncio.Lock()
 
@@ -83,7 +83,10 @@ class ChatPane(Vertical):
     async def on_mount(self) -> None:
         shell(self).job_advanced.subscribe(self, lambda _: self.draw_status())
         async with self.switching:
-            await self._load(self.key)
+            try:
+                await self._load(self.key)
+            finally:
+                self.opened.set()
 
     @on(Composer.Paged)
     def _paged(self, event: Composer.Paged) -> None:
@@ -190,6 +193,9 @@ class ChatPane(Vertical):
 
     def draw_messages(self, *, opened: bool = False) -> None:
         if (shown := self.shown) is None:
+            if self.turns and not self.opened.is_set():
+                self.add_class("talking")
+                self.transcript.update([entry for turn in self.turns for entry in turn.entries()])
             return
         turns = [turn for turn in self.turns if turn.key == self.key]
         entries = [*shown.above(turns[0].after if turns else None), *self.leftovers]
