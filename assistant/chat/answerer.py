@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from assistant.chat import app_replies
@@ -88,10 +89,12 @@ class Answerer:
         self._memory = memory
         self.contexts = Contexts(store, recall, memory)
         self._grounds = Grounds(store, recall, memory)
+        self._read_ahead: dict[str, list[Recalled]] = {}  # For the one chat in which a draft was last prepared.
         self._how_it_asks = lru_cache(2)(how_it_asks)  # A message is often sent just as it was last prepared.
 
     def clear(self) -> None:
         self.contexts.clear()
+        self._read_ahead = {}
         self._how_it_asks.cache_clear()
 
     def check_length(self, model: ChatModel, chat: Conversation, text: str, request: TurnRequest) -> None:
@@ -104,10 +107,12 @@ class Answerer:
         draft = request.text if fits else ""
         history = self._store.messages(chat.id)
         gathered = self._gather(model, chat, history, draft, None, request)
-        if not stopped():
-            model.prepare(gathered.build(make_room=not draft).dialogue, stopped)
         if may_be_whole(draft) and not stopped():
             self._asks(draft, history, gathered.found)
+        if not stopped():
+            prompt = gathered.build(make_room=not draft)
+            self._read_ahead = {chat.id: prompt.note.in_order}
+            model.prepare(prompt.dialogue, stopped)
 
     def answer(
         self,
@@ -268,7 +273,12 @@ class Answerer:
     ) -> _Gathered:
         builder, now, note = self._builder(model, chat, request), request.now, Note()
         if text:
-            note = Note(builder.policy.memories(found), now.year, findings.sources, bool(alarms(history, now)))
+            wanted = builder.policy.memories(found)
+            # What the model has read stays for as far as the text still calls for it.
+            fitting = wanted if builder.policy.easily_confused else found.memories
+            kept = tuple(takewhile(fitting.__contains__, self._read_ahead.get(chat.id, ())))
+            memories = tuple(dict.fromkeys((*wanted, *kept)))
+            note = Note(memories, now.year, findings.sources, bool(alarms(history, now)), read_ahead=kept)
         if findings.is_asked and not note.in_distress:
             # Told that it may say that the files don't answer, a small model always does.
             note = replace(note, memories=(), asks_the_files=not builder.policy.easily_confused)

@@ -103,8 +103,9 @@ class Contexts:
 
     def _refreshed(self, note: Note, found: Recollection, now: datetime) -> Note:
         """A memory that was since corrected, muted or erased must not go on being shown as it was."""
-        memories = (self._recall.refreshed(memory, now) for memory in note.memories)
-        return replace(note, memories=tuple(m for m in memories if m and self._recall.may_be_told(m.id, found)))
+        fresh = (self._recall.refreshed(memory, now) for memory in note.in_order)
+        memories = tuple(m for m in fresh if m and self._recall.may_be_told(m.id, found))
+        return replace(note, memories=memories, read_ahead=memories)
 
 
 def pinned_texts(profile: Sequence[Fact | Reflection]) -> list[str]:

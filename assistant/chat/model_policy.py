@@ -35,8 +35,13 @@ class Policy:
     lead: str = ""  # Begins an answer about the user for it, or it says that it has no access to personal data.
 
     def memories(self, found: Recollection) -> tuple[Recalled, ...]:
-        """A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few."""
-        return found.answers or found.plausible[:_MOST_FOR_A_SMALL_MODEL] if self.easily_confused else found.memories
+        """The check lets no answer rest on a long shot, so those are not worth their wait.
+
+        A small model mixes up whatever it is shown, so it is shown only the answer, or else the best few.
+        """
+        if self.easily_confused:
+            return found.answers or found.plausible[:_MOST_FOR_A_SMALL_MODEL]
+        return found.plausible or found.memories[:1]
 
     def history(self, messages: Sequence[Message]) -> Sequence[Message]:
         """With one "You haven't told me" in sight, a small model refuses to name the capital of Italy."""

@@ -48,6 +48,12 @@ class Note:
     sources: tuple[Source, ...] = ()
     in_distress: bool = False
     asks_the_files: bool = False
+    read_ahead: tuple[Recalled, ...] = ()  # Those of its memories that the model read for a draft, and in that order.
+
+    @property
+    def in_order(self) -> list[Recalled]:
+        first = [memory for memory in self.read_ahead if memory in self.memories]
+        return first + sorted((memory for memory in self.memories if memory not in first), key=lambda memory: memory.at)
 
 
 def system_text(persona: str, today: date | None, profile: Sequence[str], instructions: str, summary: str) -> str:
@@ -65,7 +71,7 @@ def system_text(persona: str, today: date | None, profile: Sequence[str], instru
 
 
 def note_text(note: Note) -> str:
-    lines = [memory_line(memory, note.year) for memory in sorted(note.memories, key=lambda memory: memory.at)]
+    lines = [memory_line(memory, note.year) for memory in note.in_order]
     lines += [_IN_DISTRESS] * note.in_distress + [_FROM_THE_FILES] * note.asks_the_files
     return sources_text(note.sources) + ("\n".join(lines) + "\n\n" if lines else "")
 

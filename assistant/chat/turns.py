@@ -89,15 +89,16 @@ class Turns:
 
         with suppress(Cancelled), self._queue.claim(Priority.PREPARE, asker.client, is_moot) as stopped:
             chat = self._chats.get_or_new(request.conversation, request.now)
-            if not (stopped() or chat.day):
-                self._recall.load_models()
-                self.answerer.prepare(self._models.get(chat.model or asker.model), chat, request, stopped)
+            # The model comes last, as it alone loses its work when the message is sent.
             if may_be_whole(request.text) and len(request.text) <= _LONGEST_READ_AHEAD and not stopped():
                 history = self._store.messages(chat.id)
                 self._triage.read(request.text, history, request.now)
                 self._tracker.read(
                     Message(conversation=chat.id, text=request.text, role="user", at=request.now, position=0), history
                 )
+            if not (stopped() or chat.day):
+                self._recall.load_models()
+                self.answerer.prepare(self._models.get(chat.model or asker.model), chat, request, stopped)
 
     def open_with_follow_up(self, key: str, now: datetime) -> Message | None:
         chat = self._chats.get_or_new(key, now)

@@ -16,8 +16,7 @@ from assistant.service.news import NewsFeed
 from assistant.views.events import ActivityChanged, IdleWorkFailed, NoticesChanged
 from assistant.views.replies import TurnRequest
 
-AFTER_A_WORD = 0.15  # Seconds without a key press before a draft is prepared.
-INSIDE_A_WORD = 0.6
+INSIDE_A_WORD = 0.6  # Seconds without a key press before such a draft is prepared.
 BEFORE_IDLE_WORK = 2.0
 _BETWEEN_REPORTS = 1.0
 _BACKLOG_WORTH_SHOWING = 20
@@ -63,7 +62,7 @@ class Scheduler:
         self.wake()
 
     def typed(self, draft: str, key: str | None, asker: Asker) -> None:
-        self._prepare_at = monotonic() + (INSIDE_A_WORD if draft[-1:].isalnum() else AFTER_A_WORD)
+        self._prepare_at = monotonic() + INSIDE_A_WORD * draft[-1:].isalnum()
         self._idle_at = monotonic() + BEFORE_IDLE_WORK
         self._draft = draft, key, asker
         self._wanted.set()

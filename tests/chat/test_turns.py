@@ -122,6 +122,18 @@ def test_prepare_stores_nothing_and_leaves_little_to_evaluate(session, model):
     assert model.evaluated == model.count(" his bees?<end><assistant>")
 
 
+def test_memories_that_were_read_for_the_draft_stay_first_and_stay_put(session, model):
+    told = "My sister lives in Turku.", "My brother lives in Sibiu."
+    session.add_messages(NewMessage(text, text) for text in told)
+    model.parameters = 4_000_000_000
+    session.prepare("Where do my brother ", "chat")
+    say(session, "Where do my brother and my sister live?")
+    assert model.prompts[-1].index("Sibiu") < model.prompts[-1].index("Turku")
+    session.prepare("", "chat")
+    say(session, "Thanks")
+    assert model.prompts[-1].startswith(model.prompts[-2])
+
+
 def test_the_last_words_overrule_what_was_prepared(session, model):
     session.add_messages([NewMessage("a", "My brother lives in Sibiu."), NewMessage("b", "My sister lives in Turku.")])
     for parameters in (360_000_000, 4_000_000_000):

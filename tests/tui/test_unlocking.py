@@ -1,9 +1,12 @@
+from threading import Event
+
 import pytest
 
 from assistant.errors import VaultInUse, WrongPassphrase
 from assistant.service import entry
 from assistant.service.session import Session
 from assistant.settings import load_settings, profile_folder
+from assistant.vault.store import Store
 from assistant.vault.vault import Vault
 from tests.conftest import PASSPHRASE
 from tests.tui.driving import running
@@ -105,3 +108,22 @@ async def test_settings_change_the_theme_a_key_and_the_passphrase(chatting):
         await user.sees("Fireside Statistics")
     with pytest.raises(WrongPassphrase):
         Session.open(profile_folder(), PASSPHRASE)
+
+
+@pytest.mark.parametrize("quits", [False, True])
+async def test_a_message_can_be_sent_while_the_vault_is_still_being_read(vault, model, monkeypatch, quits):
+    is_read, load = Event(), Store.load
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "load", lambda store: is_read.wait(120) and load(store))
+        async with running(PASSPHRASE, model) as user:
+            await user.sees("opening your vault")
+            await user.enter("An early word")
+            await user.sees("An early word", "waiting its turn")
+            key = user.chat.pane.key
+            if quits:
+                await user.press("ctrl+q")
+                await user.until(lambda: not user.chat)
+            is_read.set()
+            await (user.until(lambda: user.app._exit) if quits else user.sees("I see."))
+    with vault() as session:
+        assert (session.chats.draft(key) if quits else session.messages(key)[0].text) == "An early word"
