@@ -126,8 +126,9 @@ def test_memories_that_were_read_for_the_draft_stay_first_and_stay_put(session, 
     told = "My sister lives in Turku.", "My brother lives in Sibiu."
     session.add_messages(NewMessage(text, text) for text in told)
     model.parameters = 4_000_000_000
-    session.prepare("Where do my brother ", "chat")
-    say(session, "Where do my brother and my sister live?")
+    session.prepare("Where does my brother live", "chat")
+    assert "Turku" not in "".join(model.cache)
+    say(session, "Where does my brother live, and where does my sister live?")
     assert model.prompts[-1].index("Sibiu") < model.prompts[-1].index("Turku")
     session.prepare("", "chat")
     say(session, "Thanks")
