@@ -1,4 +1,4 @@
-"""Lives with questions, on which recall is fitted and measured. docs/recall.md gives the form of their files."""
+"""Lives with questions, on which recall is fitted and measured. docs/training.md gives the form of their files."""
 
 import json
 from contextlib import contextmanager

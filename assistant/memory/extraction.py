@@ -108,7 +108,7 @@ class Extractor:
 def _worth_keeping(sentence: SentenceReading, value: ValueReading, part: Sequence[SentenceReading]) -> float:
     """What is said around a request mostly matters to that task alone, unless it clearly has an attribute.
 
-    The weights are a logistic fit, on the checks that docs/learning.md lists.
+    The weights are a logistic fit, on the checks that docs/figures.md lists.
     """
     keep = min(max(sentence.keep, 1e-4), 1 - 1e-4)
     for_a_task = max(other.asks + other.borrowed + other.kinds["hypothetical"] for other in part)
