@@ -91,16 +91,19 @@ def caught_up(session, chat):
 
 
 def first_tokens(session, bare, label, questions, *, typed):
-    """The first question of each is left out, as the bare model has its instructions to read then."""
+    """The first question is left out, as the bare model has its instructions to read then."""
     ours, theirs = [], []
     bare.start()
     for question in questions:
         caught_up(session, label)
         if typed:
             type_in(session, question, label)
-        ours.append(ask(session, question, label))
+        times = ask(session, question, label)
         caught_up(session, label)
-        theirs.append(timed(lambda question=question: bare.chat(question, REPLY_TOKENS)).first_token)
+        bare_times = timed(lambda question=question: bare.chat(question, REPLY_TOKENS))
+        if times.tokens_a_second:  # What the app says by itself comes in one piece, and is no first token.
+            ours.append(times)
+            theirs.append(bare_times.first_token)
     report(f"{label}, first token", median(times.first_token for times in ours[1:]), median(theirs[1:]), "s")
     report(f"{label}, first words", median(times.first_words for times in ours[1:]), median(theirs[1:]), "s")
     session.forget(label)
@@ -108,7 +111,7 @@ def first_tokens(session, bare, label, questions, *, typed):
 
 def streaming(session, bare, label):
     ours, theirs = [], []
-    for _ in range(5):
+    for _ in range(3):
         ours.append(ask(session, STORY, None, 100).tokens_a_second)
         bare.start()
         theirs.append(timed(lambda: bare.chat(STORY, 100)).tokens_a_second)
@@ -162,12 +165,13 @@ def main():
     parts = [*chats, "streaming", "busy", "stop"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="smollm3-3b")
+    parser.add_argument("--questions", type=int, default=len(GENERAL))
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     given = parser.parse_args()
     with a_window(given.model) as session:
         bare = Bare(given.model, os.cpu_count())
         for label in (label for label in chats if label in given.only):
-            first_tokens(session, bare, label, chats[label], typed=label.endswith("typed"))
+            first_tokens(session, bare, label, chats[label][: given.questions], typed=label.endswith("typed"))
         if "streaming" in given.only:
             streaming(session, bare, "streaming")
         if "busy" in given.only:

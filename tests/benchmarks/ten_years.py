@@ -10,6 +10,7 @@ import os
 import resource
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
@@ -34,7 +35,9 @@ def make(path, messages):
     vault_scale.fill(path, messages)
     keys.ARGON2_COST = cost
     with Assistant.open(path, vault_scale.PASSPHRASE) as assistant:
-        assistant.add_messages(NewMessage("told", text) for text in TOLD)
+        assistant.add_messages(
+            [*(NewMessage("told", text) for text in TOLD), NewMessage("told", "I see.", "assistant")]
+        )
         assistant._core.learn_from("told")
         assistant._core.vault.change_passphrase(PASSPHRASE)
 
@@ -78,7 +81,8 @@ def erase(path, model):
         for question in [*TOLD.values()] * 4:
             session.prepare("")
             usual.append(first_words(session, question))
-        plan, planning = timed(lambda: session.erasure.plan(Choice(("chat-3",))))
+        chat = next(key for n in count() if session.messages(key := f"chat-{n}"))
+        plan, planning = timed(lambda: session.erasure.plan(Choice((chat,))))
         _, erasing = timed(lambda: session.erasure.carry_out(plan))
         rewriting = behind.submit(timed, session._core.look_after_the_disk)
         session.prepare("")
@@ -103,12 +107,14 @@ def main():
     parser.add_argument("--messages", type=int, nargs="*", default=[100_000])
     parser.add_argument("--model", default=STARTER)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="a folder for the vaults, which are slow to make")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(FIRESIDE_MODELS=str(models_folder()), FIRESIDE_HOME=folder)
-        paths = {size: Path(folder, str(size)) for size in (0, *given.messages)}
+        paths = {size: Path(given.keep or folder, str(size)) for size in (0, *given.messages)}
         for size, path in paths.items():
-            afresh(make, path, size)
+            if not path.exists():
+                afresh(make, path, size)
         afresh(unlock, paths[0], given.model)  # It fills the caches.
         runs = [{size: afresh(unlock, path, given.model) for size, path in paths.items()} for _ in range(given.runs)]
         empty = median(run[0][1] for run in runs)

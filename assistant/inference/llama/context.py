@@ -125,8 +125,8 @@ class Context:
             self._cut(length)
 
     def _cut(self, length: int) -> None:
-        self._logits_after = None
         """To this length or, where the cache is a running state, to the last checkpoint before it."""
+        self._logits_after = None
         if not self._weights.can_rewind:
             self._drop_checkpoints_after(length)
             length = max(self._checkpoints, default=0)
