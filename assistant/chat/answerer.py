@@ -17,7 +17,7 @@ from assistant.chat.message_triage import alarms
 from assistant.chat.models import ChatModels
 from assistant.chat.projects import instructions_of
 from assistant.chat.prompt import Prompt, PromptBuilder
-from assistant.chat.prompt_text import Note
+from assistant.chat.prompt_text import Note, memory_line
 from assistant.chat.sentence_gate import SentenceGate
 from assistant.chat.situation import Asks, Situation, how_it_asks
 from assistant.chat.stream import Write, saying
@@ -89,7 +89,7 @@ class Answerer:
         self._memory = memory
         self.contexts = Contexts(store, recall, memory)
         self._grounds = Grounds(store, recall, memory)
-        self._read_ahead: dict[str, list[Recalled]] = {}  # For the one chat in which a draft was last prepared.
+        self._read_ahead: dict[str, list[str]] = {}  # The memories' lines, in the chat where a draft was last prepared.
         self._how_it_asks = lru_cache(2)(how_it_asks)  # A message is often sent just as it was last prepared.
 
     def clear(self) -> None:
@@ -111,7 +111,7 @@ class Answerer:
             self._asks(draft, history, gathered.found)
         if not stopped():
             prompt = gathered.build(make_room=not draft)
-            self._read_ahead = {chat.id: prompt.note.in_order}
+            self._read_ahead = {chat.id: list(map(memory_line, prompt.note.in_order))}
             model.prepare(prompt.dialogue, stopped)
 
     def answer(
@@ -275,8 +275,8 @@ class Answerer:
         if text:
             wanted = builder.policy.memories(found)
             # What the model has read stays for as far as the text still calls for it.
-            fitting = wanted if builder.policy.easily_confused else found.memories
-            kept = tuple(takewhile(fitting.__contains__, self._read_ahead.get(chat.id, ())))
+            fitting = {memory_line(m): m for m in (wanted if builder.policy.easily_confused else found.memories)}
+            kept = tuple(fitting[line] for line in takewhile(fitting.__contains__, self._read_ahead.get(chat.id, ())))
             memories = tuple(dict.fromkeys((*wanted, *kept)))
             note = Note(memories, now.year, findings.sources, bool(alarms(history, now)), read_ahead=kept)
         if findings.is_asked and not note.in_distress:
