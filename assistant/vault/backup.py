@@ -26,7 +26,8 @@ _MAGIC = b"Fireside backup\n"
 _OF_THIS_COMPUTER = ("SyncState", "Heard", "Token", "TokenUse")
 
 
-def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item]]) -> None:
+def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item]]) -> int:
+    """Returns how many records it holds."""
     if file.resolve().is_relative_to(generation.folder.parent.resolve()):
         raise BadInput("A backup inside the vault's own folder would be lost with it. Choose another place.")
     # A fresh generation name gives each backup a key of its own.
@@ -37,11 +38,13 @@ def write_backup(file: Path, generation: Generation, batches: Iterable[list[Item
             _require_replaceable(file, header)
         with outgoing.writing(file) as out:
             write_start(out, _MAGIC, header, generation.keys)
-            frames = Frames(out, header, generation.keys, "backup")
+            frames, written = Frames(out, header, generation.keys, "backup"), 0
             for batch in batches:
                 if kept := [item for item in batch if item[0].kind not in _OF_THIS_COMPUTER]:
                     frames.write(msgspec.msgpack.encode(kept))
+                    written += len(kept)
             frames.write(msgspec.msgpack.encode([]))  # It marks the end.
+    return written
 
 
 def check_backup(file: Path | str) -> None:

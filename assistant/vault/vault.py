@@ -317,5 +317,4 @@ class Vault:
     def backup(self, file: Path | str) -> int:
         """Write one encrypted file, which today's passphrase or the recovery key opens. Returns how many records."""
         with self._writer.long_work, self._writer.reading() as (generation, reading):
-            write_backup(Path(file).expanduser(), generation, generation.intact_batches(reading))
-            return len(reading.live)
+            return write_backup(Path(file).expanduser(), generation, generation.intact_batches(reading))

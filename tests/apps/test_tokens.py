@@ -161,3 +161,9 @@ def test_a_token_is_not_kept_and_goes_with_its_project(life, visit):
     erased(life.session, *life.session.projects.contents("Passing"))
     with pytest.raises(BadToken):
         Visitor.connect(life.folder, token)
+
+
+def test_a_backup_does_not_count_the_tokens_that_it_leaves_out(session, tmp_path):
+    without = session.vault.backup(tmp_path / "before")
+    session.tokens.add("editor")
+    assert session.vault.backup(tmp_path / "after") == without

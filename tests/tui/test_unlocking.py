@@ -4,6 +4,7 @@ import pytest
 
 from assistant.errors import VaultInUse, WrongPassphrase
 from assistant.service import entry
+from assistant.service.core import Core
 from assistant.service.session import Session
 from assistant.settings import load_settings, profile_folder
 from assistant.vault.store import Store
@@ -127,3 +128,14 @@ async def test_a_message_can_be_sent_while_the_vault_is_still_being_read(vault, 
             await (user.until(lambda: user.app._exit) if quits else user.sees("I see."))
     with vault() as session:
         assert (session.chats.draft(key) if quits else session.messages(key)[0].text) == "An early word"
+
+
+async def test_the_status_line_tells_that_the_models_are_loading(vault, model, monkeypatch):
+    is_loaded, load = Event(), Core.load_models
+    monkeypatch.setattr(Core, "load_models", lambda *given: is_loaded.wait(120) and load(*given))
+    async with running(PASSPHRASE, model) as user:
+        try:
+            await user.sees("loading the models")
+        finally:
+            is_loaded.set()
+        await user.sees(model.name)

@@ -86,6 +86,7 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         shell(self).news.subscribe(self, self._hear)
+        self.pane.refresh_status()  # The pane is mounted first, and the models may have begun to load.
         self.set_interval(_SECONDS_BEFORE_TODAY_IS_OLD, self._follow_the_day)
         self.follow_settings()
 
