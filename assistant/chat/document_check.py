@@ -5,7 +5,7 @@ import re
 from assistant.chat import app_replies
 from assistant.chat.evidence import Evidence, makes_up_a_number, shared_words, specifics_in
 from assistant.chat.prompt_text import is_scaffolding
-from assistant.chat.truth import holds
+from assistant.chat.truth import PREAMBLE, holds
 from assistant.inference.classifiers.claims import claim_in
 from assistant.recall.documents import Findings, Quotation
 from assistant.text.sentences import split_sentences
@@ -17,11 +17,10 @@ _TRIED = 2  # Quotations, for each sentence.
 _WORDS_THAT_POINT = 2
 _YES_OR_NO = re.compile(r"(?:yes|no)\W*", re.IGNORECASE)
 _DECIDES = re.compile(r"(?:yes|no), (?!I\b)", re.IGNORECASE)
-_PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,60}, (?=\w)", re.IGNORECASE)
+_DOES_NOT = r"(?:do|does|did)(?:n['’]t| not) (?:\w+ly )?"
 _NOT_THERE = re.compile(
-    r"\b(?:files?|documents?|text|notes|statement|manual|guide|handbook|policy|lease|agreement|they|it)"
-    r"(?: provided| above)? (?:do|does|did)(?:n['’]t| not) (?:\w+ly )?"
-    r"(?:say|mention|specify|state|provide|contain|list)"
+    rf"\b{_DOES_NOT}(?:say|mention|specify|state|\w+ (?:\w+ ){{0,2}}(?:information|details))\b"
+    rf"|\b(?:files?|documents?|text|they|it)(?: provided| above)? {_DOES_NOT}(?:provide|contain|list)"
     r"|\bnot (?:\w+ly )?(?:mentioned|specified|stated|listed|provided in)\b|\bno (?:\w+ )?(?:mention|information)\b",
     re.IGNORECASE,
 )
@@ -46,7 +45,7 @@ class DocumentCheck:
         return True
 
     def judge(self, sentence: str) -> str:
-        said = _PREAMBLE.sub("", sentence)
+        said = PREAMBLE.sub("", sentence)
         if is_scaffolding(said, ()) or said.startswith(">"):
             self.over = bool(self._rests_on)
             return ""

@@ -17,7 +17,7 @@ _ANSWERS, _ANSWERS_IF_REWORDED = 0.4, 0.7
 _MOST_BEFORE_AN_ANSWER = 3  # Sentences.
 
 _PERSONAL = re.compile(r"\b(?:you|your|yours|i|my|we|our|noted|reminder|added|saved)\b", re.IGNORECASE)
-_PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,40}, (?=\w)", re.IGNORECASE)
+PREAMBLE = re.compile(r"^(?:based on|according to) (?:the|your)\b[^,]{0,60}, (?=\w)", re.IGNORECASE)
 # After a question, the classifier takes any lone word for a bare answer.
 _PLEASANTRY = re.compile(r"(?:sure|certainly|of course|absolutely|ok(?:ay)?|all ?right|hello|hi|hey|i see)\W*", re.I)
 _AFTERTHOUGHT = re.compile(r", (?:which|meaning|so|as|because|since|but) .*|(?<=.{24}), [a-z][^,]*$")
@@ -172,7 +172,7 @@ def holds(verdict: Support) -> bool:
 
 def _to_the_user(sentence: str) -> str:
     """Without talk of "the information provided", and with "your" where a model took on the question's "my"."""
-    said = _PREAMBLE.sub("", sentence)
+    said = PREAMBLE.sub("", sentence)
     if not (_SECOND_PERSON.search(said) or _NOT_TO_THE_USER.search(said) or '"' in said):
         said = _AS_THE_USER.sub(lambda word: "your" if word[1] else "you", said)
     return said if said == sentence else said[0].upper() + said[1:]

@@ -1,4 +1,4 @@
-"""What the model is shown, on whole lives: `python -m tests.benchmarks.recall_lives [LIVES.json…] [--without SIGNAL…]`.
+"""What is recalled, on whole lives: `python -m tests.benchmarks.recall_lives [LIVES.json…] [--without SIGNAL…]`.
 
 A question scores the share of its evidence that is recalled. It scores nothing if an old value is unmarked, if the
 present one is marked, or if the words of the answer were cut away. An impersonal request must recall nothing.

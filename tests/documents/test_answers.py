@@ -43,6 +43,7 @@ def test_a_clause_with_no_word_of_the_question_is_found_and_a_small_model_quotes
 
 def test_it_says_when_the_documents_do_not_hold_the_answer(ask):
     assert ask("Does my lease say who mows the lawn?", "The files do not say.").startswith("I can't find that in your")
+    assert ask("Does my lease say who pays?", "The contract does not specify that.").startswith("I can't find that")
     reply = ask("Which parking space does my lease give me?", "Your space is number 12.")
     assert "12" not in reply and "your documents" in reply
 
