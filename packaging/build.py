@@ -1,17 +1,18 @@
 """Builds the self-contained app into dist/: a portable archive, a wheel and, where dpkg is installed, a .deb."""
 
 import argparse
-import lzma
 import platform
 import shutil
 import subprocess
 import sys
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import debian
 import licences
 import portable_llama
+import xz
 from environment import ROOT
 from freezing import freeze
 from wheels import PROJECT, build_wheel
@@ -72,9 +73,11 @@ def package(app: Path, models: list[ModelEntry], output: Path) -> None:
     flavour = f"-with-{carried_name(models[-1])}" if models else ""
     name = f"fireside-{PROJECT['version']}{flavour}-{platform.system()}-{platform.machine()}".lower()
     print("Compressing", flush=True)
-    packages = [archive(app, output / name)]
-    if sys.platform == "linux" and shutil.which("dpkg-deb"):
-        packages.append(debian.build(app, output / f"{name}.deb"))
+    with ThreadPoolExecutor(1) as meanwhile:
+        archiving, packages = meanwhile.submit(archive, app, output / name), []
+        if sys.platform == "linux" and shutil.which("dpkg-deb"):
+            packages.append(debian.build(app, output / f"{name}.deb"))
+        packages.append(archiving.result())
     for path in packages:
         print(f"{path}: {size(path.stat().st_size)}")
     if not models and any(path.stat().st_size > MOST_BYTES for path in packages):
@@ -85,11 +88,7 @@ def archive(app: Path, stem: Path) -> Path:
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(stem), "zip", app.parent, app.name))
     path = Path(f"{stem}.tar.xz")
-    filters = [
-        {"id": lzma.FILTER_X86},
-        {"id": lzma.FILTER_LZMA2, "preset": 9},
-    ]  # Slow, but needed to keep to the limit.
-    with lzma.open(path, "wb", filters=filters) as stream, tarfile.open(fileobj=stream, mode="w|") as packed:
+    with xz.writing(path) as stream, tarfile.open(fileobj=stream, mode="w|") as packed:
         packed.add(app, app.name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
     return path
 

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import xz
 from wheels import PROJECT
 
 HERE = Path(__file__).parent
@@ -47,5 +48,17 @@ def build(app: Path, target: Path) -> Path:
             libc=platform.libc_ver()[1],
         )
         place("DEBIAN/control").write_text(control, "utf-8")
-        subprocess.run(["dpkg-deb", "--root-owner-group", "-Zxz", "-z9", "--build", root, target], check=True)
+        plain = Path(scratch, "plain.deb")
+        subprocess.run(["dpkg-deb", "--root-owner-group", "-Znone", "--build", root, plain], check=True)
+        _compress(plain, target)
     return target
+
+
+def _compress(plain: Path, target: Path) -> None:
+    """dpkg reads xz's filter for machine code, but can't be told to write it."""
+    folder = plain.parent
+    subprocess.run(["ar", "x", plain], cwd=folder, check=True)
+    with (folder / "data.tar").open("rb") as data, xz.writing(folder / "data.tar.xz") as packed:
+        shutil.copyfileobj(data, packed)
+    target.unlink(missing_ok=True)
+    subprocess.run(["ar", "rcD", target, "debian-binary", "control.tar", "data.tar.xz"], cwd=folder, check=True)

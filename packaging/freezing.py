@@ -5,7 +5,6 @@ as pip installed them. Several import their parts by computed names or read thei
 analysis misses, and that analysis is also much slower than the rest of the build.
 """
 
-import compileall
 import hashlib
 import os
 import re
@@ -15,7 +14,6 @@ import sys
 from importlib.metadata import Distribution, distribution
 from importlib.util import find_spec
 from pathlib import Path
-from py_compile import PycInvalidationMode
 
 import PyInstaller
 import stripping
@@ -26,11 +24,15 @@ from wheels import PIP, PROJECT
 _UNUSED_FILES = re.compile(
     r"\.\./|hf_xet/|llama_cpp/lib/|(bin|include|lib|lib64)/|.*/__pycache__/"
     r"|torch/(bin/(?!torch_shm_manager)|test/|include/|share/|lib/lib\w*(test|aoti_custom|backend_with))"
-    r"|pyarrow/(include/|src/|[^/]*flight)|(networkx|pyarrow|scipy|sklearn|sympy)/(.*/)?tests/"
+    r"|pyarrow/(include/|src/|[^/]*flight)|(networkx|numpy|pyarrow|scipy|sklearn|sympy)/(.*/)?tests/"
     r"|pyarrow/(libarrow_(s3|gcs|azure)\.so|_(s3|gcs|azure)fs\..*\.so$)"  # Cloud storage, which it can do without.
     r"|onnxruntime/capi/libonnxruntime\.so\.|cv2/data/.*\.xml"
     r"|.*\.(pxd|pyx|h|hpp|cuh|a|lib)$|.*/direct_url\.json$"
     r"|distutils-precedence\.pth"  # The launcher heeds the other .pth files.
+)
+# Of transformers' hundreds of models. The rest still work, from their source.
+_NOT_COMPILED = (
+    r"transformers.models.(?!auto|bert|bloom|deberta|encoder_decoder|modernbert)\w+.(model|modular|convert|\w*process)"
 )
 _UNUSED_MODULES = {
     *(
@@ -59,6 +61,8 @@ def freeze(wheel: Path, llama: Path, work: Path) -> Path:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     _compile(own)
     _run_pyinstaller(llama, work)
+    for library in (app / "_internal").rglob("*.so*"):
+        stripping.strip(library)
     for folder in (libraries, own):
         shutil.copytree(folder, app / "_internal", copy_function=os.link, dirs_exist_ok=True)
     # PyInstaller was shown llama.cpp only to learn what it links to. A second copy would be loaded beside the first.
@@ -90,7 +94,7 @@ def _gather_libraries(cache: Path) -> Path:
     if cuda := next((name for name, path in files.items() if _CUDA.match(path.name)), None):
         sys.exit(f"The app must hold no CUDA, and .venv has {cuda}. Make .venv again with a CPU build of PyTorch.")
     # The names include each library's version.
-    recipe = repr([sys.version, Path(stripping.__file__).read_bytes(), *files])
+    recipe = repr([sys.version, *(Path(code).read_bytes() for code in (__file__, stripping.__file__)), *files])
     folder = cache / hashlib.sha256(recipe.encode()).hexdigest()[:16]
     if not folder.exists():
         print("Gathering and compiling the libraries", flush=True)
@@ -106,7 +110,9 @@ def _gather_libraries(cache: Path) -> Path:
 
 def _compile(folder: Path) -> None:
     """Not tied to the files' times, which unpacking may change. A few libraries hold files that do not compile."""
-    compileall.compile_dir(folder, quiet=2, stripdir=str(folder), invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
+    python = sys.executable, "-X", "no_debug_ranges"  # Columns for tracebacks are a third of the compressed code.
+    options = "-qq", "-j0", "--invalidation-mode=unchecked-hash", "-x", _NOT_COMPILED, "-s", folder
+    subprocess.run([*python, "-m", "compileall", *options, folder], check=False)
 
 
 def _run_pyinstaller(llama: Path, work: Path) -> None:
