@@ -107,6 +107,7 @@ def main():
     parser.add_argument("--messages", type=int, nargs="*", default=[100_000])
     parser.add_argument("--model", default=STARTER)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--no-erasure", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder for the vaults, which are slow to make")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -122,7 +123,7 @@ def main():
             usable, answered, peak = map(median, zip(*(run[size] for run in runs), strict=True))
             print(f"{size:,} messages: the chat shows after {usable:.1f} s", end=", ")
             print(f"an answer after {answered:.1f} s ({answered / empty:.2f} x), with {peak:.2f} GB", flush=True)
-            if size:
+            if size and not given.no_erasure:
                 usual, during, planning, erasing, rewritten, peak = afresh(erase, path, given.model)
                 print(f"  an erasure: preview {planning:.2f} s, out of use {erasing:.2f} s", end=", ")
                 print(f"off the disk {rewritten:.1f} s, with {peak:.2f} GB")
