@@ -19,7 +19,7 @@ _YES_OR_NO = re.compile(r"(?:yes|no)\W*", re.IGNORECASE)
 _DECIDES = re.compile(r"(?:yes|no), (?!I\b)", re.IGNORECASE)
 _DOES_NOT = r"(?:do|does|did)(?:n['’]t| not) (?:\w+ly )?"
 _NOT_THERE = re.compile(
-    rf"\b{_DOES_NOT}(?:say|mention|specify|state|\w+ (?:\w+ ){{0,2}}(?:information|details))\b"
+    rf"\b{_DOES_NOT}(?:say|mention|specify|state|(?:provide|contain) (?:\w+ ){{0,2}}information)\b"
     rf"|\b(?:files?|documents?|text|they|it)(?: provided| above)? {_DOES_NOT}(?:provide|contain|list)"
     r"|\bnot (?:\w+ly )?(?:mentioned|specified|stated|listed|provided in)\b|\bno (?:\w+ )?(?:mention|information)\b",
     re.IGNORECASE,
